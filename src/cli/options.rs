@@ -1,0 +1,192 @@
+//! The options of a run, and the request that they amount to.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use anyhow::Result;
+use clap::Args;
+
+use super::values;
+use crate::results::{Settings, Shard};
+use crate::run::{Columns, Request, Selection, Workspace};
+use crate::toolchain::{Profile, Variant};
+
+#[derive(Args)]
+pub struct RunOptions {
+    #[command(flatten)]
+    selecting: Selecting,
+    #[command(flatten)]
+    building: Building,
+    #[command(flatten)]
+    measuring: Measuring,
+    #[command(flatten)]
+    pub saving: Saving,
+    #[command(flatten)]
+    pub places: Places,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Rows")]
+pub struct Selecting {
+    /// codegen (the default), python, catnip, frames2py, all, or a manifest. Repeatable
+    #[arg(long, value_name = "NAME|PATH")]
+    suite: Vec<String>,
+    /// Only the rows whose name contains TEXT. Repeatable
+    #[arg(long, value_name = "TEXT")]
+    filter: Vec<String>,
+    /// Only the rows of this kernel. Repeatable
+    #[arg(long, value_name = "NAME")]
+    kernel: Vec<String>,
+    /// Only the rows of a sweep that have this value. Repeatable
+    #[arg(long = "where", value_name = "AXIS=VALUE", value_parser = values::axis_value)]
+    wheres: Vec<(String, String)>,
+    /// Only the Ith of N shares of the rows
+    #[arg(long, value_name = "I/N", value_parser = values::shard)]
+    shard: Option<Shard>,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Columns")]
+struct Building {
+    /// Adds an optional build; the last one named becomes the subject. Repeatable
+    #[arg(long, value_name = "NAME")]
+    with: Vec<String>,
+    /// Keeps only these builds. Repeatable
+    #[arg(long, value_name = "NAME")]
+    build: Vec<String>,
+    /// Replaces the C columns with COMMAND -O2 and COMMAND -O3. Repeatable
+    #[arg(long, value_name = "COMMAND")]
+    cc: Vec<String>,
+    /// Adds builds for this CPU's whole instruction set
+    #[arg(long)]
+    native: bool,
+    /// Adds builds that may reorder floating-point arithmetic
+    #[arg(long)]
+    fast_math: bool,
+    /// The subject's profile: release, size or debug
+    #[arg(long, value_name = "NAME", default_value = "release", value_parser = values::profile)]
+    profile: Profile,
+    /// The build under study, shown against each of the others
+    #[arg(long, value_name = "BUILD")]
+    subject: Option<String>,
+    /// Shows each build against this one, and takes its answers as right
+    #[arg(long, value_name = "BUILD")]
+    reference: Option<String>,
+    /// The limit for one step of a compiler [default: 600]
+    #[arg(long, value_name = "SECONDS", value_parser = values::seconds)]
+    compile_timeout: Option<Duration>,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Measuring")]
+struct Measuring {
+    /// Everything but the clock
+    #[arg(long, visible_alias = "verify-only")]
+    check: bool,
+    /// Fixes the rounds; under 9 there are no intervals
+    #[arg(long, value_name = "N", value_parser = values::count)]
+    rounds: Option<usize>,
+    /// Fixes the samples of each build at each offset in a round
+    #[arg(long, value_name = "N", value_parser = values::count)]
+    reps: Option<usize>,
+    /// Fixes the least length of a sample, such as 3ms
+    #[arg(long, value_name = "TIME", value_parser = values::sample_time)]
+    sample_time: Option<Duration>,
+    /// Seeds the inputs [default: 1]
+    #[arg(long, value_name = "N")]
+    seed: Option<u64>,
+    /// The core to pin workers to [default: the highest free one]
+    #[arg(long, value_name = "N")]
+    cpu: Option<usize>,
+    /// The limit for one request to a worker [default: 30]
+    #[arg(long, value_name = "SECONDS", value_parser = values::seconds)]
+    timeout: Option<Duration>,
+    /// Marks rows with more noise than this [default: 10]
+    #[arg(long, value_name = "PERCENT", value_parser = values::percent)]
+    noise_limit: Option<f64>,
+    /// Noisy rows do not change the exit code
+    #[arg(long)]
+    allow_noisy: bool,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Files")]
+pub struct Saving {
+    /// Saves the results
+    #[arg(long, value_name = "FILE")]
+    pub json: Option<PathBuf>,
+    /// Allows an existing file to be replaced
+    #[arg(long)]
+    pub overwrite: bool,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Files")]
+pub struct Places {
+    /// Where work files and last.json go [default: the user's cache directory]
+    #[arg(long, value_name = "DIR", env = "YARDSTICK_OUT", hide_env_values = true)]
+    out: Option<PathBuf>,
+    /// A checkout's data folder, to use in place of the embedded suites. bench.sh sets this
+    #[arg(long, value_name = "DIR", env = "YARDSTICK_DATA", hide = true)]
+    data: Option<PathBuf>,
+}
+
+impl RunOptions {
+    pub fn request(&self) -> Request {
+        let Self { building, measuring, .. } = self;
+        let usual = self.selecting.request();
+        let variants =
+            [(building.native, Variant::Native), (building.fast_math, Variant::FastMath)];
+        Request {
+            columns: Columns {
+                with: building.with.clone(),
+                only: building.build.clone(),
+                c_compilers: building.cc.clone(),
+                variants: variants
+                    .into_iter()
+                    .filter_map(|(wanted, variant)| wanted.then_some(variant))
+                    .collect(),
+                profile: building.profile,
+                subject: building.subject.clone(),
+                reference: building.reference.clone(),
+            },
+            settings: Settings {
+                check_only: measuring.check,
+                seed: measuring.seed.unwrap_or(usual.settings.seed),
+                rounds: measuring.rounds,
+                reps: measuring.reps,
+                sample_ns: measuring.sample_time.map(|time| time.as_nanos() as u64),
+                timeout_seconds: measuring
+                    .timeout
+                    .map_or(usual.settings.timeout_seconds, |limit| limit.as_secs_f64()),
+                noise_limit: measuring.noise_limit.unwrap_or(usual.settings.noise_limit),
+                allow_noisy: measuring.allow_noisy,
+                ..usual.settings
+            },
+            cpu: measuring.cpu,
+            compile_timeout: building.compile_timeout.unwrap_or(usual.compile_timeout),
+            ..usual
+        }
+    }
+}
+
+impl Selecting {
+    pub fn request(&self) -> Request {
+        Request {
+            suites: self.suite.clone(),
+            selection: Selection {
+                filters: self.filter.clone(),
+                kernels: self.kernel.clone(),
+                wheres: self.wheres.clone(),
+            },
+            settings: Settings { shard: self.shard, ..Settings::default() },
+            ..Request::default()
+        }
+    }
+}
+
+impl Places {
+    pub fn workspace(&self) -> Result<Workspace> {
+        Workspace::open(self.out.as_deref(), self.data.as_deref())
+    }
+}

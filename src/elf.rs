@@ -1,0 +1,37 @@
+//! What the harness reads from shared objects.
+
+use std::collections::HashMap;
+
+use anyhow::{Context, Result};
+use object::read::elf::ElfFile64;
+use object::{Endianness, Object, ObjectSymbol};
+
+pub type File<'data> = ElfFile64<'data, Endianness>;
+
+pub fn parse(bytes: &[u8]) -> Result<File<'_>> {
+    File::parse(bytes).context("it is not a 64-bit ELF file")
+}
+
+/// The address of every symbol that the library defines and exports.
+pub fn exports(bytes: &[u8]) -> Result<HashMap<String, u64>> {
+    let file = parse(bytes)?;
+    let defined = file.dynamic_symbols().filter(|symbol| !symbol.is_undefined());
+    defined.map(|symbol| Ok((symbol.name()?.to_owned(), symbol.address()))).collect()
+}
+
+/// The shared libraries that must be loaded with this one.
+pub fn needed(bytes: &[u8]) -> Result<Vec<String>> {
+    dynamic_strings(bytes, &[object::elf::DT_NEEDED])
+}
+
+/// The folders where the library asks for those to be looked for.
+pub fn run_path(bytes: &[u8]) -> Result<Vec<String>> {
+    let lists = dynamic_strings(bytes, &[object::elf::DT_RUNPATH, object::elf::DT_RPATH])?;
+    Ok(lists.iter().flat_map(|list| list.split(':')).map(str::to_owned).collect())
+}
+
+fn dynamic_strings(bytes: &[u8], tags: &[object::elf::DynamicTag]) -> Result<Vec<String>> {
+    let table = parse(bytes)?.elf_dynamic_table()?;
+    let entries = table.iter().filter(|entry| tags.contains(&entry.tag));
+    entries.map(|entry| Ok(String::from_utf8_lossy(table.string(entry)?).into_owned())).collect()
+}

@@ -1,0 +1,29 @@
+//! For the same work, how far is this compiler's code from that one's, how sure is that, and why?
+//!
+//! Data moves one way, and a module imports only from those to its left:
+//!
+//! ```text
+//! suite → toolchain → worker → verify → inspect → measure → verdict → report → run → cli
+//! ```
+//!
+//! The other modules are the ground floor, for all. This library exists for the binary, its tests
+//! and its benchmarks; the command line and the file formats are the public interface.
+
+pub mod arch;
+pub mod digest;
+pub mod elf;
+pub mod inputs;
+pub mod parallel;
+pub mod progress;
+pub mod results;
+pub mod stats;
+
+pub mod cli;
+pub mod measure;
+pub mod report;
+pub mod run;
+pub mod suite;
+pub mod toolchain;
+pub mod verdict;
+pub mod verify;
+pub mod worker;

@@ -1,0 +1,70 @@
+//! What is learned about a row before its rounds: speeds, settling times, the cost of a call.
+
+use anyhow::{Result, ensure};
+
+use super::plan::{Pace, Plan, busy_ns};
+use crate::stats;
+use crate::worker::{Crew, Session};
+
+/// A fresh worker is watched for this long, in steps of this length.
+const WATCH_NS: f64 = 3e6;
+const STEP_NS: f64 = 50e3;
+const FEWEST_STEPS: usize = 4;
+/// Within this factor of its final speed, a worker has settled.
+const SETTLED: f64 = 1.02;
+/// The most of a call that may be a language's way in from C.
+const MOST_FOREIGN_SHARE: f64 = 0.01;
+
+pub fn row(session: &mut Session, plan: &mut Plan) {
+    for build in session.builds() {
+        let pace = &mut plan.builds[build];
+        let last_offset = session.offsets(build) - 1;
+        session.attempt(build, |crew| {
+            pace.settle_ns = watch(crew, build, 0, pace)?;
+            // A busy neighbour looks like slow settling, but seldom twice.
+            if pace.settle_ns > 4.0 * STEP_NS.max(pace.call_ns) && last_offset > 0 {
+                pace.settle_ns = pace.settle_ns.min(watch(crew, build, last_offset, pace)?);
+            }
+            Ok(())
+        });
+    }
+    plan.size_batch();
+}
+
+/// Runs a build without a break, and gives how long it took to reach its final speed.
+fn watch(crew: &mut dyn Crew, build: usize, offset: usize, pace: &mut Pace) -> Result<f64> {
+    let (mut began_ns, mut call_ns, mut elapsed_ns) = (Vec::new(), Vec::new(), 0.0);
+    while elapsed_ns < WATCH_NS || call_ns.len() < FEWEST_STEPS {
+        let calls = pace.calls_for(STEP_NS);
+        let sample = crew.sample(build, offset, calls)?;
+        pace.learn(&[sample], calls);
+        began_ns.push(elapsed_ns);
+        call_ns.push(pace.call_ns);
+        elapsed_ns += (busy_ns(&sample) + sample.unclocked_ns).max(1000) as f64;
+    }
+    let last_speed = stats::median(&call_ns[call_ns.len() * 2 / 3..]);
+    // Interruptions only add time, so the first step at that speed is the sign.
+    Ok(call_ns.iter().position(|&ns| ns <= last_speed * SETTLED).map_or(0.0, |step| began_ns[step]))
+}
+
+/// What the timing loop reads for no work. A build is refused if too much of its time is a cost
+/// that its language pays only because the caller is not written in it.
+pub fn empty_call_ns(crew: &mut dyn Crew, build: usize, pace: &Pace) -> Result<Option<f64>> {
+    let calls = pace.calls_for(STEP_NS).clamp(4, 4096);
+    let mut quickest: Option<f64> = None;
+    let mut is_foreign = false;
+    for _ in 0..2 {
+        let Some(empty) = crew.sample_empty(build, calls)? else { return Ok(None) };
+        let ns = empty.sample.wall_ns as f64 / calls as f64;
+        (quickest, is_foreign) =
+            (Some(quickest.map_or(ns, |quickest| quickest.min(ns))), empty.is_foreign);
+    }
+    let share = quickest.unwrap_or(0.0) / pace.call_ns;
+    ensure!(
+        !is_foreign || share <= MOST_FOREIGN_SHARE,
+        "{:.0}% of its time is the cost of entering its language from C; export its toolchain's `repeat` \
+         function, or give the kernel more work",
+        100.0 * share.min(1.0)
+    );
+    Ok(quickest)
+}

@@ -1,0 +1,140 @@
+//! From samples to times, ratios, intervals and geomeans. No sample is discarded.
+
+use std::collections::BTreeMap;
+
+use crate::results::{
+    CONTROL, CellStatus, Clock, Geomean, Pair, Ratio, Round, Row, RowStatus, Suite,
+};
+use crate::stats;
+
+/// Fills in a row's times, ratios, noise and status from its rounds.
+pub fn row(row: &mut Row, pairs: &[Pair], subject: &str, miss_rate: f64, noise_limit: f64) {
+    let stands = |build: &str| row.runs(build, subject);
+    let estimate = |pair: &Pair| {
+        (stands(&pair.of) && stands(&pair.to)).then(|| ratio(row, pair, miss_rate)).flatten()
+    };
+    let ratios: Vec<Ratio> = pairs.iter().filter_map(estimate).collect();
+    let control = estimate(&Pair::new(CONTROL, subject));
+    let widest = ratios.iter().chain(&control).filter_map(Ratio::half_width).reduce(f64::max);
+    row.noise = widest.map(|widest| {
+        control.as_ref().map_or(widest, |control| widest.max((control.value - 1.0).abs()))
+    });
+    (row.ratios, row.control, row.miss_rate) = (ratios, control, widest.map(|_| miss_rate));
+
+    row.time_ns.clear();
+    for (build, cell) in row.builds.iter_mut().filter(|(_, cell)| cell.status == CellStatus::Ok) {
+        let times = round_times(&row.rounds, build, row.clock);
+        if !times.is_empty() {
+            row.time_ns.insert(build.clone(), stats::median(&times));
+            cell.layout = layout(&row.rounds, build, row.clock);
+        }
+    }
+    if row.status != RowStatus::Refused {
+        let is_noisy = row.noise.is_some_and(|noise| noise > noise_limit);
+        row.status = if is_noisy { RowStatus::Noisy } else { RowStatus::Ok };
+    }
+}
+
+/// The median over rounds, with its exact interval.
+pub fn ratio(row: &Row, pair: &Pair, miss_rate: f64) -> Option<Ratio> {
+    from_logs(pair, &round_logs(row, pair), miss_rate)
+}
+
+/// A ratio from each round's logarithm of it.
+pub fn from_logs(pair: &Pair, logs: &[f64], miss_rate: f64) -> Option<Ratio> {
+    let interval = stats::median_interval(logs, miss_rate);
+    (!logs.is_empty()).then(|| Ratio {
+        of: pair.of.clone(),
+        to: pair.to.clone(),
+        value: stats::median(logs).exp(),
+        low: interval.map(|(low, _)| low.exp()),
+        high: interval.map(|(_, high)| high.exp()),
+    })
+}
+
+/// For each round: per pair of samples the log of the quotient, per offset the median, then the mean.
+pub fn round_logs(row: &Row, pair: &Pair) -> Vec<f64> {
+    let log_ratio = |round: &Round| {
+        let (of, to) = (round.samples.get(&pair.of)?, round.samples.get(&pair.to)?);
+        let logs =
+            of.per_call(row.clock).zip(to.per_call(row.clock)).map(|(of, to)| (of / to).ln());
+        // A build with one offset is always at 0, so the other's offset tells the slots apart.
+        mean_of_medians(of.offset.iter().zip(&to.offset).map(|(of, to)| *of.max(to)).zip(logs))
+    };
+    row.rounds.iter().filter_map(log_ratio).collect()
+}
+
+/// A build's nanoseconds a call in each round, by the same steps.
+pub fn round_times(rounds: &[Round], build: &str, clock: Clock) -> Vec<f64> {
+    let time = |round: &Round| {
+        let samples = round.samples.get(build)?;
+        mean_of_medians(samples.offset.iter().copied().zip(samples.per_call(clock).map(f64::ln)))
+            .map(f64::exp)
+    };
+    rounds.iter().filter_map(time).collect()
+}
+
+/// Each group's geomeans, then the overall ones.
+pub fn geomeans(suite: &Suite) -> Vec<Geomean> {
+    let is_separate =
+        |row: &&Row| row.group.as_ref().is_some_and(|group| suite.separate_groups.contains(group));
+    let mut groups = suite.groups();
+    groups.shift_remove(&None);
+    groups.insert(None, suite.rows.iter().filter(|row| !is_separate(row)).collect());
+    let of_group = |(group, rows): (&Option<&str>, &Vec<&Row>)| -> Vec<Geomean> {
+        suite.pairs.iter().filter_map(|pair| geomean(*group, rows, pair)).collect()
+    };
+    groups.iter().flat_map(of_group).collect()
+}
+
+/// The geomean of the ratios shown, noisy ones included, with an interval from the rounds that
+/// those rows share.
+pub fn geomean(group: Option<&str>, rows: &[&Row], pair: &Pair) -> Option<Geomean> {
+    let (values, logs): (Vec<f64>, Vec<Vec<f64>>) =
+        rows.iter().filter_map(|row| Some((row.ratio(pair)?.value, round_logs(row, pair)))).unzip();
+    let shared = logs.iter().map(Vec::len).min()?;
+    let by_round: Vec<f64> = (0..shared)
+        .map(|round| stats::mean(&logs.iter().map(|logs| logs[round]).collect::<Vec<_>>()))
+        .collect();
+    let over_rounds = from_logs(pair, &by_round, 0.05)?;
+    let value = stats::geomean(&values);
+    // A mean of medians is not the median of means, so the interval is carried over to it.
+    let carried = |bound: f64| bound * value / over_rounds.value;
+    let ratio = Ratio {
+        value,
+        low: over_rounds.low.map(carried),
+        high: over_rounds.high.map(carried),
+        ..over_rounds.clone()
+    };
+    Some(Geomean {
+        group: group.map(str::to_owned),
+        ratio,
+        rows: values.len(),
+        of_rows: rows.len(),
+    })
+}
+
+/// How much slower a build is at its worst offset than at its best, each taken against its round.
+fn layout(rounds: &[Round], build: &str, clock: Clock) -> Option<f64> {
+    let mut relative = Vec::new();
+    for samples in rounds.iter().filter_map(|round| round.samples.get(build)) {
+        let medians = medians(samples.offset.iter().copied().zip(samples.per_call(clock)));
+        let typical = stats::geomean(&medians.values().copied().collect::<Vec<_>>());
+        if medians.len() > 1 {
+            relative.extend(medians.into_iter().map(|(offset, time)| (offset, time / typical)));
+        }
+    }
+    let by_offset: Vec<f64> = medians(relative.into_iter()).into_values().collect();
+    (!by_offset.is_empty()).then(|| stats::spread(&by_offset) - 1.0)
+}
+
+fn mean_of_medians(values: impl Iterator<Item = (u8, f64)>) -> Option<f64> {
+    let medians: Vec<f64> = medians(values).into_values().collect();
+    (!medians.is_empty()).then(|| stats::mean(&medians))
+}
+
+fn medians(values: impl Iterator<Item = (u8, f64)>) -> BTreeMap<u8, f64> {
+    let mut by_offset = BTreeMap::<u8, Vec<f64>>::new();
+    values.for_each(|(offset, value)| by_offset.entry(offset).or_default().push(value));
+    by_offset.into_iter().map(|(offset, values)| (offset, stats::median(&values))).collect()
+}

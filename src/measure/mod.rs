@@ -1,0 +1,94 @@
+//! Timing rows round-robin, and estimating ratios from the samples. docs/method.md has the reasons.
+
+mod calibrate;
+pub mod estimate;
+pub mod looks;
+mod plan;
+mod round;
+
+use anyhow::Result;
+
+use self::plan::Plan;
+use crate::inputs::Stream;
+use crate::results::{Row, Settings, Suite};
+use crate::verify::Verified;
+use crate::worker::{Crew, Session};
+
+pub struct Scheduler {
+    plans: Vec<Plan>,
+    /// Shuffles every order: start, warm-up, kernels, offsets and builds.
+    stream: Stream,
+}
+
+impl Scheduler {
+    /// `verified` has an entry for each row and build. Runs that share a `shuffle` share their orders.
+    pub fn new(verified: Vec<Vec<Verified>>, settings: &Settings, shuffle: u64) -> Self {
+        let plans = verified.into_iter().map(|builds| Plan::new(builds, settings)).collect();
+        Self { plans, stream: Stream::named(shuffle, "order") }
+    }
+
+    /// Finds how long each build's call takes on each row, and how long it takes to settle.
+    pub fn calibrate(
+        &mut self,
+        crew: &mut dyn Crew,
+        suite: &mut Suite,
+        rows: &[usize],
+        on_row: &dyn Fn(&str),
+    ) -> Result<()> {
+        if crew.self_timed_calls().is_some() {
+            return Ok(());
+        }
+        let rows: Vec<usize> =
+            rows.iter().copied().filter(|&row| !self.plans[row].is_long()).collect();
+        self.pass(crew, suite, &rows, on_row, |session, plan, _| calibrate::row(session, plan))
+    }
+
+    /// One pass over `rows`, with fresh workers and freshly placed data.
+    pub fn round(
+        &mut self,
+        crew: &mut dyn Crew,
+        suite: &mut Suite,
+        rows: &[usize],
+        on_row: &dyn Fn(&str),
+    ) -> Result<()> {
+        match crew.self_timed_calls() {
+            Some(calls) => self.pass(crew, suite, rows, on_row, |session, plan, _| {
+                round::self_timed(session, plan, calls)
+            }),
+            None => self.pass(crew, suite, rows, on_row, round::row),
+        }
+    }
+
+    /// Whether a row goes on past `look`. A long call takes only the calls that an interval needs.
+    pub fn wants_more(&self, look: looks::Look, index: usize, row: &Row) -> bool {
+        look.wants_more(row) && !self.plans[index].is_slow()
+    }
+
+    fn pass(
+        &mut self,
+        crew: &mut dyn Crew,
+        suite: &mut Suite,
+        rows: &[usize],
+        on_row: &dyn Fn(&str),
+        visit: impl Fn(&mut Session, &mut Plan, &mut Stream),
+    ) -> Result<()> {
+        let is_needed = |&build: &usize| {
+            rows.iter().any(|&row| suite.rows[row].runs(&suite.builds[build].name, &suite.subject))
+        };
+        let builds: Vec<usize> = (0..suite.builds.len()).filter(is_needed).collect();
+        crew.start(&self.stream.shuffled(builds.clone()))?;
+        for row in self.stream.shuffled(rows.iter().copied()) {
+            on_row(&suite.rows[row].kernel);
+            let plan = &mut self.plans[row];
+            let mut session = Session::open(
+                crew,
+                suite,
+                plan.placement(row),
+                &self.stream.shuffled(builds.clone()),
+            );
+            visit(&mut session, plan, &mut self.stream);
+            session.close();
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,72 @@
+//! A report's content, apart from its format. All text is plain; each format escapes it.
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Block {
+    Heading(String),
+    /// Short labels, each with a line of text.
+    Facts(Vec<(String, String)>),
+    Grid(Grid),
+    /// Paragraphs that belong together.
+    Notes(Vec<Cell>),
+    /// Lines whose spacing matters.
+    Preformatted(String),
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Grid {
+    /// The first column names the lines; a format may repeat it if it has to split the grid.
+    pub headings: Vec<String>,
+    /// The columns that hold prose. The others hold figures, and align right.
+    pub prose: Vec<usize>,
+    pub lines: Vec<Line>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Line {
+    /// The name of the group that follows.
+    Group(String),
+    Cells(Vec<Cell>),
+    /// Sums up the group above it.
+    Subtotal(Vec<Cell>),
+    /// Sums up the grid.
+    Total(Vec<Cell>),
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Cell {
+    pub text: String,
+    pub tone: Tone,
+}
+
+/// Only ever a second sign: the text says the same without it.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub enum Tone {
+    #[default]
+    Plain,
+    Quiet,
+    Good,
+    Bad,
+    Warning,
+}
+
+impl Line {
+    /// A group's line has one cell.
+    pub fn cells(&self) -> Vec<Cell> {
+        match self {
+            Self::Group(name) => vec![name.into()],
+            Self::Cells(cells) | Self::Subtotal(cells) | Self::Total(cells) => cells.clone(),
+        }
+    }
+}
+
+impl Tone {
+    pub fn cell(self, text: impl Into<String>) -> Cell {
+        Cell { text: text.into(), tone: self }
+    }
+}
+
+impl<T: Into<String>> From<T> for Cell {
+    fn from(text: T) -> Self {
+        Tone::Plain.cell(text)
+    }
+}

@@ -1,0 +1,74 @@
+//! What was compared, on what, and how.
+
+use super::Block;
+use super::units::{counted, duration};
+use crate::results::{Build, Clock, Host, Results, Suite};
+use crate::stats::FEWEST_FOR_INTERVAL;
+
+pub fn blocks(results: &Results, suite: &Suite) -> [Block; 2] {
+    let mut facts: Vec<(String, String)> =
+        suite.shown_builds().map(|build| (build.name.clone(), describe_build(build))).collect();
+    facts.extend(results.hosts.iter().map(|host| ("machine".to_owned(), describe_host(host))));
+    facts.push(("method".to_owned(), describe_method(results, suite)));
+
+    let mut title = format!("{}: {}", suite.name, counted(suite.rows.len(), "kernel"));
+    if let Some(shard) = results.settings.shard {
+        title += &format!(", shard {} of {}", shard.index, shard.count);
+    }
+    if suite.builds.iter().any(|build| build.embedded) {
+        title += ", compiled at install";
+    }
+    [Block::Heading(title), Block::Facts(facts)]
+}
+
+fn describe_build(build: &Build) -> String {
+    let compilation = &build.compilation;
+    let mut parts =
+        vec![compilation.version.clone().unwrap_or_else(|| compilation.toolchain.clone())];
+    parts.extend((!compilation.flags.is_empty()).then(|| compilation.flags.join(" ")));
+    parts.extend(build.claimed_isa.as_ref().map(|isa| format!("ISA {isa}")));
+    parts.extend(build.caveat.as_ref().map(|caveat| format!("not like for like: {caveat}")));
+    parts.join("; ")
+}
+
+fn describe_host(host: &Host) -> String {
+    let mut parts = vec![host.cpu.clone().unwrap_or_else(|| "unknown CPU".to_owned())];
+    parts.push(match host.core {
+        Some(core) => format!("pinned to core {core} of {}", host.cores),
+        None => counted(host.cores, "core"),
+    });
+    parts.push(format!("Linux {}", host.kernel));
+    parts.extend(host.governor.as_ref().map(|governor| format!("governor {governor}")));
+    parts.extend(host.boost.map(|boost| format!("boost {}", if boost { "on" } else { "off" })));
+    parts.join(", ")
+}
+
+fn describe_method(results: &Results, suite: &Suite) -> String {
+    let seed = results.settings.seed;
+    let timed = || suite.rows.iter().filter(|row| !row.time_ns.is_empty());
+    let Some((fewest, most)) =
+        timed().map(|row| row.rounds.len()).min().zip(timed().map(|row| row.rounds.len()).max())
+    else {
+        return format!("answers checked, nothing timed; seed {seed}");
+    };
+    let rounds =
+        if fewest == most { counted(most, "round") } else { format!("{fewest} to {most} rounds") };
+    let samples = timed().flat_map(|row| &row.rounds).flat_map(|round| round.samples.values());
+    let offsets =
+        samples.flat_map(|samples| &samples.offset).max().map_or(1, |&last| usize::from(last) + 1);
+    let on_cpu_time = timed().filter(|row| row.clock == Clock::Cpu).count();
+    let clock = match on_cpu_time {
+        0 => "wall clock".to_owned(),
+        all if all == timed().count() => "CPU time".to_owned(),
+        some => format!("wall clock ({} on CPU time)", counted(some, "row")),
+    };
+    let intervals = match fewest < FEWEST_FOR_INTERVAL {
+        true => format!("no intervals under {FEWEST_FOR_INTERVAL} rounds"),
+        false => "95% intervals".to_owned(),
+    };
+    let took = duration(suite.measure_seconds * 1e9);
+    format!(
+        "{rounds} of fresh workers, {}, paired medians, {intervals}, {clock}, seed {seed}, {took}",
+        counted(offsets, "link offset")
+    )
+}

@@ -1,0 +1,25 @@
+//! Rendering a results document. Each topic gives neutral [`Block`]s, and each format draws those.
+
+mod block;
+mod header;
+mod notes;
+pub mod ratios;
+mod summary;
+pub mod terminal;
+pub mod units;
+
+pub use block::{Block, Cell, Grid, Line, Tone};
+
+use crate::results::Results;
+
+/// The whole report of a run.
+pub fn blocks(results: &Results) -> Vec<Block> {
+    let mut blocks = Vec::new();
+    for suite in &results.suites {
+        blocks.extend(header::blocks(results, suite));
+        blocks.extend(ratios::blocks(results, suite));
+        blocks.extend(notes::blocks(results, suite));
+    }
+    blocks.extend(summary::blocks(results));
+    blocks
+}

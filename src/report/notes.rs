@@ -1,0 +1,64 @@
+//! The words under a table.
+
+use super::units::{self, counted, some_of};
+use super::{Block, Cell, Tone};
+use crate::results::{Results, RowStatus, Suite};
+use crate::verdict::{Note, notes};
+
+pub fn blocks(results: &Results, suite: &Suite) -> Option<Block> {
+    let mut paragraphs: Vec<Cell> = notes(suite).iter().map(|note| worded(note, results)).collect();
+    if results.settings.check_only {
+        let refused = suite.rows.iter().filter(|row| row.status == RowStatus::Refused).count();
+        let tone = if refused == 0 { Tone::Good } else { Tone::Bad };
+        paragraphs.push(
+            tone.cell(format!(
+                "{} checked, {refused} refused",
+                counted(suite.rows.len(), "kernel")
+            )),
+        );
+    }
+    (!paragraphs.is_empty()).then_some(Block::Notes(paragraphs))
+}
+
+fn worded(note: &Note, results: &Results) -> Cell {
+    match note {
+        Note::Refused { row, build, reason } => {
+            Tone::Bad.cell(format!("! {}, {build}: {reason}", row.kernel))
+        }
+        Note::Absent { build, reason, kernels } => {
+            Tone::Quiet.cell(format!("- {build} lacks {}: {reason}", some_of(kernels)))
+        }
+        Note::Noisy(row) => Tone::Warning.cell(format!(
+            "? {}: its noise, {}, is over the limit of {}; the load was {:.2}",
+            row.kernel,
+            units::percent(row.noise.unwrap_or_default()),
+            units::percent(results.settings.noise_limit),
+            row.load().unwrap_or_default()
+        )),
+        Note::Dishonest(row, ratio) => Tone::Warning.cell(format!(
+            "Distrust this run: optimised builds should tie on {}, yet {} takes {} the time of {}.",
+            row.kernel,
+            ratio.of,
+            units::ratio(ratio.value),
+            ratio.to
+        )),
+        Note::Spread { row, factor } => Tone::Quiet.cell(format!(
+            "Times moved between rounds, most on {} ({}): trust the ratios over the times.",
+            row.kernel,
+            units::ratio(*factor)
+        )),
+        Note::CloseToEmpty(kernels) => Tone::Warning.cell(format!(
+            "* Close to the cost of an empty call, which pulls ratios towards 1: {}.",
+            some_of(kernels)
+        )),
+        Note::FewOffsets { build, reached, rows } => Tone::Quiet.cell(format!(
+            "{build} ran at {} on {}: it is a finished library, or aligns its own code.",
+            counted(*reached, "link offset"),
+            counted(*rows, "row")
+        )),
+        Note::Unchecked(kernels) => Tone::Warning.cell(format!(
+            "Declared unchecked, so answers were not compared: {}.",
+            some_of(kernels)
+        )),
+    }
+}

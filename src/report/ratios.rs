@@ -1,0 +1,187 @@
+//! The main table: times, ratios, noise and checks, with grouped geomeans.
+
+use super::{Block, Cell, Grid, Line, Tone, units};
+use crate::results::{CellStatus, Check, Pair, Ratio, Results, Row, RowStatus, Suite};
+use crate::verdict::close_to_empty;
+
+pub fn blocks(results: &Results, suite: &Suite) -> Vec<Block> {
+    if results.settings.check_only {
+        let legend = "= identical  ~ within tolerance  ! refused  - declared gap";
+        return vec![Block::Grid(checks(suite)), Block::Notes(vec![Tone::Quiet.cell(legend)])];
+    }
+    let reading = match (suite.pairs.is_empty(), suite.speedups) {
+        (true, _) => String::new(),
+        (false, true) => "speedups: higher is faster; ".to_owned(),
+        (false, false) => "time ratios: lower is faster; ".to_owned(),
+    };
+    let legend =
+        format!("{reading}(within noise)  ? noisy  = identical  ~ in tolerance  ! refused");
+    let mut blocks =
+        vec![Block::Grid(times_and_ratios(suite)), Block::Notes(vec![Tone::Quiet.cell(legend)])];
+    blocks.extend(throughputs(suite).map(Block::Grid));
+    blocks
+}
+
+/// A ratio the way this suite's tables show it.
+pub fn as_shown(suite: &Suite, ratio: &Ratio) -> Ratio {
+    if suite.speedups { ratio.inverted() } else { ratio.clone() }
+}
+
+pub fn pair_heading(suite: &Suite, pair: &Pair) -> String {
+    if suite.pairs.iter().all(|other| other.of == pair.of) && suite.reference.is_none() {
+        format!("vs {}", pair.to)
+    } else {
+        format!("{} vs {}", pair.of, pair.to)
+    }
+}
+
+/// A line for each row, under its group's name and above whatever `after_group` gives.
+pub fn grouped(
+    suite: &Suite,
+    cells: impl Fn(&Row) -> Vec<Cell>,
+    after_group: impl Fn(&str) -> Option<Line>,
+) -> Vec<Line> {
+    let mut lines = Vec::new();
+    let groups = suite.groups();
+    for (group, rows) in &groups {
+        lines.extend(
+            group
+                .or((groups.len() > 1).then_some("ungrouped"))
+                .map(|name| Line::Group(name.to_owned())),
+        );
+        lines.extend(rows.iter().map(|row| Line::Cells(cells(row))));
+        lines.extend(group.and_then(&after_group));
+    }
+    lines
+}
+
+fn times_and_ratios(suite: &Suite) -> Grid {
+    let mut headings = vec!["kernel".to_owned()];
+    headings.extend(suite.shown_builds().map(|build| build.name.clone()));
+    headings.extend(suite.pairs.iter().map(|pair| pair_heading(suite, pair)));
+    headings.extend(["noise", "chk"].map(str::to_owned));
+
+    let cells = |row: &Row| {
+        let mut cells = vec![Cell::from(format!(
+            "{}{}",
+            row.kernel,
+            if close_to_empty(row) { " *" } else { "" }
+        ))];
+        cells.extend(suite.shown_builds().map(|build| figure(row, &build.name, units::duration)));
+        cells.extend(suite.pairs.iter().map(|pair| ratio_cell(suite, row.ratio(pair), row.noise)));
+        cells.extend([noise_cell(row), check_cell(row.check)]);
+        cells
+    };
+    let mut lines = grouped(suite, cells, |group| geomean_line(suite, Some(group)));
+    lines.extend(geomean_line(suite, None));
+    Grid { headings, lines, prose: Vec::new() }
+}
+
+fn geomean_line(suite: &Suite, group: Option<&str>) -> Option<Line> {
+    let means: Vec<_> = suite.pairs.iter().map(|pair| suite.geomean(group, pair)).collect();
+    let has_separate = suite
+        .rows
+        .iter()
+        .filter_map(|row| row.group.as_ref())
+        .any(|group| suite.separate_groups.contains(group));
+    let label = match group {
+        Some(_) => "geomean".to_owned(),
+        None if has_separate => format!("geomean (no {})", suite.separate_groups.join(", ")),
+        None => "geomean (all)".to_owned(),
+    };
+    let widest = means.iter().flatten().filter_map(|mean| mean.ratio.half_width()).reduce(f64::max);
+    let mut cells = vec![Cell::from(label)];
+    cells.extend(suite.shown_builds().map(|_| Cell::default()));
+    for mean in &means {
+        let mut cell = ratio_cell(suite, mean.map(|mean| &mean.ratio), widest);
+        if let Some(mean) = mean.filter(|mean| mean.rows < mean.of_rows) {
+            cell.text = format!("{} of {}: {}", mean.rows, mean.of_rows, cell.text);
+        }
+        cells.push(cell);
+    }
+    cells.extend([widest.map(plus_or_minus).unwrap_or_default().into(), Cell::default()]);
+    let line = if group.is_some() { Line::Subtotal(cells) } else { Line::Total(cells) };
+    means.iter().any(Option::is_some).then_some(line)
+}
+
+/// A build's time in some form, or why it has none.
+fn figure(row: &Row, build: &str, show: impl Fn(f64) -> String) -> Cell {
+    match (row.builds.get(build).map(|cell| cell.status), row.time_ns.get(build)) {
+        (Some(CellStatus::Refused), _) => Tone::Bad.cell("refused"),
+        (_, Some(&ns)) => show(ns).into(),
+        _ => Tone::Quiet.cell("-"),
+    }
+}
+
+/// In parentheses unless the difference counts, so that it reads without colour.
+pub fn ratio_cell(suite: &Suite, ratio: Option<&Ratio>, noise: Option<f64>) -> Cell {
+    let Some(ratio) = ratio else { return Tone::Quiet.cell("- ") };
+    let text = units::ratio(as_shown(suite, ratio).value);
+    match ratio.interval() {
+        None => format!("{text} ").into(),
+        Some(_) if !ratio.differs(noise) => Tone::Quiet.cell(format!("({text})")),
+        Some(_) => (if ratio.value < 1.0 { Tone::Good } else { Tone::Bad }).cell(text + " "),
+    }
+}
+
+fn noise_cell(row: &Row) -> Cell {
+    match row.noise {
+        Some(noise) if row.status == RowStatus::Noisy => {
+            Tone::Warning.cell(format!("? {}", plus_or_minus(noise)))
+        }
+        Some(noise) => plus_or_minus(noise).into(),
+        None => Tone::Quiet.cell("-"),
+    }
+}
+
+fn plus_or_minus(fraction: f64) -> String {
+    format!("±{}", units::percent(fraction))
+}
+
+fn check_cell(check: Option<Check>) -> Cell {
+    match check {
+        Some(Check::Wrong) => Tone::Bad.cell("!"),
+        Some(check) => check.to_string().into(),
+        None => Tone::Warning.cell("none"),
+    }
+}
+
+fn checks(suite: &Suite) -> Grid {
+    let cells = |row: &Row| {
+        let of_build = |build: &crate::results::Build| match row.builds.get(&build.name) {
+            Some(cell) if cell.status != CellStatus::Absent => check_cell(cell.check),
+            _ => Tone::Quiet.cell("-"),
+        };
+        std::iter::once(row.kernel.as_str().into())
+            .chain(suite.shown_builds().map(of_build))
+            .collect()
+    };
+    Grid {
+        headings: by_build("kernel", suite),
+        lines: grouped(suite, cells, |_| None),
+        prose: Vec::new(),
+    }
+}
+
+fn throughputs(suite: &Suite) -> Option<Grid> {
+    let line = |row: &Row| {
+        let work = row.throughput?;
+        let figures = suite
+            .shown_builds()
+            .map(|build| figure(row, &build.name, |ns| units::throughput(work, ns)));
+        Some(Line::Cells(std::iter::once(row.kernel.as_str().into()).chain(figures).collect()))
+    };
+    let lines: Vec<Line> = suite.rows.iter().filter_map(line).collect();
+    (!lines.is_empty()).then(|| Grid {
+        headings: by_build("throughput", suite),
+        lines,
+        prose: Vec::new(),
+    })
+}
+
+/// Headings for a grid with a column for each build.
+pub fn by_build(first: &str, suite: &Suite) -> Vec<String> {
+    std::iter::once(first.to_owned())
+        .chain(suite.shown_builds().map(|build| build.name.clone()))
+        .collect()
+}

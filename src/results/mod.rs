@@ -1,0 +1,154 @@
+//! The stored document. Verdicts and reports read nothing else, so a saved run renders exactly as
+//! a live one. docs/results.md describes the format.
+
+mod file;
+mod host;
+mod private;
+pub mod provenance;
+mod row;
+
+use indexmap::IndexMap;
+use serde::{Deserialize, Serialize};
+
+pub use file::write_atomically;
+pub use host::{Host, load_average};
+pub use provenance::{CONTROL, Compilation, FileHash, Repository};
+pub use row::{Cell, CellStatus, Check, Clock, Ratio, Round, Row, RowStatus, Samples, Throughput};
+
+pub const FORMAT: u32 = 1;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Results {
+    pub format: u32,
+    /// The version of the harness.
+    pub yardstick: String,
+    /// When the run began, in RFC 3339 form.
+    pub started: String,
+    /// One host, or one for each shard of a merged run.
+    pub hosts: Vec<Host>,
+    pub settings: Settings,
+    pub suites: Vec<Suite>,
+}
+
+/// The options that shape a measurement. `None` means that the scheduler chose.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Settings {
+    pub check_only: bool,
+    pub seed: u64,
+    pub rounds: Option<usize>,
+    pub reps: Option<usize>,
+    pub sample_ns: Option<u64>,
+    pub timeout_seconds: f64,
+    /// A fraction, like every noise.
+    pub noise_limit: f64,
+    pub allow_noisy: bool,
+    pub shard: Option<Shard>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Shard {
+    /// Counted from 1.
+    pub index: usize,
+    pub count: usize,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Suite {
+    pub name: String,
+    /// Wall time from the end of compiling to the last sample.
+    pub measure_seconds: f64,
+    pub subject: String,
+    pub reference: Option<String>,
+    /// Whether saved runs compare by time, not by ratio.
+    pub compare_times: bool,
+    /// Whether tables show each ratio inverted.
+    pub speedups: bool,
+    /// Groups that stay out of the overall geomean.
+    pub separate_groups: Vec<String>,
+    pub manifests: Vec<FileHash>,
+    pub repository: Option<Repository>,
+    /// The SHA-256 of each input array.
+    pub inputs: IndexMap<String, String>,
+    /// Every column, the control included.
+    pub builds: Vec<Build>,
+    /// The ratios that rows hold, in the order shown.
+    pub pairs: Vec<Pair>,
+    /// Every row that the selection named, including those left to other shards.
+    pub selected: Vec<String>,
+    pub rows: Vec<Row>,
+    pub geomeans: Vec<Geomean>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Build {
+    pub name: String,
+    /// Why it is not like for like with the others, if it is not.
+    pub caveat: Option<String>,
+    /// The profile that `--profile` chose, unless that is release.
+    pub profile: Option<String>,
+    /// The instruction set that the manifest claims for it.
+    pub claimed_isa: Option<String>,
+    /// Whether it was compiled when the harness was installed.
+    pub embedded: bool,
+    #[serde(flatten)]
+    pub compilation: Compilation,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Pair {
+    pub of: String,
+    pub to: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Geomean {
+    /// `None` is the overall geomean.
+    pub group: Option<String>,
+    #[serde(flatten)]
+    pub ratio: Ratio,
+    /// How many rows have this ratio, out of how many in the group.
+    pub rows: usize,
+    pub of_rows: usize,
+}
+
+impl Suite {
+    /// The builds that a table shows, which the control is not.
+    pub fn shown_builds(&self) -> impl Iterator<Item = &Build> {
+        self.builds.iter().filter(|build| build.name != CONTROL)
+    }
+
+    /// The rows of each group, in the order that the groups first appear.
+    pub fn groups(&self) -> IndexMap<Option<&str>, Vec<&Row>> {
+        let mut groups = IndexMap::<_, Vec<_>>::new();
+        for row in &self.rows {
+            groups.entry(row.group.as_deref()).or_default().push(row);
+        }
+        groups
+    }
+
+    pub fn geomean(&self, group: Option<&str>, pair: &Pair) -> Option<&Geomean> {
+        self.geomeans.iter().find(|mean| mean.group.as_deref() == group && mean.ratio.is(pair))
+    }
+}
+
+impl Pair {
+    pub fn new(of: &str, to: &str) -> Self {
+        Self { of: of.to_owned(), to: to.to_owned() }
+    }
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        Self {
+            check_only: false,
+            seed: 1,
+            rounds: None,
+            reps: None,
+            sample_ns: None,
+            timeout_seconds: 30.0,
+            noise_limit: 0.1,
+            allow_noisy: false,
+            shard: None,
+        }
+    }
+}

@@ -1,0 +1,66 @@
+//! How a build was made. The build script shares these types, to embed the stock builds' records.
+
+use std::path::Path;
+use std::process::Command;
+
+use indexmap::IndexMap;
+use serde::{Deserialize, Serialize};
+
+/// The name under which the subject's second build is stored.
+pub const CONTROL: &str = "control";
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Compilation {
+    pub toolchain: String,
+    /// The first line that the compiler gives for its version.
+    pub version: Option<String>,
+    /// The compiler's own files: its driver, and its code generator where that is separate.
+    pub compiler: Vec<FileHash>,
+    pub flags: Vec<String>,
+    /// Only what the manifest and the toolchain entry set.
+    pub env: IndexMap<String, String>,
+    pub commands: Vec<Vec<String>>,
+    pub sources: Vec<FileHash>,
+    pub artefacts: Vec<FileHash>,
+    pub compile_seconds: f64,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct FileHash {
+    pub path: String,
+    pub sha256: String,
+}
+
+impl FileHash {
+    pub fn of(path: &Path) -> anyhow::Result<Self> {
+        Ok(Self { path: path.display().to_string(), sha256: crate::digest::of_file(path)? })
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Repository {
+    pub commit: String,
+    pub dirty: bool,
+}
+
+impl Repository {
+    /// The git checkout that holds `folder`, unless it ignores that folder.
+    pub fn holding(folder: &Path) -> Option<Self> {
+        let git = |arguments: &[&str]| {
+            let mut git = Command::new("git");
+            let output =
+                git.arg("--no-optional-locks").args(arguments).current_dir(folder).output().ok()?;
+            output
+                .status
+                .success()
+                .then(|| String::from_utf8_lossy(&output.stdout).trim().to_owned())
+        };
+        if git(&["check-ignore", "."]).is_some() {
+            return None;
+        }
+        Some(Self {
+            commit: git(&["rev-parse", "HEAD"])?,
+            dirty: !git(&["status", "--porcelain"])?.is_empty(),
+        })
+    }
+}

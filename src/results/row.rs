@@ -1,0 +1,204 @@
+//! One kernel's answers, samples and estimates.
+
+use indexmap::IndexMap;
+use serde::{Deserialize, Serialize};
+
+use super::{CONTROL, Pair};
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Row {
+    pub kernel: String,
+    pub group: Option<String>,
+    pub status: RowStatus,
+    pub reason: Option<String>,
+    /// The worst check among the builds; `None` if the kernel is declared unchecked.
+    pub check: Option<Check>,
+    pub noise: Option<f64>,
+    pub builds: IndexMap<String, Cell>,
+    pub time_ns: IndexMap<String, f64>,
+    pub ratios: Vec<Ratio>,
+    /// The control's ratio to the subject, which is pure noise.
+    pub control: Option<Ratio>,
+    /// The row's place in a sweep.
+    pub axes: IndexMap<String, String>,
+    pub throughput: Option<Throughput>,
+    /// Whether every build is expected to tie.
+    pub honesty: bool,
+    /// The row that this one is read against.
+    pub against: Option<String>,
+    /// An index into the document's hosts.
+    pub host: usize,
+    pub clock: Clock,
+    /// How often each of the row's intervals may miss, which is less at a later look.
+    pub miss_rate: Option<f64>,
+    pub rounds: Vec<Round>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum RowStatus {
+    #[default]
+    Ok,
+    Noisy,
+    Refused,
+}
+
+/// One build's part in a row.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Cell {
+    pub status: CellStatus,
+    pub reason: Option<String>,
+    pub check: Option<Check>,
+    /// A digest of the answer, comparable between runs of one seed.
+    pub answer: Option<String>,
+    /// Where the kernel began within a 64-byte line, at each link offset.
+    pub offsets: Vec<u64>,
+    /// The slowest link offset's time over the fastest's, less 1.
+    pub layout: Option<f64>,
+    /// What the same timing loop reads for a function that does nothing.
+    pub empty_call_ns: Option<f64>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum CellStatus {
+    #[default]
+    Ok,
+    Refused,
+    /// A gap that the manifest declares.
+    Absent,
+}
+
+/// How an answer compares with the reference's, from best to worst.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub enum Check {
+    #[serde(rename = "=")]
+    Identical,
+    #[serde(rename = "~")]
+    WithinTolerance,
+    #[serde(rename = "!")]
+    Wrong,
+}
+
+/// Always the time of `of` over the time of `to`, however a table shows it.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Ratio {
+    pub of: String,
+    pub to: String,
+    pub value: f64,
+    pub low: Option<f64>,
+    pub high: Option<f64>,
+}
+
+/// How much one call processes.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Throughput {
+    Items(f64),
+    Bytes(f64),
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Clock {
+    #[default]
+    Wall,
+    /// The calling thread's CPU time.
+    Cpu,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Round {
+    /// The one-minute load average as the row was timed.
+    pub load: Option<f64>,
+    /// By build. Samples at the same position were taken side by side.
+    pub samples: IndexMap<String, Samples>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Samples {
+    /// The calls in each sample.
+    pub calls: u64,
+    /// Which link offset each sample ran at, counted from 0.
+    pub offset: Vec<u8>,
+    pub wall_ns: Vec<u64>,
+    pub cpu_ns: Vec<u64>,
+}
+
+impl Samples {
+    /// Nanoseconds a call, for each sample.
+    pub fn per_call(&self, clock: Clock) -> impl Iterator<Item = f64> {
+        let totals = match clock {
+            Clock::Wall => &self.wall_ns,
+            Clock::Cpu => &self.cpu_ns,
+        };
+        totals.iter().map(|&total| total.max(1) as f64 / self.calls as f64)
+    }
+}
+
+impl Ratio {
+    pub fn is(&self, pair: &Pair) -> bool {
+        self.of == pair.of && self.to == pair.to
+    }
+
+    pub fn interval(&self) -> Option<(f64, f64)> {
+        self.low.zip(self.high)
+    }
+
+    /// Half the interval's width, as a fraction of the value.
+    pub fn half_width(&self) -> Option<f64> {
+        self.interval().map(|(low, high)| (high - low) / 2.0 / self.value)
+    }
+
+    /// A difference counts when it exceeds the noise and its interval excludes 1.
+    pub fn differs(&self, noise: Option<f64>) -> bool {
+        let excludes_one = self.interval().is_some_and(|(low, high)| low > 1.0 || high < 1.0);
+        excludes_one && self.value.ln().abs() > noise.unwrap_or(0.0).ln_1p()
+    }
+
+    pub fn inverted(&self) -> Self {
+        Self {
+            of: self.to.clone(),
+            to: self.of.clone(),
+            value: self.value.recip(),
+            low: self.high.map(f64::recip),
+            high: self.low.map(f64::recip),
+        }
+    }
+}
+
+impl Row {
+    pub fn ratio(&self, pair: &Pair) -> Option<&Ratio> {
+        self.ratios.iter().find(|ratio| ratio.is(pair))
+    }
+
+    /// Whether a build is still to be called. The control stands or falls with the subject.
+    pub fn runs(&self, build: &str, subject: &str) -> bool {
+        let owner = if build == CONTROL { subject } else { build };
+        self.builds.get(owner).is_some_and(|cell| cell.status == CellStatus::Ok)
+    }
+
+    /// Gives a build a reason in place of a number. The first reason stands.
+    pub fn refuse(&mut self, build: &str, reason: String) {
+        let cell = self.builds.entry(build.to_owned()).or_default();
+        if cell.status == CellStatus::Ok {
+            self.status = RowStatus::Refused;
+            self.reason.get_or_insert_with(|| format!("{build}: {reason}"));
+            self.check = Some(Check::Wrong);
+            cell.status = CellStatus::Refused;
+            cell.check = Some(Check::Wrong);
+            cell.reason = Some(reason);
+        }
+    }
+
+    /// The highest load while the row was timed.
+    pub fn load(&self) -> Option<f64> {
+        self.rounds.iter().filter_map(|round| round.load).reduce(f64::max)
+    }
+}
+
+impl std::fmt::Display for Check {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+        self.serialize(formatter)
+    }
+}

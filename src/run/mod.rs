@@ -1,0 +1,99 @@
+//! Putting the stages in order. Only this module loops back.
+
+mod document;
+mod embedded;
+mod executable;
+mod lineup;
+pub mod native;
+pub mod pipeline;
+mod request;
+mod select;
+mod workspace;
+
+use std::cell::Cell;
+use std::time::SystemTime;
+
+use anyhow::Result;
+
+pub use lineup::Lineup;
+pub use request::{Columns, Request, Selection};
+pub use workspace::Workspace;
+
+use crate::results::{self, FORMAT, Host, Results};
+use crate::suite::{self, Kind, Suite};
+use crate::worker::Core;
+
+/// What every stage of a run shares.
+pub struct Run<'a> {
+    pub request: &'a Request,
+    pub workspace: &'a Workspace,
+    /// The core that the first timed suite got, and that the others keep to.
+    core: Cell<Option<usize>>,
+}
+
+/// A suite cut down to the rows that this run takes, with its columns.
+pub struct Chosen {
+    pub suite: Suite,
+    pub lineup: Lineup,
+    /// The names of the selected rows, including those of other shards.
+    pub selected: Vec<String>,
+}
+
+impl<'a> Run<'a> {
+    pub fn new(request: &'a Request, workspace: &'a Workspace) -> Self {
+        Self { request, workspace, core: Cell::new(None) }
+    }
+
+    /// Builds, checks and times every suite asked for.
+    pub fn all(&self) -> Result<Results> {
+        let started = humantime::format_rfc3339_seconds(SystemTime::now()).to_string();
+        Core::candidates(self.request.cpu)?;
+        let suites =
+            self.choose()?.into_iter().map(|chosen| self.one(chosen)).collect::<Result<_>>()?;
+        let mut results = Results {
+            format: FORMAT,
+            yardstick: env!("CARGO_PKG_VERSION").to_owned(),
+            started,
+            hosts: vec![Host::read(self.core.get())],
+            settings: self.request.settings.clone(),
+            suites,
+        };
+        results.remove_private_paths()?;
+        Ok(results)
+    }
+
+    /// Reads every suite before any is built, so that a mistake shows at once.
+    pub fn choose(&self) -> Result<Vec<Chosen>> {
+        let mut suites: Vec<Suite> = Vec::new();
+        for name in self.request.suite_names() {
+            let data = self.workspace.data_folder()?;
+            let suite = suite::load(&suite::locate(name, ".".as_ref(), data)?, data)?;
+            match suites.iter().find(|earlier| earlier.name == suite.name) {
+                Some(earlier) if earlier.files == suite.files => {}
+                Some(_) => {
+                    anyhow::bail!("two suites are named `{}`; give one another `name`", suite.name)
+                }
+                None => suites.push(suite),
+            }
+        }
+        select::across(suites, self.request)
+    }
+
+    /// Pins this thread, and so the workers that it starts. A check needs no core of its own.
+    pub fn claim_core(&self) -> Result<Option<Core>> {
+        if self.request.settings.check_only {
+            return Ok(None);
+        }
+        let core = Core::claim(self.core.get().or(self.request.cpu))?;
+        self.core.set(Some(core.id));
+        Ok(Some(core))
+    }
+
+    fn one(&self, chosen: Chosen) -> Result<results::Suite> {
+        match chosen.suite.kind() {
+            Kind::Native => native::run(self, &chosen),
+            Kind::Executable => executable::run(self, chosen),
+            Kind::Python => anyhow::bail!("Python suites cannot be run yet"),
+        }
+    }
+}

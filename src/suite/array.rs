@@ -1,0 +1,134 @@
+//! A data entry, made definite for one point of a sweep.
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+
+use super::manifest::Data;
+use super::{Point, unknown};
+use crate::inputs::{Fill, Scalar};
+
+const LARGEST_ARRAY: i128 = 4 << 30;
+const FILLS: [&str; 7] = ["unit", "int", "bits", "ramp", "cycle", "permutation", "zeros"];
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Array {
+    pub name: String,
+    /// Names its random stream, with the suite's seed.
+    pub stream: String,
+    pub element: Scalar,
+    pub len: usize,
+    pub source: Source,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Source {
+    Fill(Fill),
+    /// A function in the suite's first build.
+    Generate(String),
+    File(PathBuf),
+}
+
+impl Array {
+    pub fn at(name: &str, data: &Data, point: &Point) -> Result<Self> {
+        let origin = &data.origin;
+        let size = data.element.size() as i128;
+        let text = |key, text: &Option<String>| {
+            text.as_ref().map(|text| point.text(text, &origin.at(key))).transpose()
+        };
+        let (fill, generate, file) = (
+            text("fill", &data.fill)?,
+            text("generate", &data.generate)?,
+            text("file", &data.file)?,
+        );
+        let given = [&fill, &generate, &file].into_iter().flatten().count();
+        origin.require(given <= 1, "give only one of `fill`, `generate` and `file`")?;
+
+        let file = file.map(|file| origin.folder().join(file));
+        let mut len =
+            data.len.as_ref().map(|len| point.whole(len, &origin.at("len"))).transpose()?;
+        if let Some(file) = &file {
+            let bytes =
+                i128::from(fs_err::metadata(file).map_err(|error| origin.error(error))?.len());
+            let len = *len.get_or_insert(bytes / size);
+            origin.require(
+                len.saturating_mul(size) == bytes,
+                format_args!(
+                    "{} has {bytes} bytes, which is not {len} elements of {}",
+                    file.display(),
+                    data.element
+                ),
+            )?;
+        }
+        let len = len.ok_or_else(|| origin.error(format!("`{name}` needs a `len`")))?;
+        origin.at("len").require(len > 0, format_args!("`{name}` needs at least one element"))?;
+        origin.at("len").require(
+            len <= LARGEST_ARRAY / size,
+            format_args!("`{name}` is over the limit of 4 GiB for an array"),
+        )?;
+
+        let source = match (generate, file) {
+            (Some(function), _) => Source::Generate(function),
+            (_, Some(file)) => Source::File(file),
+            _ => Source::Fill(checked_fill(fill.as_deref().unwrap_or("zeros"), data, len, point)?),
+        };
+        let stream = match &data.seed {
+            Some(seed) => format!("{name}#{}", point.fill(seed, &origin.at("seed"))?),
+            None => name.to_owned(),
+        };
+        Ok(Self { name: name.to_owned(), stream, element: data.element, len: len as usize, source })
+    }
+
+    pub fn bytes(&self) -> usize {
+        self.len * self.element.size()
+    }
+}
+
+fn checked_fill(fill: &str, data: &Data, len: i128, point: &Point) -> Result<Fill> {
+    let (origin, element) = (&data.origin, data.element);
+    let range = element.whole_range();
+    // A swept fill may need the bounds for only some of its values.
+    let is_swept = data.fill.as_ref().is_some_and(|written| written != fill);
+    let has_bounds = data.min.is_some() || data.max.is_some();
+    origin.require(
+        fill == "int" || is_swept || !has_bounds,
+        "`min` and `max` need `fill = \"int\"`",
+    )?;
+    match fill {
+        "zeros" => Ok(Fill::Zeros),
+        "bits" => Ok(Fill::Bits),
+        "ramp" => Ok(Fill::Ramp),
+        "unit" => {
+            origin.require(
+                element.is_float(),
+                format_args!("\"unit\" needs f32 or f64; for {element} use \"int\""),
+            )?;
+            Ok(Fill::Unit)
+        }
+        "cycle" | "permutation" => {
+            origin.require(
+                range.contains(&(len - 1)),
+                format_args!("{element} cannot hold the index {}", len - 1),
+            )?;
+            Ok(if fill == "cycle" { Fill::Cycle } else { Fill::Permutation })
+        }
+        "int" => {
+            let bound = |key, value: &Option<_>, default: &i128| {
+                value.as_ref().map_or(Ok(*default), |value| point.whole(value, &origin.at(key)))
+            };
+            let (min, max) =
+                (bound("min", &data.min, range.start())?, bound("max", &data.max, range.end())?);
+            origin.require(min <= max, format_args!("`min` ({min}) is above `max` ({max})"))?;
+            origin.require(
+                range.contains(&min) && range.contains(&max),
+                format_args!(
+                    "{element} holds whole numbers from {} to {}",
+                    range.start(),
+                    range.end()
+                ),
+            )?;
+            Ok(Fill::Int { min, max })
+        }
+        other => Err(origin.at("fill").error(unknown("fill", other, FILLS))),
+    }
+}

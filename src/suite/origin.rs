@@ -1,0 +1,122 @@
+//! Where an entry was written, so that an error can give its file and line.
+
+use std::fmt::Display;
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use anyhow::{Error, Result, anyhow, ensure};
+use serde::de::DeserializeOwned;
+use toml::de::DeValue;
+
+const LARGEST_MANIFEST: u64 = 16 << 20;
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Origin {
+    file: Arc<File>,
+    /// Table keys and list positions, from the top of the file.
+    keys: Vec<String>,
+}
+
+#[derive(Debug, Default, PartialEq)]
+struct File {
+    path: PathBuf,
+    text: String,
+}
+
+impl Origin {
+    /// Reads a TOML file, and gives its contents and its top.
+    pub fn read<T: DeserializeOwned>(path: &Path) -> Result<(T, Self)> {
+        ensure!(
+            fs_err::metadata(path)?.len() <= LARGEST_MANIFEST,
+            "{} is over the limit of 16 MiB for a manifest",
+            path.display()
+        );
+        let file = File { text: fs_err::read_to_string(path)?, path: fs_err::canonicalize(path)? };
+        let top = Self { file: Arc::new(file), keys: Vec::new() };
+        match toml::from_str(&top.file.text) {
+            Ok(contents) => Ok((contents, top)),
+            Err(error) => Err(top.error_at(error.span(), with_suggestion(error.message()))),
+        }
+    }
+
+    pub fn at(&self, key: impl Display) -> Self {
+        let mut inner = self.clone();
+        inner.keys.push(key.to_string());
+        inner
+    }
+
+    pub fn path(&self) -> &Path {
+        &self.file.path
+    }
+
+    /// The folder that the entry's paths are relative to.
+    pub fn folder(&self) -> &Path {
+        self.file.path.parent().unwrap_or(Path::new("/"))
+    }
+
+    /// An error at this key, or at the nearest one above it that the file has.
+    pub fn error(&self, message: impl Display) -> Error {
+        let span = toml::de::DeTable::parse(&self.file.text).ok().and_then(|top| {
+            let top = DeValue::Table(top.into_inner());
+            let (mut value, mut span) = (&top, None);
+            for key in &self.keys {
+                let by_position = || value.get(key.parse::<usize>().ok()?);
+                let Some(inner) = value.get(key.as_str()).or_else(by_position) else { break };
+                (value, span) = (inner.get_ref(), Some(inner.span()));
+            }
+            span
+        });
+        self.error_at(span, message)
+    }
+
+    /// Fails at this key unless `holds`.
+    pub fn require(&self, holds: bool, message: impl Display) -> Result<()> {
+        if holds { Ok(()) } else { Err(self.error(message)) }
+    }
+
+    fn error_at(&self, span: Option<Range<usize>>, message: impl Display) -> Error {
+        let File { path, text } = &*self.file;
+        let Some(span) = span else { return anyhow!("{}: {message}", path.display()) };
+        let number = text.bytes().take(span.start).filter(|&byte| byte == b'\n').count() + 1;
+        let line: String =
+            text.lines().nth(number - 1).unwrap_or_default().chars().take(200).collect();
+        anyhow!("{}:{number}: {message}\n{number:>5} | {line}", path.display())
+    }
+}
+
+/// Says that `name` is no known `what`, and which it may have meant.
+pub fn unknown<T: AsRef<str>>(
+    what: &str,
+    name: &str,
+    known: impl IntoIterator<Item = T>,
+) -> String {
+    let known: Vec<String> = known.into_iter().map(|name| name.as_ref().to_owned()).collect();
+    let hint = match closest(name, &known) {
+        Some(meant) => format!("did you mean `{meant}`?"),
+        None if known.is_empty() => "there are none".to_owned(),
+        None if known.len() > 16 => format!("there are {}, such as `{}`", known.len(), known[0]),
+        None => format!("the choices are `{}`", known.join("`, `")),
+    };
+    format!("unknown {what} `{name}`; {hint}")
+}
+
+fn closest<'a>(name: &str, known: &'a [String]) -> Option<&'a String> {
+    let likeness = |other: &String| strsim::jaro(&name.to_lowercase(), &other.to_lowercase());
+    known
+        .iter()
+        .max_by(|a, b| likeness(a).total_cmp(&likeness(b)))
+        .filter(|best| likeness(best) > 0.75)
+}
+
+/// serde words these as "unknown field `a`, expected one of `b`, `c`".
+fn with_suggestion(message: &str) -> String {
+    let quoted: Vec<&str> = message.split('`').skip(1).step_by(2).collect();
+    match quoted.split_first() {
+        Some((name, known)) if message.starts_with("unknown field") => unknown("key", name, known),
+        Some((name, known)) if message.starts_with("unknown variant") => {
+            unknown("word", name, known)
+        }
+        _ => message.to_owned(),
+    }
+}

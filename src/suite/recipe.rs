@@ -1,0 +1,109 @@
+//! A toolchain entry: a recipe, as data, from sources to something a worker can load.
+
+use indexmap::IndexMap;
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use super::Origin;
+use super::manifest::Command;
+
+/// Steps may use `{compiler}`, `{flags}` and `{sources}`, which splice, `{source}` and `{stem}`,
+/// which run the step once a file, and `{output}`, `{work}`, `{dir}`, `{profile}` and `{variant}`.
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Recipe {
+    /// The steps, each a list of arguments, run in the empty folder `{work}`.
+    pub compile: Vec<Vec<String>>,
+    /// What the steps leave at `{output}`.
+    #[serde(default)]
+    pub output: Output,
+    /// The default for `{compiler}`.
+    pub compiler: Option<Command>,
+    /// An environment variable that replaces that default.
+    pub compiler_env: Option<String>,
+    /// A command that prints the compiler's version.
+    #[serde(default)]
+    pub version: Vec<String>,
+    /// A regular expression that the version must match for this entry to fit.
+    pub fits: Option<String>,
+    /// How to get a compiler that fits.
+    pub install: Option<String>,
+    /// Flags that come before all others.
+    #[serde(default)]
+    pub flags: Vec<String>,
+    /// Flags of the form `--option=value` that apply unless a build gives that option itself.
+    #[serde(default)]
+    pub defaults: Vec<String>,
+    /// Flags for "release", which come before a build's own, and "size" and "debug", which come after.
+    #[serde(default)]
+    pub profiles: IndexMap<String, Vec<String>>,
+    /// Flags for the host's whole instruction set.
+    pub native: Option<Vec<String>>,
+    /// Flags that allow floating-point arithmetic to be reordered.
+    pub fast_math: Option<Vec<String>>,
+    /// The flag for one of a build's `include` folders, with `{path}` in it.
+    pub include: Option<String>,
+    /// Templates to write to `{work}` before the first step, by file name.
+    #[serde(default)]
+    pub files: IndexMap<String, String>,
+    #[serde(default)]
+    pub env: IndexMap<String, String>,
+    /// Further arguments for the link.
+    #[serde(default)]
+    pub link: Vec<String>,
+    /// Further files of the compiler's to hash.
+    #[serde(default)]
+    pub tracked: Vec<Tracked>,
+    /// A function such as "{symbol}_repeat" that takes a count and then the kernel's arguments.
+    /// Where it is exported, it replaces the worker's loop.
+    pub repeat: Option<String>,
+    /// An exported function that does nothing, whose cost is the language's call overhead.
+    pub empty: Option<String>,
+    #[serde(skip)]
+    pub origin: Origin,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Output {
+    #[default]
+    Object,
+    Archive,
+    Assembly,
+    /// A finished shared library, which cannot be linked at several offsets.
+    Library,
+}
+
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[serde(untagged, deny_unknown_fields, expecting = "expected a path, or a table with `ask`")]
+pub enum Tracked {
+    Path(String),
+    /// Files that a command names. Those that do not exist are passed over.
+    Asked {
+        /// The command. `{executable}` is the compiler's own file.
+        ask: Vec<String>,
+        /// A regular expression for the paths in its output. Defaults to each line.
+        matching: Option<String>,
+        /// A pattern for files below each path.
+        below: Option<String>,
+    },
+}
+
+impl Recipe {
+    /// Whether any step or template holds `placeholder`.
+    pub fn uses(&self, placeholder: &str) -> bool {
+        self.compile
+            .iter()
+            .flatten()
+            .chain(self.files.values())
+            .any(|text| text.contains(placeholder))
+    }
+
+    pub fn repeat_symbol(&self, symbol: &str) -> Option<String> {
+        Some(self.repeat.as_ref()?.replace("{symbol}", symbol))
+    }
+
+    pub fn takes_sources(&self) -> bool {
+        self.uses("{source}") || self.uses("{sources}")
+    }
+}

@@ -1,0 +1,89 @@
+//! A manifest's build, with what the command line changes about it.
+
+use crate::suite::{Build, Recipe};
+
+#[derive(Clone, Debug)]
+pub struct Column {
+    /// Its name is the column's heading.
+    pub build: Build,
+    /// The name to use in messages: a control goes by its subject's.
+    pub declared_as: String,
+    pub profile: Profile,
+    pub variant: Variant,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub enum Profile {
+    #[default]
+    Release,
+    Size,
+    Debug,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub enum Variant {
+    #[default]
+    Plain,
+    Native,
+    FastMath,
+}
+
+impl Column {
+    pub fn new(build: Build) -> Self {
+        Self {
+            declared_as: build.name.clone(),
+            build,
+            profile: Profile::Release,
+            variant: Variant::Plain,
+        }
+    }
+
+    pub fn name(&self) -> &str {
+        &self.build.name
+    }
+
+    /// The same build again, to be compiled independently.
+    pub fn control(&self) -> Self {
+        let mut control = self.clone();
+        control.build.name = crate::results::provenance::CONTROL.to_owned();
+        control
+    }
+}
+
+impl Profile {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Release => "release",
+            Self::Size => "size",
+            Self::Debug => "debug",
+        }
+    }
+}
+
+impl Variant {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Plain => "plain",
+            Self::Native => "native",
+            Self::FastMath => "fast_math",
+        }
+    }
+
+    /// The flags that give this variant, or `None` if the toolchain lacks it.
+    pub fn flags(self, recipe: &Recipe) -> Option<&[String]> {
+        match self {
+            Self::Plain => Some(&[]),
+            Self::Native => recipe.native.as_deref(),
+            Self::FastMath => recipe.fast_math.as_deref(),
+        }
+    }
+
+    /// Why it is not like for like with a plain build.
+    pub fn caveat(self) -> Option<&'static str> {
+        match self {
+            Self::Plain => None,
+            Self::Native => Some("may use every instruction this CPU has"),
+            Self::FastMath => Some("may reorder floating-point arithmetic"),
+        }
+    }
+}

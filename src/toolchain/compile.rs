@@ -1,0 +1,246 @@
+//! One library of one column: the entry's steps, then the link.
+
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result, ensure};
+
+use super::{Built, Column, Compiler, Library, Placeholders, Profile, Runner, link, sources};
+use crate::elf;
+use crate::results::provenance::{Compilation, FileHash};
+use crate::suite::recipe::Output;
+use crate::suite::{Kernel, Recipe, Suite};
+
+#[derive(Clone, Copy)]
+pub struct Job<'a> {
+    pub suite: &'a Suite,
+    pub column: &'a Column,
+    /// The kernel that gets a library of its own, or `None` for the build's shared one.
+    pub kernel: Option<&'a Kernel>,
+}
+
+/// A work folder in which a toolchain's steps can run.
+pub struct Prepared {
+    pub compiler: Compiler,
+    pub runner: Runner,
+    pub placeholders: Placeholders,
+    pub flags: Vec<String>,
+}
+
+impl Job<'_> {
+    pub fn run(&self, work: &Path, timeout: Duration) -> Result<Built> {
+        let (mut compilation, images) = match self.suite.recipe(&self.column.build) {
+            Some(recipe) => self.compile_and_link(recipe, work, timeout)?,
+            None => self.copy_finished(work)?,
+        };
+        compilation.artefacts =
+            images.iter().map(|image| FileHash::of(image)).collect::<Result<_>>()?;
+        let origin = self.column.build.library.as_ref().unwrap_or(&images[0]);
+        let origin = fs_err::canonicalize(origin)?.with_file_name("").display().to_string();
+        let search_path = (elf::run_path(&fs_err::read(&images[0])?)?.iter())
+            .map(|folder| folder.replace("${ORIGIN}", &origin).replace("$ORIGIN", &origin).into())
+            .collect();
+        let kernel = self.kernel.map(|kernel| kernel.name.clone());
+        Ok(Built { compilation, libraries: vec![Library { kernel, images, search_path }] })
+    }
+
+    pub fn sources(&self) -> &[PathBuf] {
+        let own = self.kernel.map(|kernel| &kernel.sources).filter(|sources| !sources.is_empty());
+        own.unwrap_or(&self.column.build.sources)
+    }
+
+    /// Finds the compiler and writes the entry's templates. `extra` flags come last.
+    pub fn prepare(
+        &self,
+        recipe: &Recipe,
+        work: &Path,
+        timeout: Duration,
+        extra: &[String],
+    ) -> Result<Prepared> {
+        let build = &self.column.build;
+        let compiler = Compiler::find(build, recipe)?;
+        let flags = [self.flags(recipe)?, extra.to_vec()].concat();
+        // A built-in entry serves any manifest; a manifest's own entry may be inherited from afar.
+        let is_own = self.suite.files.iter().any(|file| file == recipe.origin.path());
+        let dir = if is_own { recipe.origin.folder() } else { build.origin.folder() };
+        let sources: Vec<String> =
+            self.sources().iter().map(|source| source.display().to_string()).collect();
+        let placeholders = Placeholders::default()
+            .with_list("compiler", compiler.command.clone())
+            .with_list("flags", flags.clone())
+            .with_list("sources", sources)
+            .with("dir", dir.display())
+            .with("work", work.display())
+            .with("output", output_path(work, "output", recipe.output).display())
+            .with("profile", self.column.profile.name())
+            .with("variant", self.column.variant.name());
+        let mut runner = Runner::new(work, timeout)?;
+        runner.env.extend(
+            recipe.env.iter().map(|(name, value)| (name.clone(), placeholders.text(value))),
+        );
+        runner.env.extend(build.environment());
+        for (name, template) in &recipe.files {
+            let path = work.join(name);
+            fs_err::create_dir_all(path.with_file_name(""))?;
+            fs_err::write(path, placeholders.text(template))?;
+        }
+        Ok(Prepared { compiler, runner, placeholders, flags })
+    }
+
+    /// Runs the entry's steps, and gives the files that they left at `{output}`.
+    pub fn compile(&self, recipe: &Recipe, prepared: &mut Prepared) -> Result<Vec<PathBuf>> {
+        let Prepared { runner, placeholders, .. } = prepared;
+        let work = runner.folder().to_owned();
+        let mut outputs = vec![output_path(&work, "output", recipe.output)];
+        for step in &recipe.compile {
+            let uses = |placeholder| step.iter().any(|word| word.contains(placeholder));
+            let mut written = Vec::new();
+            if uses("{source}") || uses("{stem}") {
+                for (source, stem) in self.sources().iter().zip(distinct_stems(self.sources())) {
+                    let output = output_path(&work, &format!("{stem}.output"), recipe.output);
+                    let each =
+                        placeholders.clone().with("source", source.display()).with("stem", stem);
+                    runner.run(&each.with("output", output.display()).step(step))?;
+                    written.push(output);
+                }
+            } else {
+                runner.run(&placeholders.step(step))?;
+                written.push(output_path(&work, "output", recipe.output));
+            }
+            if uses("{output}") {
+                outputs = written;
+            }
+        }
+        for output in &outputs {
+            ensure!(
+                output.is_file(),
+                "its toolchain's steps left nothing at {{output}} ({})",
+                output.display()
+            );
+        }
+        Ok(outputs)
+    }
+
+    /// The images of what `compile` gave: one for each offset, or the finished library alone.
+    pub fn link(
+        &self,
+        recipe: &Recipe,
+        prepared: &mut Prepared,
+        outputs: Vec<PathBuf>,
+        offsets: &[usize],
+    ) -> Result<Vec<PathBuf>> {
+        if recipe.output == Output::Library {
+            ensure!(
+                outputs.len() == 1,
+                "its toolchain made {} libraries; one step must take all {{sources}}",
+                outputs.len()
+            );
+            return Ok(outputs);
+        }
+        link::at_offsets(self, recipe, prepared, &outputs, offsets)
+    }
+
+    fn compile_and_link(
+        &self,
+        recipe: &Recipe,
+        work: &Path,
+        timeout: Duration,
+    ) -> Result<(Compilation, Vec<PathBuf>)> {
+        let mut prepared = self.prepare(recipe, work, timeout, &[])?;
+        let version =
+            prepared.compiler.version(recipe, &prepared.runner, &prepared.placeholders)?;
+        let started = Instant::now();
+        let outputs = self.compile(recipe, &mut prepared)?;
+        let compile_seconds = started.elapsed().as_secs_f64();
+        let images = self.link(recipe, &mut prepared, outputs, &link::OFFSETS)?;
+        let Prepared { compiler, runner, placeholders, flags } = prepared;
+        let compilation = Compilation {
+            toolchain: self.column.build.toolchain.clone().unwrap_or_default(),
+            version,
+            compiler: compiler.hashes(recipe, &runner, &placeholders)?,
+            flags,
+            sources: sources::hashes(self.sources(), work)?,
+            env: runner.env,
+            commands: runner.commands,
+            artefacts: Vec::new(),
+            compile_seconds,
+        };
+        Ok((compilation, images))
+    }
+
+    /// A private copy, so that what was hashed is what runs.
+    fn copy_finished(&self, work: &Path) -> Result<(Compilation, Vec<PathBuf>)> {
+        let library = self.column.build.library.as_ref().context("it has no toolchain")?;
+        let copy = work.join("library.so");
+        fs_err::create_dir_all(work)?;
+        fs_err::copy(library, &copy)?;
+        elf::parse(&fs_err::read(&copy)?)
+            .with_context(|| format!("{} is not a shared library", library.display()))?;
+        let compilation = Compilation {
+            toolchain: "library".into(),
+            sources: vec![FileHash::of(library)?],
+            ..Compilation::default()
+        };
+        Ok((compilation, vec![copy]))
+    }
+
+    /// Later flags override earlier ones in every built-in toolchain.
+    fn flags(&self, recipe: &Recipe) -> Result<Vec<String>> {
+        let Column { build, profile, variant, .. } = self.column;
+        let mut own = build.in_folder(&build.flags);
+        if let Some(kernel) = self.kernel {
+            own.extend(
+                Placeholders::default()
+                    .with("dir", kernel.origin.folder().display())
+                    .step(&kernel.flags),
+            );
+        }
+        let option = |flag: &str| flag.split('=').next().map(str::to_owned);
+        let defaults = recipe
+            .defaults
+            .iter()
+            .filter(|default| own.iter().all(|flag| option(flag) != option(default)));
+        let mut flags: Vec<String> = recipe.flags.iter().chain(defaults).cloned().collect();
+        flags.extend(recipe.profiles.get(Profile::Release.name()).into_iter().flatten().cloned());
+        for folder in &build.include {
+            let flag = recipe
+                .include
+                .as_ref()
+                .context("its toolchain has no `include` flag for include folders")?;
+            flags.push(Placeholders::default().with("path", folder.display()).text(flag));
+        }
+        flags.extend(own);
+        if *profile != Profile::Release {
+            let chosen = recipe.profiles.get(profile.name());
+            flags.extend_from_slice(
+                chosen.with_context(|| {
+                    format!("its toolchain has no `{}` profile", profile.name())
+                })?,
+            );
+        }
+        flags.extend_from_slice(variant.flags(recipe).unwrap_or_default());
+        Ok(flags)
+    }
+}
+
+fn output_path(work: &Path, stem: &str, output: Output) -> PathBuf {
+    let extension = match output {
+        Output::Object => "o",
+        Output::Archive => "a",
+        Output::Assembly => "s",
+        Output::Library => "so",
+    };
+    work.join(format!("{stem}.{extension}"))
+}
+
+/// File names without their extensions, numbered where two would be the same.
+fn distinct_stems(sources: &[PathBuf]) -> Vec<String> {
+    let stems =
+        sources.iter().map(|source| source.file_stem().unwrap_or_default().to_string_lossy());
+    let is_shared = |stem: &str| stems.clone().filter(|other| other == stem).count() > 1;
+    let distinct = |(number, stem): (usize, std::borrow::Cow<str>)| match is_shared(&stem) {
+        true => format!("{stem}.{number}"),
+        false => stem.into_owned(),
+    };
+    stems.clone().enumerate().map(distinct).collect()
+}

@@ -1,0 +1,113 @@
+//! From a suite's sources to shared objects. The build script compiles the stock builds with this
+//! same code, so it uses nothing to its right in the pipeline.
+
+mod column;
+mod compile;
+mod compiler;
+mod group;
+mod link;
+mod runner;
+mod sources;
+mod template;
+
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use anyhow::{Context, Result};
+use serde::{Deserialize, Serialize};
+
+pub use column::{Column, Profile, Variant};
+pub use compile::{Job, Prepared};
+pub use compiler::Compiler;
+pub use group::ProcessGroup;
+pub use link::OFFSETS;
+pub use runner::Runner;
+pub use template::Placeholders;
+
+use crate::results::provenance::Compilation;
+use crate::suite::{Kernel, Suite};
+
+pub const DEFAULT_TIMEOUT: Duration = Duration::from_secs(600);
+
+/// A column, ready to load.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Built {
+    pub compilation: Compilation,
+    pub libraries: Vec<Library>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Library {
+    /// The one kernel that it was built for, or `None` for the build's shared library.
+    pub kernel: Option<String>,
+    /// The same code at each link offset.
+    pub images: Vec<PathBuf>,
+    /// Where its dependencies are, since a copy in memory has no `$ORIGIN`.
+    pub search_path: Vec<PathBuf>,
+}
+
+impl Built {
+    pub fn library(&self, kernel: &Kernel) -> Option<&Library> {
+        let named = |name: Option<&str>| {
+            self.libraries.iter().find(|library| library.kernel.as_deref() == name)
+        };
+        named(Some(&kernel.name)).or_else(|| named(None))
+    }
+
+    fn absorb(&mut self, other: Self) {
+        if self.libraries.is_empty() {
+            *self = other;
+            return;
+        }
+        let (mine, theirs) = (&mut self.compilation, other.compilation);
+        mine.commands.extend(theirs.commands);
+        mine.artefacts.extend(theirs.artefacts);
+        mine.compile_seconds += theirs.compile_seconds;
+        for source in theirs.sources {
+            if !mine.sources.contains(&source) {
+                mine.sources.push(source);
+            }
+        }
+        self.libraries.extend(other.libraries);
+    }
+}
+
+/// The libraries that these columns need for the suite's rows, each with its column's position.
+pub fn jobs<'a>(suite: &'a Suite, columns: &'a [Column]) -> Vec<(usize, Job<'a>)> {
+    let mut jobs = Vec::new();
+    for (position, column) in columns.iter().enumerate() {
+        let is_compiled = column.build.toolchain.is_some();
+        let own = |kernel: &'a Kernel| (is_compiled && kernel.has_own_library()).then_some(kernel);
+        let mut wanted: Vec<Option<&Kernel>> =
+            suite.rows.iter().map(|row| own(&row.kernel)).collect();
+        wanted.retain(|kernel| {
+            kernel.is_none_or(|kernel| !column.build.skip.contains_key(&kernel.name))
+        });
+        wanted.sort_by_key(|kernel| kernel.map(|kernel| &kernel.name));
+        wanted.dedup_by_key(|kernel| kernel.map(|kernel| &kernel.name));
+        jobs.extend(wanted.into_iter().map(|kernel| (position, Job { suite, column, kernel })));
+    }
+    jobs
+}
+
+/// Compiles and links in parallel, each job in an empty folder of its own below `work`.
+pub fn build_all(
+    suite: &Suite,
+    columns: &[Column],
+    work: &Path,
+    timeout: Duration,
+    on_each: impl Fn() + Sync,
+) -> Result<Vec<Built>> {
+    // The subject and its control come last and are often the slowest, so they start first.
+    let jobs = jobs(suite, columns).into_iter().enumerate().rev().collect();
+    let done = crate::parallel::map(jobs, |(number, (position, job))| {
+        let built = job.run(&work.join(number.to_string()), timeout);
+        on_each();
+        Ok((position, built.with_context(|| format!("cannot build `{}`", job.column.declared_as))?))
+    })?;
+    let mut built = vec![Built::default(); columns.len()];
+    for (position, part) in done.into_iter().rev() {
+        built[position].absorb(part);
+    }
+    Ok(built)
+}

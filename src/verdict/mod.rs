@@ -1,0 +1,38 @@
+//! What a results document amounts to. Nothing here reads anything else.
+
+mod notes;
+
+pub use notes::{Note, close_to_empty, notes};
+
+use crate::results::{Results, RowStatus};
+
+/// From best to worst. Where several apply, the worst stands.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Outcome {
+    #[default]
+    Clean,
+    Inconclusive,
+    Finding,
+    CouldNotRun,
+}
+
+impl Outcome {
+    pub fn exit_code(self) -> u8 {
+        match self {
+            Self::Clean => 0,
+            Self::Finding => 1,
+            Self::CouldNotRun => 2,
+            Self::Inconclusive => 3,
+        }
+    }
+
+    pub fn of(results: &Results) -> Self {
+        let rows = results.suites.iter().flat_map(|suite| &suite.rows);
+        let outcomes = rows.map(|row| match row.status {
+            RowStatus::Refused => Self::Finding,
+            RowStatus::Noisy if !results.settings.allow_noisy => Self::Inconclusive,
+            RowStatus::Noisy | RowStatus::Ok => Self::Clean,
+        });
+        outcomes.max().unwrap_or_default()
+    }
+}

@@ -1,0 +1,133 @@
+//! What a reader must know before trusting a suite's table.
+
+use crate::measure::estimate;
+use crate::results::{CellStatus, Ratio, Row, RowStatus, Suite};
+use crate::stats;
+
+/// How far from parity the honesty row may stray.
+const HONESTY: f64 = 0.03;
+/// How far times may spread between rounds before absolute figures mean little.
+const SPREAD: f64 = 1.25;
+/// From this share of a call, the loop and the call itself pull a ratio towards 1.
+const EMPTY_SHARE: f64 = 0.1;
+
+#[derive(Debug, PartialEq)]
+pub enum Note<'a> {
+    Refused {
+        row: &'a Row,
+        build: &'a str,
+        reason: &'a str,
+    },
+    Absent {
+        build: &'a str,
+        reason: &'a str,
+        kernels: Vec<&'a str>,
+    },
+    Noisy(&'a Row),
+    /// Builds that should tie did not.
+    Dishonest(&'a Row, &'a Ratio),
+    Spread {
+        row: &'a Row,
+        factor: f64,
+    },
+    CloseToEmpty(Vec<&'a str>),
+    /// Builds whose kernels ran at fewer than four link offsets.
+    FewOffsets {
+        build: &'a str,
+        reached: usize,
+        rows: usize,
+    },
+    Unchecked(Vec<&'a str>),
+}
+
+pub fn notes(suite: &Suite) -> Vec<Note<'_>> {
+    let mut notes = Vec::new();
+    for row in &suite.rows {
+        let refused = row.builds.iter().filter(|(_, cell)| cell.status == CellStatus::Refused);
+        notes.extend(refused.map(|(build, cell)| Note::Refused {
+            row,
+            build,
+            reason: cell.reason.as_deref().unwrap_or_default(),
+        }));
+    }
+    notes.extend(
+        suite.rows.iter().filter(|row| row.honesty).filter_map(|row| dishonesty(suite, row)),
+    );
+    notes.extend(suite.rows.iter().filter(|row| row.status == RowStatus::Noisy).map(Note::Noisy));
+    notes.extend(worst_spread(suite));
+    let kernels = |keep: &dyn Fn(&Row) -> bool| {
+        Some(suite.rows.iter().filter(|row| keep(row)).map(|row| &*row.kernel).collect::<Vec<_>>())
+            .filter(|kernels| !kernels.is_empty())
+    };
+    notes.extend(kernels(&close_to_empty).map(Note::CloseToEmpty));
+    notes.extend(
+        kernels(&|row| {
+            row.check.is_none() && row.builds.values().any(|cell| cell.status == CellStatus::Ok)
+        })
+        .map(Note::Unchecked),
+    );
+    for build in suite.shown_builds() {
+        notes.extend(absences(suite, &build.name));
+        notes.extend(few_offsets(suite, &build.name));
+    }
+    notes
+}
+
+pub fn close_to_empty(row: &Row) -> bool {
+    let share = |(build, time): (&String, &f64)| Some(row.builds.get(build)?.empty_call_ns? / time);
+    row.time_ns.iter().filter_map(share).any(|share| share > EMPTY_SHARE)
+}
+
+/// Only optimised builds are expected to tie.
+fn dishonesty<'a>(suite: &Suite, row: &'a Row) -> Option<Note<'a>> {
+    let is_debug = |name: &str| {
+        suite
+            .builds
+            .iter()
+            .any(|build| build.name == name && build.profile.as_deref() == Some("debug"))
+    };
+    let distance = |ratio: &Ratio| ratio.value.ln().abs();
+    let ratios = row
+        .ratios
+        .iter()
+        .chain(&row.control)
+        .filter(|ratio| !is_debug(&ratio.of) && !is_debug(&ratio.to));
+    let worst = ratios.max_by(|a, b| distance(a).total_cmp(&distance(b)))?;
+    (distance(worst) > HONESTY.ln_1p()).then_some(Note::Dishonest(row, worst))
+}
+
+fn worst_spread(suite: &Suite) -> Option<Note<'_>> {
+    let spread = |row: &Row| {
+        let spreads =
+            row.time_ns.keys().map(|build| estimate::round_times(&row.rounds, build, row.clock));
+        spreads
+            .filter(|times| !times.is_empty())
+            .map(|times| stats::spread(&times))
+            .fold(1.0, f64::max)
+    };
+    let (row, factor) =
+        suite.rows.iter().map(|row| (row, spread(row))).max_by(|a, b| a.1.total_cmp(&b.1))?;
+    (factor > SPREAD).then_some(Note::Spread { row, factor })
+}
+
+fn absences<'a>(suite: &'a Suite, build: &'a str) -> impl Iterator<Item = Note<'a>> {
+    let mut by_reason = indexmap::IndexMap::<&str, Vec<&str>>::new();
+    for row in &suite.rows {
+        if let Some(cell) = row.builds.get(build).filter(|cell| cell.status == CellStatus::Absent) {
+            by_reason
+                .entry(cell.reason.as_deref().unwrap_or_default())
+                .or_default()
+                .push(&row.kernel);
+        }
+    }
+    by_reason.into_iter().map(move |(reason, kernels)| Note::Absent { build, reason, kernels })
+}
+
+fn few_offsets<'a>(suite: &Suite, build: &'a str) -> Option<Note<'a>> {
+    let timed = suite.rows.iter().filter(|row| row.time_ns.contains_key(build));
+    let reached = timed
+        .filter_map(|row| row.builds.get(build))
+        .map(|cell| cell.offsets.iter().collect::<std::collections::HashSet<_>>().len());
+    let few: Vec<usize> = reached.filter(|reached| (1..4).contains(reached)).collect();
+    Some(Note::FewOffsets { build, reached: *few.iter().max()?, rows: few.len() })
+}

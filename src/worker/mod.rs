@@ -1,0 +1,87 @@
+//! Workers: child processes that each hold one build and answer "run this kernel n times".
+
+mod answer;
+mod executable;
+pub mod native;
+mod pin;
+mod process;
+mod session;
+
+use anyhow::Result;
+use serde::{Deserialize, Serialize};
+
+pub use answer::{Answer, Part, Value};
+pub use executable::{ExecutableCrew, Line};
+pub use pin::Core;
+pub use process::{Launcher, Process};
+pub use session::Session;
+
+/// A worker for each build, and the clock. Everything to the right of here sees only this trait,
+/// so it is tested on scripted timings.
+///
+/// Builds and rows are positions in the suite's results. An error from a method that names a build
+/// refuses that build for the placed row, and costs nothing else.
+pub trait Crew {
+    /// Replaces all workers with fresh ones, started in this order.
+    fn start(&mut self, builds: &[usize]) -> Result<()>;
+
+    /// Lays out a row's data afresh. An error refuses the row.
+    fn place(&mut self, placement: Placement) -> Result<()>;
+
+    /// Readies a build for the placed row, and says at how many link offsets it can run.
+    fn bind(&mut self, build: usize) -> Result<usize>;
+
+    /// Times `calls` calls.
+    fn sample(&mut self, build: usize, offset: usize, calls: u64) -> Result<Sample>;
+
+    /// Fills the outputs with `poison`, times one call, and gives what it computed.
+    fn answer(&mut self, build: usize, offset: usize, poison: u8) -> Result<(Answer<'_>, Sample)>;
+
+    /// Ends a build's work on the placed row.
+    fn release(&mut self, build: usize) -> Result<()>;
+
+    /// Times calls of a function that does nothing, exactly as the kernel's are timed.
+    fn sample_empty(&mut self, _build: usize, _calls: u64) -> Result<Option<EmptyCall>> {
+        Ok(None)
+    }
+
+    /// Whether the row's data depends on a seed, so that a second one is worth checking.
+    fn has_seeded_data(&self, _row: usize) -> bool {
+        false
+    }
+
+    /// If builds time themselves, the calls to ask for: a round is then one sample, with no warming.
+    fn self_timed_calls(&self) -> Option<u64> {
+        None
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Placement {
+    pub row: usize,
+    /// Added to the suite's seed.
+    pub seed_step: u64,
+    /// How many calls should share one reading of the clock, for a kernel whose data must be
+    /// restored between calls. Each of those calls needs a copy of its own.
+    pub batch: usize,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Sample {
+    pub wall_ns: u64,
+    /// The calling thread's CPU time.
+    pub cpu_ns: u64,
+    /// The time spent between calls, outside the clock, on restoring data.
+    pub unclocked_ns: u64,
+    /// How many times the clocks were started.
+    pub readings: u64,
+    /// Whether the kernel blocked or used other threads, which CPU time would leave out.
+    pub waited: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct EmptyCall {
+    pub sample: Sample,
+    /// Whether the cost is the language's way in from C, which the other builds do not pay.
+    pub is_foreign: bool,
+}

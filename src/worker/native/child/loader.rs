@@ -1,0 +1,100 @@
+//! Loading libraries into fresh pages, and finding their functions.
+
+use std::collections::HashMap;
+use std::ffi::{CStr, c_void};
+use std::fs::File;
+use std::os::fd::AsRawFd;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, anyhow};
+use libloading::os::unix::{Library, RTLD_LOCAL, RTLD_NOW};
+use rustix::fs::{MemfdFlags, memfd_create};
+use rustix::process::{Resource, getrlimit, setrlimit};
+
+use crate::arch::FloatMode;
+
+pub type Function = *const c_void;
+
+/// Libraries stay loaded: some runtimes cannot be unloaded, and a worker lives for one round.
+pub struct Loader(HashMap<PathBuf, Image>);
+
+pub struct Image {
+    library: Library,
+    /// The name that it was loaded under, which is unique while its file is open.
+    name: PathBuf,
+    _file: File,
+}
+
+impl Loader {
+    pub fn new() -> Self {
+        // Each image holds a descriptor. If this fails, so will a load, with its own message.
+        let limit = getrlimit(Resource::Nofile);
+        let _ = setrlimit(
+            Resource::Nofile,
+            rustix::process::Rlimit { current: limit.maximum, ..limit },
+        );
+        Self(HashMap::new())
+    }
+
+    pub fn load(&mut self, path: &Path) -> Result<&Image> {
+        if !self.0.contains_key(path) {
+            self.0.insert(path.to_owned(), Image::load(path)?);
+        }
+        Ok(&self.0[path])
+    }
+}
+
+impl Image {
+    /// From a copy in memory: a file's cached pages would be the same in every round, and their
+    /// luck with the caches would pass for the compiler's. It also works on a noexec mount.
+    fn load(path: &Path) -> Result<Self> {
+        let mut file = File::from(memfd_create("yardstick-code", MemfdFlags::CLOEXEC)?);
+        std::io::copy(fs_err::File::open(path)?.file_mut(), &mut file)?;
+        let name = PathBuf::from(format!("/proc/self/fd/{}", file.as_raw_fd()));
+        let mode = FloatMode::current();
+        // SAFETY: running the build's code, its initialisers included, is what this process is for.
+        let library = unsafe { Library::open(Some(&name), RTLD_NOW | RTLD_LOCAL) };
+        let library =
+            library.map_err(|error| anyhow::Error::new(error).context("cannot be loaded"))?;
+        match mode.changes() {
+            Some(changes) => Err(anyhow!(
+                "changed the floating-point mode ({changes}) on loading; link without -ffast-math"
+            )),
+            None => Ok(Self { library, name, _file: file }),
+        }
+    }
+
+    /// A function of the image's own, or of a library in `providers`. The dynamic linker would as
+    /// gladly give libc's function of that name.
+    pub fn find(&self, symbol: &str, providers: &[String]) -> Option<Function> {
+        // SAFETY: the address is not called or read here.
+        let function =
+            unsafe { self.library.get::<Function>(symbol) }.ok()?.into_raw().cast_const();
+        let file = file_holding(function)?;
+        let file_name = file.file_name()?.to_string_lossy();
+        let stem = |name: &str| {
+            name.rsplit('/')
+                .next()?
+                .split(".so")
+                .next()
+                .map(|stem| stem.trim_start_matches("lib").to_owned())
+        };
+        (file == self.name || providers.iter().any(|provider| stem(provider) == stem(&file_name)))
+            .then_some(function)
+    }
+
+    pub fn require(&self, symbol: &str, providers: &[String]) -> Result<Function> {
+        self.find(symbol, providers).with_context(|| format!("does not export `{symbol}`"))
+    }
+}
+
+fn file_holding(address: Function) -> Option<PathBuf> {
+    let mut info = std::mem::MaybeUninit::<libc::Dl_info>::uninit();
+    // SAFETY: dladdr takes any address, and on success has filled `info` with a C string that
+    // lives as long as the library.
+    unsafe {
+        (libc::dladdr(address, info.as_mut_ptr()) != 0).then(|| {
+            CStr::from_ptr(info.assume_init().dli_fname).to_string_lossy().into_owned().into()
+        })
+    }
+}

@@ -1,0 +1,86 @@
+//! The worker's side: load a library, map the row's data, and call the kernel on request.
+
+mod clock;
+mod kernel;
+mod loader;
+mod mapping;
+mod watch;
+
+use std::cell::RefCell;
+use std::fs::File;
+use std::io::{BufRead, BufReader, Write};
+use std::os::fd::AsFd;
+
+use anyhow::{Context, Result};
+use serde_json::{Value, to_value};
+
+use self::kernel::Kernel;
+use self::loader::Loader;
+use self::mapping::Mapping;
+use self::watch::Watch;
+use super::protocol::{Region, Request};
+use crate::arch::{Arguments, Word};
+use crate::inputs::Stream;
+
+/// Answers requests until the harness closes the channel.
+pub fn serve() -> Result<()> {
+    // A kernel that reads standard input must not swallow a request.
+    let channel = File::from(std::io::stdin().as_fd().try_clone_to_owned()?);
+    rustix::stdio::dup2_stdin(File::open("/dev/null")?)?;
+    let watch = Watch::install(&channel)?;
+    let mut worker = Worker { loader: Loader::new(), kernel: None };
+    for line in BufReader::new(&channel).lines() {
+        let reply = worker.handle(serde_json::from_str(&line?)?);
+        let reply = watch.check().and(reply).map_err(|error| format!("{error:#}"));
+        (&channel).write_all((serde_json::to_string(&reply)? + "\n").as_bytes())?;
+    }
+    Ok(())
+}
+
+struct Worker {
+    loader: Loader,
+    kernel: Option<Kernel>,
+}
+
+impl Worker {
+    fn handle(&mut self, request: Request) -> Result<Value> {
+        Ok(match request {
+            Request::Generate { library, symbol, region, len, stream } => {
+                generate(self.loader.load(&library)?.require(&symbol, &[])?, &region, len, stream)?;
+                Value::Null
+            }
+            Request::Bind(binding) => {
+                self.kernel = None;
+                self.kernel = Some(Kernel::bind(*binding, &mut self.loader)?);
+                Value::Null
+            }
+            Request::Sample { offset, calls } => to_value(self.kernel()?.sample(offset, calls))?,
+            Request::SampleEmpty { calls } => to_value(self.kernel()?.sample_empty(calls))?,
+            Request::Answer { offset } => to_value(self.kernel()?.answer(offset))?,
+            Request::Release => {
+                if let Some(kernel) = self.kernel.take() {
+                    kernel.tear_down();
+                }
+                Value::Null
+            }
+        })
+    }
+
+    fn kernel(&mut self) -> Result<&mut Kernel> {
+        self.kernel.as_mut().context("no kernel is bound")
+    }
+}
+
+fn generate(function: loader::Function, region: &Region, len: usize, stream: Stream) -> Result<()> {
+    thread_local!(static STREAM: RefCell<Option<Stream>> = const { RefCell::new(None) });
+    extern "C" fn next() -> u64 {
+        STREAM.with_borrow_mut(|stream| stream.as_mut().map_or(0, Stream::bits))
+    }
+    STREAM.set(Some(stream));
+    let array = Mapping::new(region, true, &mut mapping::Addresses::default())?;
+    let arguments =
+        [array.address() as u64, len as u64, next as *const () as u64].map(Word::Integer);
+    // SAFETY: the manifest says that this symbol is a generator; if not, only this worker suffers.
+    unsafe { Arguments::new(arguments).call(function, 1) };
+    Ok(())
+}

@@ -1,0 +1,212 @@
+//! Native kernels: the harness's own binary, as a child that loads a shared object.
+
+mod arena;
+pub mod child;
+mod memory;
+mod protocol;
+mod store;
+mod target;
+
+use std::path::PathBuf;
+use std::process::Command;
+
+use anyhow::{Context, Result};
+use indexmap::IndexMap;
+use serde::de::DeserializeOwned;
+
+pub use protocol::Request;
+pub use target::Target;
+
+use self::arena::Arena;
+use self::memory::Memory;
+use self::protocol::{Binding, Called};
+use self::store::Store;
+use super::{Answer, Crew, EmptyCall, Launcher, Part, Placement, Process, Sample};
+use crate::inputs::Fill;
+use crate::suite::{Row, Source, Suite};
+
+/// The argument that makes the harness's binary a worker.
+pub const WORKER_FLAG: &str = "--native-worker";
+
+pub struct NativeCrew<'a> {
+    suite: &'a Suite,
+    targets: Vec<Target>,
+    /// The suite's first build, which generates inputs whether or not it is timed.
+    generator: Option<Target>,
+    program: PathBuf,
+    launcher: Launcher,
+    workers: Vec<Option<Process>>,
+    store: Store,
+    /// Pages for large outputs, reused because fresh ones cost more than the samples do.
+    spare: Memory,
+    placed: Option<(&'a Row, Arena)>,
+}
+
+impl<'a> NativeCrew<'a> {
+    /// `program` is a binary that calls [`child::serve`] when given [`WORKER_FLAG`].
+    pub fn new(
+        suite: &'a Suite,
+        targets: Vec<Target>,
+        generator: Option<Target>,
+        seed: u64,
+        program: PathBuf,
+        launcher: Launcher,
+    ) -> Result<Self> {
+        let workers = targets.iter().map(|_| None).collect();
+        Ok(Self {
+            suite,
+            targets,
+            generator,
+            program,
+            launcher,
+            workers,
+            store: Store::new(seed),
+            spare: Memory::new()?,
+            placed: None,
+        })
+    }
+
+    pub fn targets(&self) -> &[Target] {
+        &self.targets
+    }
+
+    /// An array's contents on the suite's own seed, once a row that reads it has been placed.
+    pub fn input(&self, array: usize) -> Option<&[u8]> {
+        self.store.get(array, 0).map(|stored| stored.bytes)
+    }
+
+    /// The SHA-256 of each input, by name, or by name and length where a sweep varies it.
+    pub fn input_hashes(&self) -> IndexMap<String, String> {
+        let mut hashes = IndexMap::new();
+        for (index, array) in self.suite.arrays.iter().enumerate() {
+            let Some(bytes) = self.input(index) else { continue };
+            let mut name = array.stream.clone();
+            if hashes.contains_key(&name) {
+                name = format!("{name} ({} elements, {index})", array.len);
+            }
+            hashes.insert(name, crate::digest::of_bytes(bytes));
+        }
+        hashes
+    }
+
+    /// The process of a bound build.
+    pub fn process_id(&self, build: usize) -> Option<u32> {
+        self.workers[build].as_ref().map(Process::id)
+    }
+
+    /// After any failure the worker is dropped, since the kernel may have damaged it.
+    pub fn request<T: DeserializeOwned>(&mut self, build: usize, request: &Request) -> Result<T> {
+        let mut worker = match self.workers[build].take() {
+            Some(worker) => worker,
+            None => self.spawn(&self.targets[build])?,
+        };
+        let reply = worker.request(request)?;
+        self.workers[build] = Some(worker);
+        Ok(reply)
+    }
+
+    fn spawn(&self, target: &Target) -> Result<Process> {
+        let mut command = Command::new(&self.program);
+        // A backtrace would push a panic's message out of the part that is kept.
+        command
+            .arg(WORKER_FLAG)
+            .env("RUST_BACKTRACE", "0")
+            .env("GOTRACEBACK", "none")
+            .envs(target.environment()?);
+        self.launcher.spawn(&mut command)
+    }
+
+    fn placed(&mut self) -> Result<(&'a Row, &mut Arena, &mut Memory)> {
+        let (row, arena) = self.placed.as_mut().context("no row is placed")?;
+        Ok((row, arena, &mut self.spare))
+    }
+
+    fn generate(&mut self, row: &Row, array: usize, seed_step: u64) -> Result<()> {
+        let entry = &self.suite.arrays[array];
+        let Some(stream) = self.store.add(array, entry, seed_step)? else { return Ok(()) };
+        let Source::Generate(function) = &entry.source else { return Ok(()) };
+        let generator =
+            self.generator.as_ref().context("the suite's first build was not compiled")?;
+        let request = Request::Generate {
+            library: generator.library(&row.kernel)?.images[0].clone(),
+            symbol: generator.build.hook_symbol(function).to_owned(),
+            region: self
+                .store
+                .get(array, seed_step)
+                .context("it was just added")?
+                .region(&entry.name),
+            len: entry.len,
+            stream,
+        };
+        let outcome = self.spawn(generator).and_then(|mut worker| worker.request(&request));
+        outcome
+            .with_context(|| format!("`{function}`, generating `{}`", entry.name))
+            .inspect_err(|_| self.store.remove(array, seed_step))
+    }
+}
+
+impl Crew for NativeCrew<'_> {
+    fn start(&mut self, builds: &[usize]) -> Result<()> {
+        self.workers.fill_with(|| None);
+        for &build in builds {
+            self.workers[build] = Some(self.spawn(&self.targets[build])?);
+        }
+        Ok(())
+    }
+
+    fn place(&mut self, placement: Placement) -> Result<()> {
+        let row = &self.suite.rows[placement.row];
+        self.store.keep_only(placement.seed_step);
+        for (array, _) in row.arrays().filter(|(_, access)| access.has_contents()) {
+            self.generate(row, array, placement.seed_step)?;
+        }
+        // The last row's pages are freed only now, or the kernel would hand the same ones back.
+        let arena = Arena::place(row, &self.suite.arrays, placement, &self.store, &mut self.spare)?;
+        self.placed = Some((row, arena));
+        Ok(())
+    }
+
+    fn bind(&mut self, build: usize) -> Result<usize> {
+        let (row, arena) = self.placed.as_ref().context("no row is placed")?;
+        let code = self.targets[build].code(&row.kernel)?;
+        let offsets = code.images.len();
+        let binding = Binding { code, data: arena.data.clone() };
+        self.request::<()>(build, &Request::Bind(Box::new(binding)))?;
+        Ok(offsets)
+    }
+
+    fn sample(&mut self, build: usize, offset: usize, calls: u64) -> Result<Sample> {
+        self.request(build, &Request::Sample { offset, calls })
+    }
+
+    fn answer(&mut self, build: usize, offset: usize, poison: u8) -> Result<(Answer<'_>, Sample)> {
+        let (row, arena, spare) = self.placed()?;
+        arena.poison(poison, spare);
+        let Called { sample, integer, float } = self.request(build, &Request::Answer { offset })?;
+        let (_, arena, spare) = self.placed()?;
+        arena.check_margins(spare)?;
+        let returned = row.kernel.returns.map(|kind| {
+            Part::scalar("the return value", kind, if kind.is_float() { float } else { integer })
+        });
+        Ok((Answer { parts: returned.into_iter().chain(arena.outputs(spare)).collect() }, sample))
+    }
+
+    fn release(&mut self, build: usize) -> Result<()> {
+        self.request(build, &Request::Release)
+    }
+
+    fn sample_empty(&mut self, build: usize, calls: u64) -> Result<Option<EmptyCall>> {
+        let (sample, is_foreign) = self.request(build, &Request::SampleEmpty { calls })?;
+        Ok(Some(EmptyCall { sample, is_foreign }))
+    }
+
+    fn has_seeded_data(&self, row: usize) -> bool {
+        self.suite.rows[row].arrays().any(|(array, access)| {
+            let is_fixed = matches!(
+                self.suite.arrays[array].source,
+                Source::File(_) | Source::Fill(Fill::Zeros | Fill::Ramp)
+            );
+            access.has_contents() && !is_fixed
+        })
+    }
+}

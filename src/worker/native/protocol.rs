@@ -1,0 +1,105 @@
+//! What the harness and a native worker say to each other. Both are the same binary.
+
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+
+use crate::inputs::Stream;
+use crate::suite::Access;
+use crate::worker::Sample;
+
+#[derive(Debug, Serialize, Deserialize)]
+pub enum Request {
+    /// Fills a region by calling a build's generator.
+    Generate {
+        library: PathBuf,
+        symbol: String,
+        region: Region,
+        len: usize,
+        stream: Stream,
+    },
+    Bind(Box<Binding>),
+    /// Answered with a [`Sample`].
+    Sample {
+        offset: usize,
+        calls: u64,
+    },
+    /// Answered with a [`Sample`], and whether the empty function was the build's own.
+    SampleEmpty {
+        calls: u64,
+    },
+    /// One call and the `answer` hook. Answered with [`Called`].
+    Answer {
+        offset: usize,
+    },
+    Release,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Binding {
+    pub code: Code,
+    pub data: Data,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Code {
+    /// The library at each link offset.
+    pub images: Vec<PathBuf>,
+    /// The linked libraries that may define a symbol in the build's place.
+    pub providers: Vec<String>,
+    pub symbol: String,
+    pub repeat: Option<String>,
+    pub empty: Option<String>,
+    pub setup: Option<String>,
+    pub reset: Option<String>,
+    pub answer: Option<String>,
+    pub teardown: Option<String>,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Data {
+    pub arrays: Vec<Array>,
+    pub arguments: Vec<Slot>,
+    /// How many copies each `inout` array has, and so how many calls one batch may hold.
+    pub copies: usize,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Array {
+    pub access: Access,
+    pub bytes: usize,
+    /// What the array holds before a call. Every kind but `out` has this, read-only.
+    pub initial: Option<Region>,
+    /// Where the kernel may write. Every kind but `in` has this.
+    pub writable: Option<Region>,
+    /// Where the first copy begins in the writable region, and how far apart copies are.
+    pub start: usize,
+    pub stride: usize,
+}
+
+/// Whole pages of shared memory.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Region {
+    /// The array's name, for messages.
+    pub name: String,
+    pub file: PathBuf,
+    pub offset: usize,
+    pub len: usize,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Slot {
+    /// A position in [`Data::arrays`].
+    Array(usize),
+    Integer(u64),
+    Float(u64),
+    State,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Called {
+    pub sample: Sample,
+    /// The bits of both return registers.
+    pub integer: u64,
+    pub float: u64,
+}

@@ -1,0 +1,86 @@
+//! Each input array's contents, generated once, when a row first needs them.
+
+use std::collections::HashMap;
+use std::io::Read;
+use std::ops::Range;
+
+use anyhow::Result;
+
+use super::memory::{Memory, whole_pages};
+use super::protocol::Region;
+use crate::inputs::{self, Stream};
+use crate::suite::{Array, Source};
+
+pub struct Store {
+    seed: u64,
+    /// By what is added to the seed.
+    shelves: HashMap<u64, Shelf>,
+}
+
+struct Shelf {
+    memory: Memory,
+    used: usize,
+    arrays: HashMap<usize, Range<usize>>,
+}
+
+pub struct Stored<'a> {
+    pub bytes: &'a [u8],
+    memory: &'a Memory,
+    range: Range<usize>,
+}
+
+impl Stored<'_> {
+    pub fn region(&self, name: &str) -> Region {
+        self.memory.region(name, self.range.clone())
+    }
+}
+
+impl Store {
+    pub fn new(seed: u64) -> Self {
+        Self { seed, shelves: HashMap::new() }
+    }
+
+    pub fn get(&self, array: usize, seed_step: u64) -> Option<Stored<'_>> {
+        let Shelf { memory, arrays, .. } = self.shelves.get(&seed_step)?;
+        let range = arrays.get(&array)?.clone();
+        Some(Stored { bytes: &memory.bytes()[range.clone()], memory, range })
+    }
+
+    /// Makes the array if it is new, and then gives its stream, for a generator to draw on.
+    pub fn add(&mut self, index: usize, array: &Array, seed_step: u64) -> Result<Option<Stream>> {
+        if !self.shelves.contains_key(&seed_step) {
+            self.shelves.insert(
+                seed_step,
+                Shelf { memory: Memory::new()?, used: 0, arrays: HashMap::new() },
+            );
+        }
+        let Some(shelf) =
+            self.shelves.get_mut(&seed_step).filter(|shelf| !shelf.arrays.contains_key(&index))
+        else {
+            return Ok(None);
+        };
+        let range = shelf.used..shelf.used + array.bytes();
+        shelf.used = whole_pages(range.end);
+        shelf.memory.grow_to(shelf.used)?;
+        let bytes = &mut shelf.memory.bytes_mut()[range.clone()];
+        let mut stream = Stream::named(self.seed.wrapping_add(seed_step), &array.stream);
+        match &array.source {
+            Source::Fill(fill) => inputs::fill(bytes, array.element, *fill, &mut stream),
+            Source::File(path) => fs_err::File::open(path)?.read_exact(bytes)?,
+            Source::Generate(_) => {}
+        }
+        shelf.arrays.insert(index, range);
+        Ok(Some(stream))
+    }
+
+    pub fn remove(&mut self, array: usize, seed_step: u64) {
+        if let Some(shelf) = self.shelves.get_mut(&seed_step) {
+            shelf.arrays.remove(&array);
+        }
+    }
+
+    /// Frees the other seeds' data, which serves one check. The suite's own seed always stays.
+    pub fn keep_only(&mut self, seed_step: u64) {
+        self.shelves.retain(|&step, _| step == 0 || step == seed_step);
+    }
+}

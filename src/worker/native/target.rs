@@ -1,0 +1,81 @@
+//! One build, as a worker sees it.
+
+use std::collections::HashMap;
+use std::ffi::OsString;
+
+use anyhow::{Context, Result};
+
+use super::protocol::Code;
+use crate::elf;
+use crate::suite::{Build, Kernel, Recipe};
+use crate::toolchain::{Built, Library};
+
+#[derive(Clone, Debug)]
+pub struct Target {
+    pub build: Build,
+    pub recipe: Recipe,
+    pub built: Built,
+    /// For each library and each of its images, where the exported symbols are.
+    exports: Vec<Vec<HashMap<String, u64>>>,
+}
+
+impl Target {
+    pub fn new(build: Build, recipe: Recipe, built: Built) -> Result<Self> {
+        let exports = |library: &Library| {
+            library.images.iter().map(|image| elf::exports(&fs_err::read(image)?)).collect()
+        };
+        let exports = built.libraries.iter().map(exports).collect::<Result<_>>()?;
+        Ok(Self { build, recipe, built, exports })
+    }
+
+    pub fn library(&self, kernel: &Kernel) -> Result<&Library> {
+        self.built.library(kernel).context("has no library for this kernel")
+    }
+
+    /// The kernel's address in each image; none if the build's own code does not export it.
+    pub fn addresses(&self, kernel: &Kernel) -> Vec<u64> {
+        let library = self.built.library(kernel);
+        let position = self.built.libraries.iter().position(|other| Some(other) == library);
+        let images = position.map_or(&[][..], |position| &self.exports[position]);
+        images
+            .iter()
+            .filter_map(|exports| exports.get(self.build.symbol(kernel)).copied())
+            .collect()
+    }
+
+    pub(super) fn code(&self, kernel: &Kernel) -> Result<Code> {
+        let symbol = self.build.symbol(kernel);
+        let [setup, reset, answer, teardown] =
+            kernel.hooks().map(|hook| Some(self.build.hook_symbol(hook?).to_owned()));
+        Ok(Code {
+            images: self.library(kernel)?.images.clone(),
+            providers: self.build.libraries.clone(),
+            repeat: self.recipe.repeat_symbol(symbol),
+            empty: self.recipe.empty.clone(),
+            symbol: symbol.to_owned(),
+            setup,
+            reset,
+            answer,
+            teardown,
+        })
+    }
+
+    pub(super) fn environment(&self) -> Result<HashMap<String, OsString>> {
+        let mut environment: HashMap<String, OsString> = self
+            .build
+            .environment()
+            .into_iter()
+            .map(|(name, value)| (name, value.into()))
+            .collect();
+        let mut folders: Vec<_> =
+            self.built.libraries.iter().flat_map(|library| library.search_path.clone()).collect();
+        if !folders.is_empty() {
+            let given = environment
+                .remove("LD_LIBRARY_PATH")
+                .or_else(|| std::env::var_os("LD_LIBRARY_PATH"));
+            folders.extend(given.iter().flat_map(std::env::split_paths));
+            environment.insert("LD_LIBRARY_PATH".into(), std::env::join_paths(folders)?);
+        }
+        Ok(environment)
+    }
+}
