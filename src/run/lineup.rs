@@ -96,9 +96,8 @@ impl Lineup {
         let candidates =
             wanted.subject.iter().chain(wanted.with.iter().rev()).chain(&manifest.subject);
         let Some(subject) = candidates
-            .filter(present)
+            .find(present)
             .cloned()
-            .next()
             .or(columns.last().map(|column| column.name().to_owned()))
         else {
             return Ok(None);

@@ -1,6 +1,6 @@
 //! Each input array's contents, generated once, when a row first needs them.
 
-use std::collections::HashMap;
+use std::collections::hash_map::{Entry, HashMap};
 use std::io::Read;
 use std::ops::Range;
 
@@ -48,17 +48,15 @@ impl Store {
 
     /// Makes the array if it is new, and then gives its stream, for a generator to draw on.
     pub fn add(&mut self, index: usize, array: &Array, seed_step: u64) -> Result<Option<Stream>> {
-        if !self.shelves.contains_key(&seed_step) {
-            self.shelves.insert(
-                seed_step,
-                Shelf { memory: Memory::new()?, used: 0, arrays: HashMap::new() },
-            );
-        }
-        let Some(shelf) =
-            self.shelves.get_mut(&seed_step).filter(|shelf| !shelf.arrays.contains_key(&index))
-        else {
-            return Ok(None);
+        let shelf = match self.shelves.entry(seed_step) {
+            Entry::Occupied(shelf) => shelf.into_mut(),
+            Entry::Vacant(place) => {
+                place.insert(Shelf { memory: Memory::new()?, used: 0, arrays: HashMap::new() })
+            }
         };
+        if shelf.arrays.contains_key(&index) {
+            return Ok(None);
+        }
         let range = shelf.used..shelf.used + array.bytes();
         shelf.used = whole_pages(range.end);
         shelf.memory.grow_to(shelf.used)?;
