@@ -93,7 +93,7 @@ impl Lineup {
         columns.retain(is_kept);
 
         let present = |name: &&String| columns.iter().any(|column| column.name() == *name);
-        let candidates =
+        let mut candidates =
             wanted.subject.iter().chain(wanted.with.iter().rev()).chain(&manifest.subject);
         let Some(subject) = candidates
             .find(present)
