@@ -34,8 +34,11 @@ pub fn row(session: &mut Session, plan: &mut Plan) {
 /// Runs a build without a break, and gives how long it took to reach its final speed.
 fn watch(crew: &mut dyn Crew, build: usize, offset: usize, pace: &mut Pace) -> Result<f64> {
     let (mut began_ns, mut call_ns, mut elapsed_ns) = (Vec::new(), Vec::new(), 0.0);
+    let mut made = 0;
     while elapsed_ns < WATCH_NS || call_ns.len() < FEWEST_STEPS {
         let calls = pace.calls_for(STEP_NS);
+        crew.choose_set(made % crew.sets());
+        made += calls as usize;
         let sample = crew.sample(build, offset, calls)?;
         pace.learn(&[sample], calls);
         began_ns.push(elapsed_ns);

@@ -5,7 +5,7 @@ use crate::verify::Verified;
 use crate::worker::{Placement, Sample};
 
 /// Short, so that most samples fall between interruptions and a pair sees the same machine.
-const SAMPLE_NS: f64 = 60e3;
+const SAMPLE_NS: f64 = 25e3;
 /// From this length a call takes one offset a round, and is neither calibrated nor warmed.
 const LONG_CALL_NS: f64 = 20e6;
 /// From this length a row stops at its first interval, however wide.
@@ -62,10 +62,16 @@ impl Plan {
         Placement { row, seed_step: 0, batch: self.batch }
     }
 
-    /// Every build's sample lasts about this long, so that an interruption or a cold start costs
-    /// each the same share.
-    pub fn sample_ns(&self) -> f64 {
-        self.slowest_ns().max(self.sample_ns)
+    /// The calls in each build's sample. All last about the same time, so that an interruption or a
+    /// cold start costs each the same share.
+    pub fn calls(&self) -> impl Iterator<Item = u64> {
+        let slowest = self.builds.iter().max_by(|a, b| a.call_ns.total_cmp(&b.call_ns));
+        // Whole calls of the slowest build, so that rounding never parts builds that are alike.
+        let clocked_ns =
+            slowest.map_or(0.0, |pace| pace.calls_for(self.sample_ns) as f64 * pace.call_ns);
+        self.builds
+            .iter()
+            .map(move |pace| ((clocked_ns / pace.call_ns.max(0.1)).round() as u64).max(1))
     }
 
     pub fn is_long(&self) -> bool {

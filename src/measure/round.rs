@@ -30,10 +30,13 @@ pub fn row(session: &mut Session, plan: &mut Plan, stream: &mut Stream) {
         warm(session, plan, stream);
     }
 
-    let calls = |pace: &Pace| Taken { calls: pace.calls_for(plan.sample_ns()), ..Taken::default() };
-    let mut taken: Vec<Taken> = plan.builds.iter().map(calls).collect();
+    let mut taken: Vec<Taken> =
+        plan.calls().map(|calls| Taken { calls, ..Taken::default() }).collect();
     for _ in 0..plan.reps(slots.len()) {
         for slot in stream.shuffled(slots.clone()) {
+            if !is_long {
+                session.choose_set(stream.below(session.sets() as u128) as usize);
+            }
             for build in stream.shuffled(builds.clone()) {
                 let (offset, taken) = (slot % session.offsets(build), &mut taken[build]);
                 // A long call serves as its own check, to spare making another.
@@ -48,6 +51,7 @@ pub fn row(session: &mut Session, plan: &mut Plan, stream: &mut Stream) {
         }
     }
 
+    session.choose_set(0);
     for &build in &builds {
         let (pace, Taken { calls, samples, is_checked }) = (&mut plan.builds[build], &taken[build]);
         pace.learn(&samples.iter().map(|&(_, sample)| sample).collect::<Vec<_>>(), *calls);
@@ -89,6 +93,7 @@ fn warm(session: &mut Session, plan: &mut Plan, stream: &mut Stream) {
         .iter()
         .flat_map(|&build| (0..session.offsets(build)).map(move |offset| (build, offset)));
     for (build, offset) in stream.shuffled(images) {
+        session.choose_set(stream.below(session.sets() as u128) as usize);
         let pace = &plan.builds[build];
         let calls = pace.calls_for(pace.settle_ns.max(LEAST_WARMING_NS));
         session.attempt(build, |crew| crew.sample(build, offset, calls));

@@ -9,6 +9,7 @@ use super::{Point, unknown};
 use crate::inputs::{Fill, Scalar};
 
 const LARGEST_ARRAY: i128 = 4 << 30;
+const MOST_SETS: usize = 1024;
 const FILLS: [&str; 7] = ["unit", "int", "bits", "ramp", "cycle", "permutation", "zeros"];
 
 #[derive(Clone, Debug, PartialEq)]
@@ -18,6 +19,8 @@ pub struct Array {
     pub stream: String,
     pub element: Scalar,
     pub len: usize,
+    /// How many different contents it has, for calls to take in turn.
+    pub sets: usize,
     pub source: Source,
 }
 
@@ -62,8 +65,14 @@ impl Array {
         }
         let len = len.ok_or_else(|| origin.error(format!("`{name}` needs a `len`")))?;
         origin.at("len").require(len > 0, format_args!("`{name}` needs at least one element"))?;
+        let sets = data.sets.unwrap_or(1);
+        origin.at("sets").require(
+            (1..=MOST_SETS).contains(&sets),
+            format_args!("expected 1 to {MOST_SETS} sets"),
+        )?;
+        origin.at("sets").require(sets == 1 || file.is_none(), "a `file` is one set")?;
         origin.at("len").require(
-            len <= LARGEST_ARRAY / size,
+            len <= LARGEST_ARRAY / size / sets as i128,
             format_args!("`{name}` is over the limit of 4 GiB for an array"),
         )?;
 
@@ -76,11 +85,28 @@ impl Array {
             Some(seed) => format!("{name}#{}", point.fill(seed, &origin.at("seed"))?),
             None => name.to_owned(),
         };
-        Ok(Self { name: name.to_owned(), stream, element: data.element, len: len as usize, source })
+        Ok(Self {
+            name: name.to_owned(),
+            stream,
+            element: data.element,
+            len: len as usize,
+            sets,
+            source,
+        })
     }
 
+    /// The size of one set.
     pub fn bytes(&self) -> usize {
         self.len * self.element.size()
+    }
+
+    /// How far apart sets are stored, each on a cache line.
+    pub fn set_stride(&self) -> usize {
+        self.bytes().next_multiple_of(64)
+    }
+
+    pub fn stored_bytes(&self) -> usize {
+        (self.sets - 1) * self.set_stride() + self.bytes()
     }
 }
 

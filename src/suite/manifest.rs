@@ -74,6 +74,9 @@ pub struct Data {
     pub generate: Option<String>,
     /// A file of little-endian elements.
     pub file: Option<String>,
+    /// How many different contents the array has. Calls take them in turn, so that a short input
+    /// is still too much for a branch predictor to learn.
+    pub sets: Option<usize>,
     /// Mixed into the array's random stream, so that a sweep can vary the data alone.
     pub seed: Option<Value>,
     #[serde(skip)]

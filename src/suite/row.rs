@@ -50,6 +50,12 @@ impl Access {
 }
 
 impl Row {
+    /// How many different inputs its calls take in turn.
+    pub fn sets(&self, arrays: &[Array]) -> usize {
+        let read = self.arrays().filter(|(_, access)| matches!(access, Access::In | Access::Inout));
+        read.map(|(array, _)| arrays[array].sets).max().unwrap_or(1)
+    }
+
     /// Each array that the kernel is handed, once.
     pub fn arrays(&self) -> impl Iterator<Item = (usize, Access)> {
         let arguments = self.arguments.iter().enumerate();
@@ -136,6 +142,10 @@ fn check_signature(row: &Row, arrays: &[Array]) -> Result<()> {
     args.require(
         kernel.setup().is_some() || !row.arguments.contains(&Argument::State),
         "`{ state = true }` needs a `setup` that returns the state",
+    )?;
+    args.require(
+        kernel.setup().is_none() || row.sets(arrays) == 1,
+        "a kernel with `setup` cannot take an array with `sets`, since its state would see only one",
     )?;
     let writes = handed.iter().any(|(_, access)| matches!(access, Access::Out | Access::Inout));
     kernel.origin.require(

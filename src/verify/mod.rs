@@ -42,36 +42,51 @@ pub fn verify(
     for seed_step in 0..seeds {
         let mut session =
             Session::open(crew, suite, Placement { row: index, seed_step, batch: 1 }, &order);
-        let mut reference: Option<(String, Answer)> = None;
-        let mut checks = Vec::new();
-        for build in session.builds() {
-            let (name, last_offset) = (session.name(build).to_owned(), session.offsets(build) - 1);
-            let check = session.attempt(build, |crew| {
-                let answer = match seed_step {
-                    0 => steady_answer(
-                        crew,
-                        build,
-                        last_offset,
-                        &mut verified[build],
-                        row.kernel.unchecked,
-                    )?,
-                    _ => crew.answer(build, last_offset.min(1), POISONS[1])?.0,
-                };
-                let check = judge(&answer, reference.as_ref(), row);
-                let check = check.map_err(|error| {
-                    if seed_step == 0 { error } else { error.context("on the next seed") }
-                })?;
-                reference.get_or_insert_with(|| (name, answer.into_owned()));
-                Ok(check)
-            });
-            checks.extend(check.flatten().map(|check| (build, check)));
+        // Every set that will be timed is checked, and one more on the next seed.
+        for set in 0..if seed_step == 0 { session.sets() } else { 1 } {
+            session.choose_set(set);
+            check_input(&mut session, row, (seed_step, set), &mut verified);
         }
         session.close();
-        for (build, check) in checks {
-            record(suite, index, build, check, &verified[build].digest);
-        }
     }
     verified
+}
+
+/// Holds each build's answer on one seed and set to the first answer that stands.
+fn check_input(
+    session: &mut Session,
+    row: &suite::Row,
+    input: (u64, usize),
+    verified: &mut [Verified],
+) {
+    let mut reference: Option<(String, Answer)> = None;
+    for build in session.builds() {
+        let (name, offsets) = (session.name(build).to_owned(), session.offsets(build));
+        let check = session.attempt(build, |crew| {
+            let answer = match input {
+                (0, 0) => steady_answer(
+                    crew,
+                    build,
+                    offsets - 1,
+                    &mut verified[build],
+                    row.kernel.unchecked,
+                )?,
+                (_, set) => crew.answer(build, (set + 1) % offsets, POISONS[1])?.0,
+            };
+            let check = judge(&answer, reference.as_ref(), row).map_err(|error| match input {
+                (0, 0) => error,
+                (0, set) => error.context(format!("on set {set} of its inputs")),
+                _ => error.context("on the next seed"),
+            })?;
+            reference.get_or_insert_with(|| (name, answer.into_owned()));
+            Ok(check)
+        });
+        if let Some((check, cell)) = check.flatten().zip(session.cell(build)) {
+            cell.check = cell.check.max(Some(check));
+            cell.answer = Some(verified[build].digest.clone());
+            session.row().check = session.row().check.max(Some(check));
+        }
+    }
 }
 
 /// Calls twice, at different offsets and on different poison, and requires the same answer.
@@ -119,13 +134,4 @@ fn judge(
         return Ok(Some(Check::Identical));
     };
     compare(answer, expected, name, tolerance).map(Some)
-}
-
-fn record(suite: &mut Suite, index: usize, build: usize, check: Check, digest: &str) {
-    let row = &mut suite.rows[index];
-    if let Some(cell) = row.builds.get_mut(&suite.builds[build].name) {
-        cell.check = cell.check.max(Some(check));
-        cell.answer = Some(digest.to_owned());
-        row.check = row.check.max(cell.check);
-    }
 }

@@ -45,6 +45,14 @@ pub trait Crew {
         Ok(None)
     }
 
+    /// How many different inputs the placed row's calls take in turn.
+    fn sets(&self) -> usize {
+        1
+    }
+
+    /// Makes each later sample or answer begin with this one of them. Placing a row chooses 0.
+    fn choose_set(&mut self, _set: usize) {}
+
     /// Whether the row's data depends on a seed, so that a second one is worth checking.
     fn has_seeded_data(&self, _row: usize) -> bool {
         false

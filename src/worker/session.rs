@@ -49,6 +49,14 @@ impl<'a> Session<'a> {
         self.bound.iter().find(|(bound, _)| *bound == build).map_or(1, |&(_, offsets)| offsets)
     }
 
+    pub fn sets(&self) -> usize {
+        self.crew.sets()
+    }
+
+    pub fn choose_set(&mut self, set: usize) {
+        self.crew.choose_set(set);
+    }
+
     pub fn row(&mut self) -> &mut Row {
         &mut self.suite.rows[self.row]
     }

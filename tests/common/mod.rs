@@ -115,6 +115,7 @@ pub fn lacks(program: &str) -> bool {
 }
 
 /// Past the test harness's capture, so that it shows in a passing run.
+#[allow(clippy::explicit_write, reason = "eprintln is captured")]
 pub fn say_skipped(reason: &str) {
     use std::io::Write;
     let test = std::thread::current().name().unwrap_or_default().to_owned();

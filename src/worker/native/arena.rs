@@ -63,8 +63,9 @@ impl Arena {
         let mut layout = Vec::new();
         for (index, access) in row.arrays() {
             let array = &arrays[index];
-            let is_large = array.bytes() >= LARGE;
-            let initial = (access.has_contents() && !is_large).then(|| take(false, array.bytes()));
+            let is_large = array.stored_bytes() >= LARGE;
+            let initial =
+                (access.has_contents() && !is_large).then(|| take(false, array.stored_bytes()));
             let count = if access == Access::Inout { copies } else { 1 };
             let stride = array.bytes().next_multiple_of(LINE) + LINE;
             let writable = (access != Access::In).then(|| {
@@ -85,7 +86,8 @@ impl Arena {
         let mut memory = Memory::of(used[0])?;
         spare.grow_to(used[1])?;
 
-        let mut data = Data { arrays: Vec::new(), arguments: slots(row), copies };
+        let mut data =
+            Data { arrays: Vec::new(), arguments: slots(row), copies, sets: row.sets(arrays) };
         let mut all_writable = Vec::new();
         for (index, access, initial, writable, stride) in layout {
             let name = &arrays[index].name;
@@ -93,7 +95,7 @@ impl Arena {
                 || store.get(index, placement.seed_step).context("an input was not generated");
             let initial = match initial {
                 Some(pages) => {
-                    memory.bytes_mut()[pages.start..][..arrays[index].bytes()]
+                    memory.bytes_mut()[pages.start..][..arrays[index].stored_bytes()]
                         .copy_from_slice(stored()?.bytes);
                     Some(memory.region(name, pages))
                 }
@@ -106,6 +108,8 @@ impl Arena {
             data.arrays.push(protocol::Array {
                 access,
                 bytes: arrays[index].bytes(),
+                sets: arrays[index].sets,
+                set_stride: arrays[index].set_stride(),
                 initial,
                 writable: region,
                 start: OUTPUT_START,

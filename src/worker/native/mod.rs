@@ -40,6 +40,7 @@ pub struct NativeCrew<'a> {
     /// Pages for large outputs, reused because fresh ones cost more than the samples do.
     spare: Memory,
     placed: Option<(&'a Row, Arena)>,
+    set: usize,
 }
 
 impl<'a> NativeCrew<'a> {
@@ -63,6 +64,7 @@ impl<'a> NativeCrew<'a> {
             store: Store::new(seed),
             spare: Memory::new()?,
             placed: None,
+            set: 0,
         })
     }
 
@@ -136,6 +138,7 @@ impl<'a> NativeCrew<'a> {
                 .context("it was just added")?
                 .region(&entry.name),
             len: entry.len,
+            sets: (0..entry.sets).map(|set| set * entry.set_stride()).collect(),
             stream,
         };
         let outcome = self.spawn(generator).and_then(|mut worker| worker.request(&request));
@@ -162,7 +165,7 @@ impl Crew for NativeCrew<'_> {
         }
         // The last row's pages are freed only now, or the kernel would hand the same ones back.
         let arena = Arena::place(row, &self.suite.arrays, placement, &self.store, &mut self.spare)?;
-        self.placed = Some((row, arena));
+        (self.placed, self.set) = (Some((row, arena)), 0);
         Ok(())
     }
 
@@ -176,13 +179,14 @@ impl Crew for NativeCrew<'_> {
     }
 
     fn sample(&mut self, build: usize, offset: usize, calls: u64) -> Result<Sample> {
-        self.request(build, &Request::Sample { offset, calls })
+        self.request(build, &Request::Sample { offset, calls, set: self.set })
     }
 
     fn answer(&mut self, build: usize, offset: usize, poison: u8) -> Result<(Answer<'_>, Sample)> {
         let (row, arena, spare) = self.placed()?;
         arena.poison(poison, spare);
-        let Called { sample, integer, float } = self.request(build, &Request::Answer { offset })?;
+        let Called { sample, integer, float } =
+            self.request(build, &Request::Answer { offset, set: self.set })?;
         let (_, arena, spare) = self.placed()?;
         arena.check_margins(spare)?;
         let returned = row.kernel.returns.map(|kind| {
@@ -198,6 +202,14 @@ impl Crew for NativeCrew<'_> {
     fn sample_empty(&mut self, build: usize, calls: u64) -> Result<Option<EmptyCall>> {
         let (sample, is_foreign) = self.request(build, &Request::SampleEmpty { calls })?;
         Ok(Some(EmptyCall { sample, is_foreign }))
+    }
+
+    fn sets(&self) -> usize {
+        self.placed.as_ref().map_or(1, |(_, arena)| arena.data.sets)
+    }
+
+    fn choose_set(&mut self, set: usize) {
+        self.set = set;
     }
 
     fn has_seeded_data(&self, row: usize) -> bool {

@@ -16,6 +16,8 @@ pub enum Request {
         symbol: String,
         region: Region,
         len: usize,
+        /// Where each set begins in the region.
+        sets: Vec<usize>,
         stream: Stream,
     },
     Bind(Box<Binding>),
@@ -23,6 +25,7 @@ pub enum Request {
     Sample {
         offset: usize,
         calls: u64,
+        set: usize,
     },
     /// Answered with a [`Sample`], and whether the empty function was the build's own.
     SampleEmpty {
@@ -31,6 +34,7 @@ pub enum Request {
     /// One call and the `answer` hook. Answered with [`Called`].
     Answer {
         offset: usize,
+        set: usize,
     },
     Release,
 }
@@ -62,6 +66,8 @@ pub struct Data {
     pub arguments: Vec<Slot>,
     /// How many copies each `inout` array has, and so how many calls one batch may hold.
     pub copies: usize,
+    /// How many different inputs the calls take in turn.
+    pub sets: usize,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -70,6 +76,9 @@ pub struct Array {
     pub bytes: usize,
     /// What the array holds before a call. Every kind but `out` has this, read-only.
     pub initial: Option<Region>,
+    /// How many sets the initial region holds, and how far apart.
+    pub sets: usize,
+    pub set_stride: usize,
     /// Where the kernel may write. Every kind but `in` has this.
     pub writable: Option<Region>,
     /// Where the first copy begins in the writable region, and how far apart copies are.

@@ -57,13 +57,17 @@ impl Store {
         if shelf.arrays.contains_key(&index) {
             return Ok(None);
         }
-        let range = shelf.used..shelf.used + array.bytes();
+        let range = shelf.used..shelf.used + array.stored_bytes();
         shelf.used = whole_pages(range.end);
         shelf.memory.grow_to(shelf.used)?;
         let bytes = &mut shelf.memory.bytes_mut()[range.clone()];
         let mut stream = Stream::named(self.seed.wrapping_add(seed_step), &array.stream);
         match &array.source {
-            Source::Fill(fill) => inputs::fill(bytes, array.element, *fill, &mut stream),
+            Source::Fill(fill) => {
+                for set in bytes.chunks_mut(array.set_stride()) {
+                    inputs::fill(&mut set[..array.bytes()], array.element, *fill, &mut stream);
+                }
+            }
             Source::File(path) => fs_err::File::open(path)?.read_exact(bytes)?,
             Source::Generate(_) => {}
         }

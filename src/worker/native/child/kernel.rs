@@ -2,28 +2,21 @@
 
 use anyhow::Result;
 
+use super::arrays::Arrays;
 use super::clock::Stopwatch;
 use super::loader::{Function, Loader};
-use super::mapping::{Addresses, Mapping};
 use crate::arch::{Arguments, Returned, Word, empty_function};
 use crate::suite::Access;
 use crate::worker::Sample;
-use crate::worker::native::protocol::{self, Binding, Called, Slot};
+use crate::worker::native::protocol::{Binding, Called};
 
 pub struct Kernel {
-    arrays: Vec<Array>,
-    slots: Vec<Slot>,
-    copies: usize,
+    arrays: Arrays,
     /// One for each link offset.
     images: Vec<Functions>,
-    /// One for each link offset, empty before its first use.
-    batches: Vec<Batch>,
-}
-
-struct Array {
-    layout: protocol::Array,
-    initial: Option<Mapping>,
-    writable: Option<Mapping>,
+    /// For each link offset, the state of each copy in a batch; none before its first use.
+    states: Vec<Vec<u64>>,
+    first_set: usize,
 }
 
 #[derive(Clone, Copy)]
@@ -35,15 +28,6 @@ struct Functions {
     reset: Option<Function>,
     answer: Option<Function>,
     teardown: Option<Function>,
-}
-
-/// The arguments for each copy of the data.
-#[derive(Default)]
-struct Batch {
-    states: Vec<u64>,
-    for_kernel: Vec<Arguments>,
-    /// The state, then the kernel's other arguments.
-    for_hooks: Vec<Arguments>,
 }
 
 impl Kernel {
@@ -65,25 +49,17 @@ impl Kernel {
                 teardown: hook(&code.teardown)?,
             });
         }
-        let mut addresses = Addresses::default();
-        let mut arrays = Vec::new();
-        for layout in data.arrays {
-            let mut map = |region: &Option<_>, is_writable| {
-                region
-                    .as_ref()
-                    .map(|region| Mapping::new(region, is_writable, &mut addresses))
-                    .transpose()
-            };
-            arrays.push(Array {
-                initial: map(&layout.initial, false)?,
-                writable: map(&layout.writable, true)?,
-                layout,
-            });
-        }
-        let batches = images.iter().map(|_| Batch::default()).collect();
-        let kernel = Self { arrays, slots: data.arguments, copies: data.copies, images, batches };
-        kernel.restore(Access::Scratch, 0);
-        Ok(kernel)
+        Ok(Self {
+            arrays: Arrays::map(data)?,
+            states: vec![Vec::new(); images.len()],
+            images,
+            first_set: 0,
+        })
+    }
+
+    pub fn starting_with(&mut self, set: usize) -> &mut Self {
+        self.first_set = set;
+        self
     }
 
     pub fn sample(&mut self, offset: usize, calls: u64) -> Sample {
@@ -95,7 +71,9 @@ impl Kernel {
     pub fn sample_empty(&mut self, calls: u64) -> (Sample, bool) {
         self.set_up(0);
         let image = self.images[0];
-        let own = image.empty.filter(|_| image.repeat.is_none() || self.is_restored());
+        let own = image
+            .empty
+            .filter(|_| image.repeat.is_none() || self.is_restored() || self.arrays.sets > 1);
         let empty =
             Functions { kernel: own.unwrap_or(empty_function as Function), repeat: None, ..image };
         (self.run(0, empty, calls).0, own.is_some())
@@ -104,122 +82,98 @@ impl Kernel {
     pub fn answer(&mut self, offset: usize) -> Called {
         self.set_up(offset);
         let (sample, returned) = self.run(offset, self.images[offset], 1);
-        self.batches[offset].call_hook(0, self.images[offset].answer);
+        self.call_hook(self.images[offset].answer, offset, 0, self.first_set);
         Called { sample, integer: returned.integer, float: returned.float.to_bits() }
     }
 
     pub fn tear_down(self) {
-        for (image, batch) in self.images.iter().zip(&self.batches) {
-            (0..batch.states.len()).for_each(|copy| batch.call_hook(copy, image.teardown));
+        for (offset, image) in self.images.iter().enumerate() {
+            (0..self.states[offset].len())
+                .for_each(|copy| self.call_hook(image.teardown, offset, copy, 0));
         }
     }
 
     fn run(&self, offset: usize, functions: Functions, calls: u64) -> (Sample, Returned) {
-        let batch = &self.batches[offset];
+        let states = &self.states[offset];
+        let words = |copy: usize, call: usize| {
+            self.arrays.words(copy, self.first_set + call, Some(states[copy]))
+        };
+        // SAFETY: as in `call`.
+        let call_each =
+            |batch: &[Arguments]| unsafe { Arguments::call_each(batch, functions.kernel) };
         let mut stopwatch = Stopwatch::new();
         let mut returned = Returned::default();
         if self.is_restored() {
             // The clock costs as much as a short kernel, so it is read once for a batch of copies.
-            for done in (0..calls).step_by(batch.states.len()) {
-                let copies = batch.states.len().min((calls - done) as usize);
-                for copy in 0..copies {
-                    self.restore(Access::Inout, copy);
-                    batch.call_hook(copy, functions.reset);
-                }
-                // SAFETY: as in `call`.
-                returned = stopwatch.time(|| unsafe {
-                    Arguments::call_each(&batch.for_kernel[..copies], functions.kernel)
-                });
+            for done in (0..calls as usize).step_by(states.len()) {
+                let ready = |copy| {
+                    self.arrays.restore(Access::Inout, copy, self.first_set + done + copy);
+                    self.call_hook(functions.reset, offset, copy, self.first_set + done + copy);
+                    Arguments::new(words(copy, done + copy))
+                };
+                let batch: Vec<Arguments> =
+                    (0..states.len().min(calls as usize - done)).map(ready).collect();
+                returned = stopwatch.time(|| call_each(&batch));
             }
+        } else if self.arrays.sets > 1 {
+            let turn: Vec<Arguments> = (0..self.arrays.sets.min(calls as usize))
+                .map(|call| Arguments::new(words(0, call)))
+                .collect();
+            let turns = (0..calls as usize)
+                .step_by(turn.len())
+                .map(|done| &turn[..turn.len().min(calls as usize - done)]);
+            returned = stopwatch.time(|| turns.fold(returned, |_, turn| call_each(turn)));
         } else if let Some(repeat) = functions.repeat {
-            let arguments = Arguments::new(
-                [Word::Integer(calls)].into_iter().chain(self.words(0, Some(batch.states[0]))),
-            );
+            let arguments = Arguments::new([Word::Integer(calls)].into_iter().chain(words(0, 0)));
             returned = stopwatch.time(|| call(&arguments, repeat, 1));
         } else {
-            returned = stopwatch.time(|| call(&batch.for_kernel[0], functions.kernel, calls));
+            let arguments = Arguments::new(words(0, 0));
+            returned = stopwatch.time(|| call(&arguments, functions.kernel, calls));
         }
         (stopwatch.finish(), returned)
     }
 
     /// Whether something must happen between one call and the next.
     fn is_restored(&self) -> bool {
-        self.images[0].reset.is_some()
-            || self.arrays.iter().any(|array| array.layout.access == Access::Inout)
+        self.images[0].reset.is_some() || self.arrays.has_inout()
     }
 
     /// Each image has globals of its own, so each is set up by itself.
     fn set_up(&mut self, offset: usize) {
-        if !self.batches[offset].states.is_empty() {
+        if !self.states[offset].is_empty() {
             return;
         }
         let Functions { setup, reset, .. } = self.images[offset];
-        let has_state = self.slots.contains(&Slot::State);
+        let has_state = self.arrays.has_state();
         let keeps_globals = !has_state && (setup.is_some() || reset.is_some());
-        let copies = if self.is_restored() && !keeps_globals { self.copies } else { 1 };
+        let copies = if self.is_restored() && !keeps_globals { self.arrays.copies } else { 1 };
+        let new_state = |copy| {
+            self.arrays.restore(Access::Inout, copy, 0);
+            setup.map_or(0, |setup| {
+                call(&Arguments::new(self.arrays.words(copy, 0, None)), setup, 1).integer
+            })
+        };
         let mut states = Vec::new();
-        for copy in 0..copies {
-            self.restore(Access::Inout, copy);
-            let state = setup
-                .map_or(0, |setup| call(&Arguments::new(self.words(copy, None)), setup, 1).integer);
+        for state in (0..copies).map(new_state) {
             if has_state && states.contains(&state) {
                 // One static state cannot be copied. Set it up again for the only copy there is.
-                states = vec![setup.map_or(0, |setup| {
-                    call(&Arguments::new(self.words(0, None)), setup, 1).integer
-                })];
+                states = vec![new_state(0)];
                 break;
             }
             states.push(state);
         }
-        let arguments = |(copy, &state): (usize, &u64)| {
-            let for_hooks =
-                has_state.then_some(Word::Integer(state)).into_iter().chain(self.words(copy, None));
-            (Arguments::new(self.words(copy, Some(state))), Arguments::new(for_hooks))
-        };
-        let (for_kernel, for_hooks) = states.iter().enumerate().map(arguments).unzip();
-        self.batches[offset] = Batch { states, for_kernel, for_hooks };
+        self.states[offset] = states;
     }
 
-    /// The kernel's arguments, without the state if none is given.
-    fn words(&self, copy: usize, state: Option<u64>) -> Vec<Word> {
-        let word = |slot: &Slot| match *slot {
-            Slot::Array(array) => Some(Word::Integer(self.arrays[array].address(copy) as u64)),
-            Slot::Integer(bits) => Some(Word::Integer(bits)),
-            Slot::Float(bits) => Some(Word::Float(bits)),
-            Slot::State => state.map(Word::Integer),
-        };
-        self.slots.iter().filter_map(word).collect()
-    }
-
-    fn restore(&self, access: Access, copy: usize) {
-        for array in self.arrays.iter().filter(|array| array.layout.access == access) {
-            if let Some(initial) = &array.initial {
-                // SAFETY: the harness laid out both mappings to hold this many bytes at these places.
-                unsafe {
-                    array
-                        .address(copy)
-                        .copy_from_nonoverlapping(initial.address(), array.layout.bytes)
-                };
-            }
-        }
-    }
-}
-
-impl Array {
-    fn address(&self, copy: usize) -> *mut u8 {
-        match (&self.writable, &self.initial) {
-            (Some(writable), _) => {
-                writable.address().wrapping_add(self.layout.start + copy * self.layout.stride)
-            }
-            (None, initial) => initial.as_ref().map_or(std::ptr::null_mut(), Mapping::address),
-        }
-    }
-}
-
-impl Batch {
-    fn call_hook(&self, copy: usize, hook: Option<Function>) {
+    /// A hook gets the state, then the kernel's other arguments.
+    fn call_hook(&self, hook: Option<Function>, offset: usize, copy: usize, set: usize) {
         if let Some(hook) = hook {
-            call(&self.for_hooks[copy], hook, 1);
+            let state = self.arrays.has_state().then_some(Word::Integer(self.states[offset][copy]));
+            call(
+                &Arguments::new(state.into_iter().chain(self.arrays.words(copy, set, None))),
+                hook,
+                1,
+            );
         }
     }
 }

@@ -1,5 +1,6 @@
 //! The worker's side: load a library, map the row's data, and call the kernel on request.
 
+mod arrays;
 mod clock;
 mod kernel;
 mod loader;
@@ -45,8 +46,14 @@ struct Worker {
 impl Worker {
     fn handle(&mut self, request: Request) -> Result<Value> {
         Ok(match request {
-            Request::Generate { library, symbol, region, len, stream } => {
-                generate(self.loader.load(&library)?.require(&symbol, &[])?, &region, len, stream)?;
+            Request::Generate { library, symbol, region, len, sets, stream } => {
+                generate(
+                    self.loader.load(&library)?.require(&symbol, &[])?,
+                    &region,
+                    len,
+                    &sets,
+                    stream,
+                )?;
                 Value::Null
             }
             Request::Bind(binding) => {
@@ -54,9 +61,13 @@ impl Worker {
                 self.kernel = Some(Kernel::bind(*binding, &mut self.loader)?);
                 Value::Null
             }
-            Request::Sample { offset, calls } => to_value(self.kernel()?.sample(offset, calls))?,
+            Request::Sample { offset, calls, set } => {
+                to_value(self.kernel()?.starting_with(set).sample(offset, calls))?
+            }
             Request::SampleEmpty { calls } => to_value(self.kernel()?.sample_empty(calls))?,
-            Request::Answer { offset } => to_value(self.kernel()?.answer(offset))?,
+            Request::Answer { offset, set } => {
+                to_value(self.kernel()?.starting_with(set).answer(offset))?
+            }
             Request::Release => {
                 if let Some(kernel) = self.kernel.take() {
                     kernel.tear_down();
@@ -71,16 +82,25 @@ impl Worker {
     }
 }
 
-fn generate(function: loader::Function, region: &Region, len: usize, stream: Stream) -> Result<()> {
+fn generate(
+    function: loader::Function,
+    region: &Region,
+    len: usize,
+    sets: &[usize],
+    stream: Stream,
+) -> Result<()> {
     thread_local!(static STREAM: RefCell<Option<Stream>> = const { RefCell::new(None) });
     extern "C" fn next() -> u64 {
         STREAM.with_borrow_mut(|stream| stream.as_mut().map_or(0, Stream::bits))
     }
     STREAM.set(Some(stream));
     let array = Mapping::new(region, true, &mut mapping::Addresses::default())?;
-    let arguments =
-        [array.address() as u64, len as u64, next as *const () as u64].map(Word::Integer);
-    // SAFETY: the manifest says that this symbol is a generator; if not, only this worker suffers.
-    unsafe { Arguments::new(arguments).call(function, 1) };
+    for start in sets {
+        let arguments =
+            [(array.address() as usize + start) as u64, len as u64, next as *const () as u64]
+                .map(Word::Integer);
+        // SAFETY: the manifest says that this symbol is a generator; if not, only this worker suffers.
+        unsafe { Arguments::new(arguments).call(function, 1) };
+    }
     Ok(())
 }
