@@ -40,9 +40,11 @@ const CHECK_PORT: &str = "--with mach --build mach --build 'cc -O2' --check";
 #[test]
 fn the_port_gives_the_answers_of_the_c_in_every_profile() {
     let Some(mach) = mach() else { return };
-    for profile in ["release", "size", "debug"] {
+    for (profile, flag) in [("release", "-O2"), ("size", "--profile scalar"), ("debug", "-O0")] {
         let sandbox = Sandbox::new();
-        run(&sandbox, &mach, &format!("{CHECK_PORT} --profile {profile}")).exits(0);
+        run(&sandbox, &mach, &format!("{CHECK_PORT} --profile {profile}"))
+            .exits(0)
+            .prints(&format!("{flag}; ISA"));
         assert_eq!(inexact_kernels(&sandbox, "mach"), [""; 0], "{profile}");
     }
 }
