@@ -1,0 +1,135 @@
+"""One row's program, bound in this worker. Each public method is a request."""
+
+import gc
+import sys
+from collections.abc import Callable
+from itertools import repeat
+from resource import RUSAGE_THREAD, getrusage
+from time import perf_counter_ns, process_time_ns, thread_time_ns
+from types import FrameType
+from typing import Any
+
+from . import Refusal, answers, loading
+
+
+class Program:
+    def __init__(
+        self,
+        *,
+        folder: str,
+        modules: list[str],
+        compiled: bool,
+        stamp: str,
+        module: str,
+        function: str,
+        hooks: dict[str, str],
+        arguments: dict[str, Any],
+        withhold_setup: bool,
+        collect_garbage: bool,
+    ) -> None:
+        self.folder = folder
+        loading.load(folder, modules, compiled, stamp)
+        self.module = loading.import_module(module)
+        self.function = function
+        self.bench = self._find(function)
+        self.hooks = {role: self._find(name) for role, name in hooks.items()}
+        if "setup" not in hooks:
+            if callable(getattr(self.module, "setup", None)):
+                raise Refusal("it has a `setup` that its entry does not declare")
+        elif not withhold_setup:
+            self.hooks["setup"](**arguments)
+        if not collect_garbage:
+            gc.disable()
+
+    def sample(self, calls: int) -> dict[str, int]:
+        """What `calls` calls cost, with any `reset` outside the clock."""
+        if "reset" not in self.hooks:
+            return self._time(calls)
+        total: dict[str, int] = {}
+        for _ in range(calls):
+            self._reset()
+            for key, amount in self._time(1).items():
+                total[key] = total.get(key, 0) + amount
+        return total
+
+    def answer(self) -> list[answers.Part]:
+        """Makes one call, and gives what is to be compared."""
+        self._reset()
+        value = self.bench()
+        giver = self.function
+        if "answer" in self.hooks:
+            value, giver = self.hooks["answer"](), "answer"
+        if value is None:
+            raise Refusal(f"`{giver}` returns None, so there is nothing to check")
+        return list(answers.parts("result", value))
+
+    def probe(self, forwarder: str | None) -> dict[str, int | bool]:
+        """Counts the interpreted calls in one call, less those to a compiler's forwarders."""
+        calls = 0
+        entry_is_interpreted = False
+
+        def count(frame: FrameType, event: str, _: object) -> None:
+            nonlocal calls, entry_is_interpreted
+            if event == "call" and frame.f_code.co_filename != forwarder:
+                calls += 1
+                if frame.f_code.co_name == self.function:
+                    entry_is_interpreted |= frame.f_globals.get("__name__") == name
+
+        name = self.module.__name__
+        self._reset()
+        sys.setprofile(count)
+        try:
+            self.bench()
+        finally:
+            sys.setprofile(None)
+        return {"calls": calls, "entry_is_interpreted": entry_is_interpreted}
+
+    def peak_memory(self) -> int:
+        """The most bytes that one call held at once, beyond those held before it."""
+        import tracemalloc  # Slow to import, and seldom wanted.
+
+        self._reset()
+        tracemalloc.start()
+        try:
+            self.bench()
+            return tracemalloc.get_traced_memory()[1]
+        finally:
+            tracemalloc.stop()
+
+    def call(self, function: str, arguments: dict[str, Any]) -> object:
+        """Calls any function of the module whose result is JSON."""
+        return self._find(function)(**arguments)
+
+    def unbind(self) -> None:
+        if "teardown" in self.hooks:
+            self.hooks["teardown"]()
+        loading.unload(self.folder)
+        gc.enable()
+        gc.collect()
+        # What survives belongs to no later row, whose collections should not pay for it.
+        gc.freeze()
+
+    def _find(self, name: str) -> Callable[..., object]:
+        function: Callable[..., object] | None = getattr(self.module, name, None)
+        if not callable(function):
+            raise Refusal(f"`{self.module.__name__}` has no function `{name}`")
+        return function
+
+    def _reset(self) -> None:
+        if "reset" in self.hooks:
+            self.hooks["reset"]()
+
+    def _time(self, calls: int) -> dict[str, int]:
+        bench = self.bench
+        turns = repeat(None, calls)
+        waits = getrusage(RUSAGE_THREAD).ru_nvcsw
+        others = process_time_ns() - thread_time_ns()
+        cpu = thread_time_ns()
+        wall = perf_counter_ns()
+        for _ in turns:
+            bench()
+        wall = perf_counter_ns() - wall
+        cpu = thread_time_ns() - cpu
+        others = process_time_ns() - thread_time_ns() - others
+        waits = getrusage(RUSAGE_THREAD).ru_nvcsw - waits
+        return {"wall_ns": wall, "cpu_ns": cpu, "others_ns": max(others, 0), "waits": waits}

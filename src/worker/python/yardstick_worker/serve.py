@@ -1,0 +1,58 @@
+"""Answers the harness's requests, a line of JSON each way."""
+
+import json
+import os
+import sys
+from typing import Any
+
+from . import Refusal
+from .program import Program
+
+
+class Worker:
+    program: Program
+
+    def handle(self, request: str, **fields: Any) -> object:
+        if request == "ready":
+            return None
+        if request == "bind":
+            self.program = Program(**fields)
+            return None
+        reply = getattr(self.program, request)(**fields)
+        if request == "unbind":
+            del self.program
+        return reply
+
+
+def describe(error: BaseException) -> str:
+    """The exception, and the innermost line outside the worker that it came from."""
+    if isinstance(error, Refusal):
+        return str(error)
+    place = ""
+    trace = error.__traceback__
+    while trace:
+        path = trace.tb_frame.f_code.co_filename
+        if not path.startswith(("<", os.path.dirname(__file__))):
+            place = f" ({os.path.basename(path)}, line {trace.tb_lineno})"
+        trace = trace.tb_next
+    return f"raised {type(error).__name__}: {error}{place}"
+
+
+def main() -> None:
+    # The channel arrives as standard input, where a program could read from it.
+    channel = os.dup(0)
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    del sys.path[0]
+    worker = Worker()
+    with open(channel, "rb") as requests, open(channel, "wb", closefd=False) as replies:
+        for line in requests:
+            try:
+                value = worker.handle(**json.loads(line))
+                reply = json.dumps({"Ok": value}, allow_nan=False)
+            except BaseException as error:  # `sys.exit` in a program is a refusal too.
+                reason = describe(error).encode(errors="backslashreplace").decode()
+                reply = json.dumps({"Err": reason[:2000]})
+            replies.write(reply.encode() + b"\n")
+            replies.flush()
+    # A program's own threads must not keep the worker alive.
+    os._exit(0)
