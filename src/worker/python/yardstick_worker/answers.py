@@ -8,8 +8,8 @@ from typing import Any
 
 from . import Refusal
 
-# A name, a label that gives the type and shape, an element type, and the elements in hexadecimal.
-Part = tuple[str, str, str, str]
+# A name, a label that gives the type and shape, a form, and the bytes in hexadecimal.
+Part = tuple[str, str, str | dict[str, str], str]
 
 # The repr of these modules' types holds their whole value. Others may abbreviate.
 EXACT_REPR = {"datetime", "decimal", "fractions", "uuid"}
@@ -23,16 +23,13 @@ def parts(name: str, value: Any) -> Iterator[Part]:
     elif isinstance(value, Enum):
         yield text(name, label, value.name)
     elif isinstance(value, float):
-        yield packed(name, label, "f64", array("d", [value]))
+        yield name, label, {"one": "f64"}, array("d", [value]).tobytes().hex()
     elif isinstance(value, complex):
         yield packed(name, label, "f64", array("d", [value.real, value.imag]))
+    elif isinstance(value, int) and value.bit_length() < 64:
+        yield name, label, {"one": "i64"}, array("q", [value]).tobytes().hex()
     elif isinstance(value, int):
-        fits = value.bit_length() < 64
-        yield (
-            packed(name, label, "i64", array("q", [value]))
-            if fits
-            else text(name, label, hex(value))
-        )
+        yield text(name, label, hex(value))
     elif isinstance(value, str):
         yield text(name, label, value)
     elif isinstance(value, bytes | bytearray):
@@ -104,8 +101,8 @@ def type_name(value: object) -> str:
 
 
 def packed(name: str, label: str, element: str, elements: "bytes | bytearray | array[Any]") -> Part:
-    return name, label, element, memoryview(elements).hex()
+    return name, label, {"many": element}, memoryview(elements).hex()
 
 
 def text(name: str, label: str, value: str) -> Part:
-    return packed(name, label, "text", value.encode(errors="surrogatepass"))
+    return name, label, "text", value.encode("unicode_escape").hex()

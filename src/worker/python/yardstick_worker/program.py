@@ -3,13 +3,11 @@
 import gc
 import sys
 from collections.abc import Callable
-from itertools import repeat
-from resource import RUSAGE_THREAD, getrusage
-from time import perf_counter_ns, process_time_ns, thread_time_ns
 from types import FrameType
 from typing import Any
 
 from . import Refusal, answers, loading
+from .clock import Clock, Sample
 
 
 class Program:
@@ -24,10 +22,12 @@ class Program:
         function: str,
         hooks: dict[str, str],
         arguments: dict[str, Any],
+        unchecked: bool,
         withhold_setup: bool,
         collect_garbage: bool,
     ) -> None:
         self.folder = folder
+        self.unchecked = unchecked
         loading.load(folder, modules, compiled, stamp)
         self.module = loading.import_module(module)
         self.function = function
@@ -41,27 +41,32 @@ class Program:
         if not collect_garbage:
             gc.disable()
 
-    def sample(self, calls: int) -> dict[str, int]:
+    def sample(self, calls: int) -> Sample:
         """What `calls` calls cost, with any `reset` outside the clock."""
-        if "reset" not in self.hooks:
-            return self._time(calls)
-        total: dict[str, int] = {}
-        for _ in range(calls):
-            self._reset()
-            for key, amount in self._time(1).items():
-                total[key] = total.get(key, 0) + amount
-        return total
+        clock = Clock()
+        if "reset" in self.hooks:
+            for _ in range(calls):
+                self._reset()
+                clock.time(self.bench, 1)
+        else:
+            clock.time(self.bench, calls)
+        return clock.sample()
 
-    def answer(self) -> list[answers.Part]:
-        """Makes one call, and gives what is to be compared."""
+    def answer(self) -> tuple[list[answers.Part], Sample]:
+        """Times one call, and gives what is to be compared."""
+        clock = Clock()
+        values: list[object] = []
         self._reset()
-        value = self.bench()
-        giver = self.function
-        if "answer" in self.hooks:
-            value, giver = self.hooks["answer"](), "answer"
+        clock.time(lambda: values.append(self.bench()), 1)
+        sample = clock.sample()
+        giver = self.hooks.get("answer")
+        value = giver() if giver else values[0]
+        if self.unchecked:
+            return [], sample
         if value is None:
-            raise Refusal(f"`{giver}` returns None, so there is nothing to check")
-        return list(answers.parts("result", value))
+            name = "its `answer`" if giver else f"`{self.function}`"
+            raise Refusal(f"{name} returns None, so there is nothing to check")
+        return list(answers.parts("result", value)), sample
 
     def probe(self, forwarder: str | None) -> dict[str, int | bool]:
         """Counts the interpreted calls in one call, less those to a compiler's forwarders."""
@@ -118,18 +123,3 @@ class Program:
     def _reset(self) -> None:
         if "reset" in self.hooks:
             self.hooks["reset"]()
-
-    def _time(self, calls: int) -> dict[str, int]:
-        bench = self.bench
-        turns = repeat(None, calls)
-        waits = getrusage(RUSAGE_THREAD).ru_nvcsw
-        others = process_time_ns() - thread_time_ns()
-        cpu = thread_time_ns()
-        wall = perf_counter_ns()
-        for _ in turns:
-            bench()
-        wall = perf_counter_ns() - wall
-        cpu = thread_time_ns() - cpu
-        others = process_time_ns() - thread_time_ns() - others
-        waits = getrusage(RUSAGE_THREAD).ru_nvcsw - waits
-        return {"wall_ns": wall, "cpu_ns": cpu, "others_ns": max(others, 0), "waits": waits}

@@ -1,0 +1,48 @@
+//! Builds kept from earlier runs, each in a folder named by all that went into it.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+
+use super::{Failure, Program, Workspace, copy_folder};
+use crate::digest;
+
+const RECORD: &str = "record.json";
+const FILES: &str = "files";
+
+pub struct Slot(PathBuf);
+
+impl Slot {
+    pub fn new(key: &str, workspace: &Workspace) -> Self {
+        Self(workspace.kept.join("cache").join(key))
+    }
+
+    /// What was stored, if every file is still as it was built.
+    pub fn load(&self) -> Option<Result<Program, Failure>> {
+        let mut outcome: Result<Program, Failure> = serde_json::from_slice(&std::fs::read(self.0.join(RECORD)).ok()?).ok()?;
+        if let Ok(program) = &mut outcome {
+            program.folder = self.0.join(FILES);
+            for file in &program.files {
+                digest::of_file(&program.folder.join(&file.path)).ok().filter(|found| *found == file.sha256)?;
+            }
+        }
+        Some(outcome)
+    }
+
+    /// The slot appears whole or not at all. Gives the outcome as a later run would load it.
+    pub fn store(&self, outcome: Result<Program, Failure>) -> Result<Result<Program, Failure>> {
+        let parent = self.0.parent().unwrap_or(Path::new("/"));
+        fs_err::create_dir_all(parent)?;
+        let draft = tempfile::tempdir_in(parent)?;
+        if let Ok(program) = &outcome {
+            copy_folder(&program.folder, &program.files, &draft.path().join(FILES))?;
+        }
+        fs_err::write(draft.path().join(RECORD), serde_json::to_vec(&outcome)?)?;
+        if self.0.exists() && self.load().is_none() {
+            fs_err::remove_dir_all(&self.0)?;
+        }
+        // It fails if another run filled the slot meanwhile, and then that build stays.
+        let _ = std::fs::rename(draft.path(), &self.0);
+        Ok(self.load().unwrap_or(outcome))
+    }
+}

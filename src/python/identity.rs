@@ -1,0 +1,82 @@
+//! Exactly what a tool is, by content, so that a cached build is never from another.
+
+use std::io::Read;
+use std::os::unix::fs::MetadataExt;
+use std::path::{Path, PathBuf};
+use std::time::{SystemTime, UNIX_EPOCH};
+
+use anyhow::Result;
+use walkdir::WalkDir;
+
+use super::environment::LINK_TO_BASE;
+use super::{Workspace, key_of, text};
+use crate::digest;
+use crate::results::write_atomically;
+
+/// Programs that hand their work to some other, which their own content does not tell.
+const LAUNCHERS: [&str; 9] = ["ccache", "sccache", "distcc", "icecc", "rustup", "uv", "uvx", "mise", "snap"];
+
+/// Whether a program's file, with the libraries that it loads, is all there is to it.
+pub fn is_self_contained(program: &Path) -> bool {
+    let Ok(file) = program.canonicalize() else { return false };
+    let mut magic = [0; 4];
+    let is_binary = std::fs::File::open(&file).and_then(|mut file| file.read_exact(&mut magic)).is_ok() && &magic == b"\x7fELF";
+    is_binary && !LAUNCHERS.iter().any(|launcher| file.ends_with(launcher))
+}
+
+/// A digest of these programs and of the shared libraries that they load.
+pub fn of_programs(programs: &[PathBuf], workspace: &Workspace) -> Result<String> {
+    let runner = workspace.scrubbed_runner()?;
+    let mut files = programs.to_vec();
+    for program in programs {
+        // It fails for a static program, which loads nothing.
+        let loaded = runner.ask(&["ldd".into(), text(program)]).unwrap_or_default();
+        let library = |line: &str| Some(PathBuf::from(line.split_once(" => ")?.1.rsplit_once(" (")?.0));
+        files.extend(loaded.lines().filter_map(library));
+    }
+    files.sort();
+    files.dedup();
+    of_files(&files, Path::new("/"), workspace)
+}
+
+/// A digest of the code below a folder. What differs from one install to the next is left out.
+pub fn of_folder(folder: &Path, workspace: &Workspace) -> Result<String> {
+    let is_code = |entry: &walkdir::DirEntry| {
+        let name = entry.file_name().to_string_lossy();
+        name != "__pycache__" && name != LINK_TO_BASE && !name.ends_with(".dist-info")
+    };
+    let mut files = Vec::new();
+    for entry in WalkDir::new(folder).follow_links(true).sort_by_file_name().into_iter().filter_entry(is_code) {
+        let entry = entry?;
+        if entry.file_type().is_file() {
+            files.push(entry.into_path());
+        }
+    }
+    of_files(&files, folder, workspace)
+}
+
+/// Reading every file takes too long for each run, so the digest is remembered for as long as no
+/// file's change time moves. Unlike the modification time, that cannot be set back.
+fn of_files(files: &[PathBuf], root: &Path, workspace: &Workspace) -> Result<String> {
+    let now = SystemTime::now().duration_since(UNIX_EPOCH)?.as_secs() as i64;
+    let mut is_settled = true;
+    let mut states = Vec::new();
+    for file in files {
+        let state = fs_err::metadata(file)?;
+        // A second write within the clock's tick would not show.
+        is_settled &= state.ctime() < now - 1;
+        states.push((text(file), state.ino(), state.len(), state.ctime(), state.ctime_nsec()));
+    }
+    let folder = workspace.kept.join("digests");
+    let note = folder.join(key_of(&(root, states))?);
+    if let Ok(remembered) = std::fs::read_to_string(&note) {
+        return Ok(remembered);
+    }
+    let hash = |file: &PathBuf| Ok((text(file.strip_prefix(root).unwrap_or(file)), digest::of_file(file)?));
+    let digest = digest::of_bytes(serde_json::to_vec(&files.iter().map(hash).collect::<Result<Vec<_>>>()?)?);
+    if is_settled {
+        fs_err::create_dir_all(folder)?;
+        write_atomically(&note, digest.as_bytes())?;
+    }
+    Ok(digest)
+}

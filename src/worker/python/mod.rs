@@ -1,0 +1,196 @@
+//! Python kernels: an interpreter for each build, running the script beside this file.
+
+mod protocol;
+
+use std::path::Path;
+use std::process::Command;
+
+use anyhow::{Context, Result, anyhow};
+use serde::de::DeserializeOwned;
+use tempfile::TempDir;
+
+pub use protocol::{Arguments, Probe};
+
+use self::protocol::{Binding, Request, SentPart};
+use super::{Answer, Crew, Launcher, Placement, Process, Sample};
+use crate::python::{self, Built};
+use crate::suite::{Row, Suite};
+
+const PACKAGE: &str = "yardstick_worker";
+const SCRIPT: [(&str, &str); 6] = [
+    ("__init__.py", include_str!("yardstick_worker/__init__.py")),
+    ("answers.py", include_str!("yardstick_worker/answers.py")),
+    ("clock.py", include_str!("yardstick_worker/clock.py")),
+    ("loading.py", include_str!("yardstick_worker/loading.py")),
+    ("program.py", include_str!("yardstick_worker/program.py")),
+    ("serve.py", include_str!("yardstick_worker/serve.py")),
+];
+
+/// The only variables of the harness's own that reach a worker.
+const INHERITED: [&str; 7] = ["PATH", "LD_LIBRARY_PATH", "HOME", "TMPDIR", "LANG", "LC_ALL", "TZ"];
+/// A worker has one core, on which a library's threads would only take turns.
+const THREAD_COUNTS: [&str; 5] =
+    ["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "BLIS_NUM_THREADS", "NUMEXPR_NUM_THREADS"];
+
+pub struct Target {
+    pub built: Built,
+    /// Given to `setup`, after the row's axis values.
+    pub arguments: Arguments,
+    pub collect_garbage: bool,
+}
+
+pub struct PythonCrew<'a> {
+    suite: &'a Suite,
+    pub targets: Vec<Target>,
+    workers: Vec<Option<Worker>>,
+    launcher: Launcher,
+    /// Holds the script, and each bound program's copy.
+    folder: TempDir,
+    /// All builds hash strings alike, or their dictionaries would collide differently.
+    hash_seed: u32,
+    placed: Option<&'a Row>,
+}
+
+struct Worker {
+    process: Process,
+    copy: Option<TempDir>,
+}
+
+impl From<Built> for Target {
+    fn from(built: Built) -> Self {
+        Self { built, arguments: Arguments::new(), collect_garbage: true }
+    }
+}
+
+impl<'a> PythonCrew<'a> {
+    pub fn new(suite: &'a Suite, targets: Vec<Target>, seed: u64, work: &Path, launcher: Launcher) -> Result<Self> {
+        // Without links, as a worker's memory map will show it.
+        let folder = tempfile::tempdir_in(fs_err::canonicalize(work)?)?;
+        fs_err::create_dir(folder.path().join(PACKAGE))?;
+        for (name, text) in SCRIPT {
+            fs_err::write(folder.path().join(PACKAGE).join(name), text)?;
+        }
+        let workers = targets.iter().map(|_| None).collect();
+        Ok(Self { suite, targets, workers, launcher, folder, hash_seed: seed as u32, placed: None })
+    }
+
+    /// The process of a bound build.
+    pub fn process_id(&self, build: usize) -> Option<u32> {
+        self.workers[build].as_ref().map(|worker| worker.process.id())
+    }
+
+    /// The placed row's answer in a worker of its own, in which `setup` was never called.
+    pub fn answer_without_setup(&mut self, build: usize) -> Result<String> {
+        self.workers[build] = None;
+        self.bind_program(build, true)?;
+        let digest = self.answer(build, 0, 0)?.0.digest();
+        self.workers[build] = None;
+        Ok(digest)
+    }
+
+    pub fn probe(&mut self, build: usize) -> Result<Probe> {
+        self.request(build, &Request::Probe { forwarder: self.targets[build].built.forwarder.clone() })
+    }
+
+    /// The most bytes that one untimed call held at once, by `tracemalloc`.
+    pub fn peak_memory(&mut self, build: usize) -> Result<u64> {
+        self.request(build, &Request::PeakMemory)
+    }
+
+    /// Calls a function of the bound module, outside the clock.
+    pub fn call<T: DeserializeOwned>(&mut self, build: usize, function: &str, arguments: &Arguments) -> Result<T> {
+        let value = self.request(build, &Request::Call { function, arguments })?;
+        serde_json::from_value(value).with_context(|| format!("`{function}` returned something else than was expected"))
+    }
+
+    /// After any failure the worker is dropped, since the program may have damaged it.
+    fn request<T: DeserializeOwned>(&mut self, build: usize, request: &Request) -> Result<T> {
+        let mut worker = self.workers[build].take().context("its worker has ended")?;
+        let reply = worker.process.request(request)?;
+        self.workers[build] = Some(worker);
+        Ok(reply)
+    }
+
+    fn spawn(&self, build: usize) -> Result<Worker> {
+        let built = &self.targets[build].built;
+        let mut command = Command::new(&built.python);
+        command.args(["-c", &format!("from {PACKAGE}.serve import main; main()")]).current_dir(self.folder.path());
+        command.env_clear().envs(INHERITED.iter().filter_map(|name| Some((name, std::env::var_os(name)?))));
+        command.envs(THREAD_COUNTS.map(|name| (name, "1"))).env("PYTHONHASHSEED", self.hash_seed.to_string());
+        command.env("PYTHONUTF8", "1").envs(&built.env);
+        Ok(Worker { process: self.launcher.spawn(&mut command)?, copy: None })
+    }
+
+    /// Imports a new copy each time, so that code gets fresh pages, and no row sees another's state.
+    fn bind_program(&mut self, build: usize, withhold_setup: bool) -> Result<()> {
+        let row = self.placed.context("no row is placed")?;
+        let Target { built, arguments: extra, collect_garbage } = &self.targets[build];
+        let program = built.programs.get(&row.kernel.name).context("it was not built")?;
+        let program = program.as_ref().map_err(|failure| anyhow!("{}", failure.reason()))?;
+        let copy = tempfile::tempdir_in(self.folder.path())?;
+        python::copy_folder(&program.folder, &program.files, copy.path())?;
+
+        let mut arguments: Arguments = serde_json::from_value(serde_json::to_value(&row.point.0)?)?;
+        arguments.extend(extra.clone());
+        let (module, function) = python::entry_point(&row.kernel);
+        let roles = ["setup", "reset", "answer", "teardown"].into_iter().zip(row.kernel.hooks());
+        let binding = Binding {
+            folder: copy.path().to_owned(),
+            modules: program.modules.clone(),
+            compiled: built.runtime.compiled,
+            stamp: program.stamp.clone(),
+            module,
+            function,
+            hooks: roles.filter_map(|(role, name)| Some((role, name?))).collect(),
+            arguments,
+            unchecked: row.kernel.unchecked,
+            withhold_setup,
+            collect_garbage: *collect_garbage,
+        };
+        // One that was never released still holds the last row's modules.
+        let worker = self.workers[build].take().filter(|worker| worker.copy.is_none());
+        let worker = worker.map_or_else(|| self.spawn(build), Ok)?;
+        self.workers[build] = Some(Worker { copy: Some(copy), ..worker });
+        self.request(build, &Request::Bind(Box::new(binding)))
+    }
+}
+
+impl Crew for PythonCrew<'_> {
+    fn start(&mut self, builds: &[usize]) -> Result<()> {
+        self.workers.fill_with(|| None);
+        for &build in builds {
+            self.workers[build] = Some(self.spawn(build)?);
+        }
+        // None may still be starting while another is timed. One that fails says why when it is bound.
+        for &build in builds {
+            let _ = self.request::<()>(build, &Request::Ready);
+        }
+        Ok(())
+    }
+
+    fn place(&mut self, placement: Placement) -> Result<()> {
+        self.placed = Some(&self.suite.rows[placement.row]);
+        Ok(())
+    }
+
+    fn bind(&mut self, build: usize) -> Result<usize> {
+        self.bind_program(build, false).map(|()| 1)
+    }
+
+    fn sample(&mut self, build: usize, _offset: usize, calls: u64) -> Result<Sample> {
+        self.request(build, &Request::Sample { calls })
+    }
+
+    fn answer(&mut self, build: usize, _offset: usize, _poison: u8) -> Result<(Answer<'_>, Sample)> {
+        let (parts, sample): (Vec<SentPart>, Sample) = self.request(build, &Request::Answer)?;
+        Ok((Answer { parts: parts.into_iter().map(SentPart::decode).collect::<Result<_>>()? }, sample))
+    }
+
+    fn release(&mut self, build: usize) -> Result<()> {
+        self.request::<()>(build, &Request::Unbind)?;
+        if let Some(worker) = &mut self.workers[build] {
+            worker.copy = None;
+        }
+        Ok(())
+    }
+}
