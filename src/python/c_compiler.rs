@@ -32,14 +32,21 @@ impl CCompiler {
             Some(named) => Command::Line(named).words(&std::env::current_dir()?)?,
             None => vec![if which::which(own).is_ok() { own } else { "cc" }.to_owned()],
         };
-        let missing = || format!("there is no C compiler `{}`. Install gcc or clang (Debian: apt install gcc), or set CC", command[0]);
+        let missing = || {
+            format!(
+                "there is no C compiler `{}`. Install gcc or clang (Debian: apt install gcc), or set CC",
+                command[0]
+            )
+        };
         let driver = which::which(&command[0]).ok().with_context(missing)?;
         let runner = workspace.scrubbed_runner()?;
         let ask = |option: &str| runner.ask(&[command.as_slice(), &[option.to_owned()]].concat());
         let version = ask("--version")?.lines().next().unwrap_or_default().to_owned();
 
-        let stages = ["cc1", "as", "ld"].map(|stage| ask(&format!("-print-prog-name={stage}")).unwrap_or_default());
-        let mut programs: Vec<PathBuf> = stages.iter().filter_map(|stage| which::which(stage.trim()).ok()).collect();
+        let stages = ["cc1", "as", "ld"]
+            .map(|stage| ask(&format!("-print-prog-name={stage}")).unwrap_or_default());
+        let mut programs: Vec<PathBuf> =
+            stages.iter().filter_map(|stage| which::which(stage.trim()).ok()).collect();
         programs.push(driver);
         // `by` calls the interpreter's own compiler, and an absolute path passes the stand-in by.
         programs.extend(Some(PathBuf::from(own)).filter(|own| own.is_absolute() && own.exists()));
@@ -48,12 +55,19 @@ impl CCompiler {
         let digest = is_known.then(|| identity::of_programs(&programs, workspace)).transpose()?;
 
         let base_name = |word: &str| word.rsplit('/').next().unwrap_or(word).to_owned();
-        let name = base_name(command.iter().take_while(|word| !word.starts_with('-')).last().unwrap_or(&command[0]));
+        let name = base_name(
+            command.iter().take_while(|word| !word.starts_with('-')).last().unwrap_or(&command[0]),
+        );
         let stand_ins = workspace.empty_folder()?.keep();
         for alias in [&name, &base_name(own)] {
             write_stand_in(&stand_ins.join(alias), &command)?;
         }
-        Ok(Self { name, version, stand_ins, identity: digest.map(|digest| format!("{digest} {command:?}")) })
+        Ok(Self {
+            name,
+            version,
+            stand_ins,
+            identity: digest.map(|digest| format!("{digest} {command:?}")),
+        })
     }
 }
 
@@ -71,12 +85,17 @@ fn write_stand_in(path: &Path, command: &[String]) -> Result<()> {
 
 /// The flags that shape the code, from the last command in a log that compiled C.
 pub fn flags_in(log: &str) -> Option<Vec<String>> {
-    let line = log.lines().rfind(|line| line.split('\t').any(|word| word.ends_with(".c") || word.ends_with(".cpp")))?;
-    let shapes_code = |word: &&str| ["-O", "-f", "-m", "-DNDEBUG"].iter().any(|prefix| word.starts_with(prefix));
+    let line = log.lines().rfind(|line| {
+        line.split('\t').any(|word| word.ends_with(".c") || word.ends_with(".cpp"))
+    })?;
+    let shapes_code =
+        |word: &&str| ["-O", "-f", "-m", "-DNDEBUG"].iter().any(|prefix| word.starts_with(prefix));
     let mut flags: Vec<String> = Vec::new();
     for flag in line.split('\t').filter(shapes_code) {
         // The last of several optimisation levels is the one that holds.
-        flags.retain(|earlier| earlier != flag && !(earlier.starts_with("-O") && flag.starts_with("-O")));
+        flags.retain(|earlier| {
+            earlier != flag && !(earlier.starts_with("-O") && flag.starts_with("-O"))
+        });
         flags.push(flag.to_owned());
     }
     flags.sort_by_key(|flag| !flag.starts_with("-O"));
@@ -89,7 +108,8 @@ mod tests {
 
     #[test]
     fn the_flags_are_those_of_a_compile_and_the_last_level_holds() {
-        let log = "--version\t\n-fPIC\t-O3\t-Wall\t-I/a -f/b\t-c\tm.c\t-O1\t\n-shared\t-O2\tm.o\t\n";
+        let log =
+            "--version\t\n-fPIC\t-O3\t-Wall\t-I/a -f/b\t-c\tm.c\t-O1\t\n-shared\t-O2\tm.o\t\n";
         assert_eq!(flags_in(log).unwrap(), ["-O1", "-fPIC"]);
         assert_eq!(flags_in("--version\t\n"), None);
     }

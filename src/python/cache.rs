@@ -19,11 +19,14 @@ impl Slot {
 
     /// What was stored, if every file is still as it was built.
     pub fn load(&self) -> Option<Result<Program, Failure>> {
-        let mut outcome: Result<Program, Failure> = serde_json::from_slice(&std::fs::read(self.0.join(RECORD)).ok()?).ok()?;
+        let mut outcome: Result<Program, Failure> =
+            serde_json::from_slice(&std::fs::read(self.0.join(RECORD)).ok()?).ok()?;
         if let Ok(program) = &mut outcome {
             program.folder = self.0.join(FILES);
             for file in &program.files {
-                digest::of_file(&program.folder.join(&file.path)).ok().filter(|found| *found == file.sha256)?;
+                digest::of_file(&program.folder.join(&file.path))
+                    .ok()
+                    .filter(|found| *found == file.sha256)?;
             }
         }
         Some(outcome)

@@ -47,12 +47,17 @@ impl Unit<'_> {
 
     /// The column's name is in it, so that the control is never the subject's own artefact.
     fn stamp(&self) -> Result<String> {
-        key_of(&(self.tools.column.name(), &self.tools.compilation.toolchain, self.sources.digest()))
+        key_of(&(
+            self.tools.column.name(),
+            &self.tools.compilation.toolchain,
+            self.sources.digest(),
+        ))
     }
 
     fn compile(&self, workspace: &Workspace) -> Result<Result<Program, Failure>> {
         let recipe = &self.tools.recipe;
-        let mut program = Program { stamp: self.stamp()?, modules: self.sources.modules(), ..Program::default() };
+        let mut program =
+            Program { stamp: self.stamp()?, modules: self.sources.modules(), ..Program::default() };
         let mut files = self.sources.stamped(&program.stamp);
         if !recipe.compile.is_empty() {
             let place = workspace.empty_folder()?;
@@ -63,14 +68,24 @@ impl Unit<'_> {
             let started = Instant::now();
             if let Err(error) = self.run_steps(&mut prepared, &output) {
                 let reason = format!("it did not compile; {error:#}");
-                let said_no = reason.lines().next().is_some_and(|line| line.contains("exit status"));
-                return Ok(Err(if said_no { Failure::Rejected(reason) } else { Failure::Refused(reason) }));
+                let said_no =
+                    reason.lines().next().is_some_and(|line| line.contains("exit status"));
+                return Ok(Err(if said_no {
+                    Failure::Rejected(reason)
+                } else {
+                    Failure::Refused(reason)
+                }));
             }
             program.compile_seconds = started.elapsed().as_secs_f64();
             program.commands = prepared.runner.commands;
-            program.c_flags = c_compiler::flags_in(&std::fs::read_to_string(place.path().join("cc.log")).unwrap_or_default());
+            program.c_flags = c_compiler::flags_in(
+                &std::fs::read_to_string(place.path().join("cc.log")).unwrap_or_default(),
+            );
             let made_in = if recipe.uses("{output}") { output } else { source };
-            let declined = recipe.declines.as_ref().map(|format| declines::read(format, &self.sources, &made_in));
+            let declined = recipe
+                .declines
+                .as_ref()
+                .map(|format| declines::read(format, &self.sources, &made_in));
             match self.collect(&made_in, &mut files).and(declined.transpose()) {
                 Ok(declined) => program.declined = declined.unwrap_or_default(),
                 Err(error) => return Ok(Err(Failure::Refused(format!("{error:#}")))),
@@ -78,14 +93,21 @@ impl Unit<'_> {
         }
         program.folder = workspace.empty_folder()?.keep();
         files.write(&program.folder)?;
-        let hash = |(name, contents): (&PathBuf, _)| FileHash { path: text(name), sha256: digest::of_bytes(contents) };
+        let hash = |(name, contents): (&PathBuf, _)| FileHash {
+            path: text(name),
+            sha256: digest::of_bytes(contents),
+        };
         program.files = files.files.iter().map(hash).collect();
         Ok(Ok(program))
     }
 
     fn run_steps(&self, prepared: &mut Prepared, output: &Path) -> Result<()> {
         let modules: Vec<String> = self.sources.module_files().map(|file| text(file)).collect();
-        let placeholders = prepared.placeholders.clone().with_list("sources", modules.clone()).with("output", output.display());
+        let placeholders = prepared
+            .placeholders
+            .clone()
+            .with_list("sources", modules.clone())
+            .with("output", output.display());
         for step in &self.tools.recipe.compile {
             let uses = |placeholder| step.iter().any(|word| word.contains(placeholder));
             let each: Vec<String> = match () {
@@ -95,7 +117,14 @@ impl Unit<'_> {
             };
             for path in each {
                 let stem = text(&Path::new(&path).with_extension(""));
-                prepared.runner.run(&placeholders.clone().with("root", &path).with("source", &path).with("stem", stem).step(step))?;
+                prepared.runner.run(
+                    &placeholders
+                        .clone()
+                        .with("root", &path)
+                        .with("source", &path)
+                        .with("stem", stem)
+                        .step(step),
+                )?;
             }
         }
         Ok(())
@@ -105,11 +134,14 @@ impl Unit<'_> {
     /// back on them.
     fn collect(&self, made_in: &Path, files: &mut Sources) -> Result<()> {
         files.files.retain(|file, _| !is_module(file));
-        let packages: BTreeSet<&Path> = self.sources.module_files().flat_map(|file| file.ancestors().skip(1)).collect();
+        let packages: BTreeSet<&Path> =
+            self.sources.module_files().flat_map(|file| file.ancestors().skip(1)).collect();
         for package in packages {
             for entry in std::fs::read_dir(made_in.join(package)).into_iter().flatten() {
                 let file = package.join(entry?.file_name());
-                if has_extension(&file, "so") || (has_extension(&file, "py") && !self.tools.compiles()) {
+                if has_extension(&file, "so")
+                    || (has_extension(&file, "py") && !self.tools.compiles())
+                {
                     files.files.insert(file.clone(), fs_err::read(made_in.join(file))?);
                 }
             }
@@ -119,16 +151,26 @@ impl Unit<'_> {
 }
 
 /// The same program with each `.by` module lowered to Python, for interpreters from `series` on.
-pub fn transpile(tools: &Tools, sources: &Sources, series: &str, workspace: &Workspace) -> Result<Sources> {
+pub fn transpile(
+    tools: &Tools,
+    sources: &Sources,
+    series: &str,
+    workspace: &Workspace,
+) -> Result<Sources> {
     let place = workspace.empty_folder()?;
     let Prepared { runner, placeholders, .. } = tools.prepare(None, place.path(), workspace)?;
     sources.write(runner.folder())?;
     runner.ask(&placeholders.with("python_version", series).step(&tools.recipe.transpile))?;
-    let mut lowered = sources.clone();
+    let mut lowered = Sources { is_transpiled: true, ..sources.clone() };
     for file in sources.basedpython_files() {
         let python = file.with_extension("py");
-        let contents = std::fs::read(runner.folder().join(&python)).with_context(|| format!("it left no {}", python.display()))?;
-        ensure!(!contents.is_empty() || sources.files[&file].is_empty(), "it left an empty {}", python.display());
+        let contents = std::fs::read(runner.folder().join(&python))
+            .with_context(|| format!("it left no {}", python.display()))?;
+        ensure!(
+            !contents.is_empty() || sources.files[&file].is_empty(),
+            "it left an empty {}",
+            python.display()
+        );
         lowered.files.remove(&file);
         lowered.files.insert(python, contents);
     }

@@ -10,14 +10,21 @@ use super::sources::{Sources, module_name};
 use crate::suite::recipe::Declines;
 
 /// Each definition with its reason, from the report beside each module in `folder`.
-pub fn read(format: &Declines, sources: &Sources, folder: &Path) -> Result<IndexMap<String, String>> {
+pub fn read(
+    format: &Declines,
+    sources: &Sources,
+    folder: &Path,
+) -> Result<IndexMap<String, String>> {
     let is_alone = sources.module_files().count() == 1;
     let mut declined = IndexMap::new();
     for file in sources.module_files() {
         let report = fs_err::read_to_string(folder.join(file).with_extension(&format.extension))
             .context("the compiler gave no report of what it left interpreted")?;
         for (name, reason) in parse(format, &report)? {
-            declined.insert(if is_alone { name } else { format!("{}.{name}", module_name(file)) }, reason);
+            declined.insert(
+                if is_alone { name } else { format!("{}.{name}", module_name(file)) },
+                reason,
+            );
         }
     }
     Ok(declined)
@@ -25,9 +32,12 @@ pub fn read(format: &Declines, sources: &Sources, folder: &Path) -> Result<Index
 
 /// The count is checked, or a change of wording would read as nothing declined.
 fn parse(format: &Declines, report: &str) -> Result<Vec<(String, String)>> {
-    let group = |found: &regex_lite::Captures, number| found.get(number).map_or("", |group| group.as_str()).to_owned();
+    let group = |found: &regex_lite::Captures, number| {
+        found.get(number).map_or("", |group| group.as_str()).to_owned()
+    };
     let each = Regex::new(&format.each)?;
-    let declined: Vec<_> = each.captures_iter(report).map(|found| (group(&found, 1), group(&found, 2))).collect();
+    let declined: Vec<_> =
+        each.captures_iter(report).map(|found| (group(&found, 1), group(&found, 2))).collect();
     let count = Regex::new(&format.count)?.captures(report).map(|found| group(&found, 1));
     ensure!(
         count == Some(declined.len().to_string()),
@@ -42,8 +52,15 @@ mod tests {
 
     #[test]
     fn a_report_in_other_words_is_not_read_as_empty() {
-        let format = Declines { extension: "txt".into(), count: r"(\d+) left".into(), each: r"- (\S+): (.*)".into() };
-        assert_eq!(parse(&format, "1 left\n- A.f: too: odd\n").unwrap(), [("A.f".into(), "too: odd".into())]);
+        let format = Declines {
+            extension: "txt".into(),
+            count: r"(\d+) left".into(),
+            each: r"- (\S+): (.*)".into(),
+        };
+        assert_eq!(
+            parse(&format, "1 left\n- A.f: too: odd\n").unwrap(),
+            [("A.f".into(), "too: odd".into())]
+        );
         assert!(parse(&format, "1 left\n* A.f, too odd\n").is_err());
         assert!(parse(&format, "nothing remains\n").is_err());
     }

@@ -23,25 +23,46 @@ pub struct Environment {
 impl Environment {
     /// An environment with `packages`, which also sees those of `base`. One that exists is used
     /// as it is, with no network.
-    pub fn ensure(interpreter: &Interpreter, packages: &[Package], base: Option<&Self>, workspace: &Workspace) -> Result<Self> {
+    pub fn ensure(
+        interpreter: &Interpreter,
+        packages: &[Package],
+        base: Option<&Self>,
+        workspace: &Workspace,
+    ) -> Result<Self> {
         let parent = workspace.kept.join("environments");
         fs_err::create_dir_all(&parent)?;
         // Its scripts hold absolute paths, so an environment that was moved is not used.
         let key = key_of(&(&parent, interpreter, packages, base.map(|base| &base.folder)))?;
         let folder = parent.join(format!("{}-{}", interpreter.name(), &key[..12]));
-        let library = format!("python{}{}", interpreter.series(), if interpreter.free_threaded { "t" } else { "" });
-        let environment = Self { site_packages: folder.join("lib").join(library).join("site-packages"), folder };
+        let library = format!(
+            "python{}{}",
+            interpreter.series(),
+            if interpreter.free_threaded { "t" } else { "" }
+        );
+        let environment =
+            Self { site_packages: folder.join("lib").join(library).join("site-packages"), folder };
 
         let lock = std::fs::File::create(parent.join(format!(".{key}.lock")))?;
         lock.lock()?;
         if !(environment.folder.join(READY).exists() && environment.python().exists()) {
-            let names: Vec<&str> = packages.iter().map(|package| package.written.as_str()).collect();
-            environment
-                .install(interpreter, packages, workspace)
-                .with_context(|| format!("cannot make a Python {} environment with [{}]", interpreter.name(), names.join(", ")))?;
+            let names: Vec<&str> =
+                packages.iter().map(|package| package.written.as_str()).collect();
+            environment.install(interpreter, packages, workspace).with_context(|| {
+                format!(
+                    "cannot make a Python {} environment with [{}]",
+                    interpreter.name(),
+                    names.join(", ")
+                )
+            })?;
             if let Some(base) = base {
-                let line = format!("import site; site.addsitedir({})\n", serde_json::to_string(&base.site_packages)?);
-                fs_err::write(environment.site_packages.join(LINK_TO_BASE), format!("{}\n{line}", text(&base.site_packages)))?;
+                let line = format!(
+                    "import site; site.addsitedir({})\n",
+                    serde_json::to_string(&base.site_packages)?
+                );
+                fs_err::write(
+                    environment.site_packages.join(LINK_TO_BASE),
+                    format!("{}\n{line}", text(&base.site_packages)),
+                )?;
             }
             fs_err::write(environment.folder.join(READY), "")?;
         }
@@ -54,59 +75,89 @@ impl Environment {
 
     /// Each package as "name version", less the installer.
     pub fn installed(&self) -> Result<Vec<String>> {
-        let name = |record: &PathBuf| Some(record.file_stem()?.to_string_lossy().replacen('-', " ", 1));
-        Ok(self.records()?.iter().filter_map(name).filter(|name| !name.starts_with("pip ")).collect())
+        let name =
+            |record: &PathBuf| Some(record.file_stem()?.to_string_lossy().replacen('-', " ", 1));
+        Ok(self
+            .records()?
+            .iter()
+            .filter_map(name)
+            .filter(|name| !name.starts_with("pip "))
+            .collect())
     }
 
     /// Whether any package's code lives elsewhere.
     pub fn has_editable_install(&self) -> Result<bool> {
         let is_editable = |record: &PathBuf| {
             let origin = std::fs::read(record.join("direct_url.json")).unwrap_or_default();
-            serde_json::from_slice::<serde_json::Value>(&origin).is_ok_and(|origin| origin["dir_info"]["editable"] == true)
+            serde_json::from_slice::<serde_json::Value>(&origin)
+                .is_ok_and(|origin| origin["dir_info"]["editable"] == true)
         };
         Ok(self.records()?.iter().any(is_editable))
     }
 
     fn records(&self) -> Result<Vec<PathBuf>> {
-        let mut records: Vec<PathBuf> = fs_err::read_dir(&self.site_packages)?.flatten().map(|entry| entry.path()).collect();
+        let mut records: Vec<PathBuf> =
+            fs_err::read_dir(&self.site_packages)?.flatten().map(|entry| entry.path()).collect();
         records.retain(|path| path.extension().is_some_and(|extension| extension == "dist-info"));
         records.sort();
         Ok(records)
     }
 
-    fn install(&self, interpreter: &Interpreter, packages: &[Package], workspace: &Workspace) -> Result<()> {
+    fn install(
+        &self,
+        interpreter: &Interpreter,
+        packages: &[Package],
+        workspace: &Workspace,
+    ) -> Result<()> {
         if self.folder.exists() {
             fs_err::remove_dir_all(&self.folder)?;
         }
         // The installers need the caller's proxies, indexes and certificates.
         let mut runner = Runner::new(&workspace.work, workspace.timeout)?;
         runner.inherit_only(|name| !name.starts_with("PYTHON") && !ELSEWHERE.contains(&name));
-        let (base, folder, python) = (text(&interpreter.executable), text(&self.folder), text(&self.python()));
+        let (base, folder, python) =
+            (text(&interpreter.executable), text(&self.folder), text(&self.python()));
         let uv = which::which("uv").ok().map(|uv| text(&uv));
         let (installer, create, install) = match &uv {
-            _ if packages.is_empty() => ("", vec![&*base, "-m", "venv", "--without-pip", &folder], vec![]),
+            _ if packages.is_empty() => {
+                ("", vec![&*base, "-m", "venv", "--without-pip", &folder], vec![])
+            }
             Some(uv) => (
                 "uv",
                 vec![uv, "venv", "--no-project", "--python", &base, &folder],
                 vec![uv, "pip", "install", "--compile-bytecode", "--python", &python],
             ),
-            None => ("pip", vec![&*base, "-m", "venv", &folder], vec![&*python, "-m", "pip", "install", "--no-input"]),
+            None => (
+                "pip",
+                vec![&*base, "-m", "venv", &folder],
+                vec![&*python, "-m", "pip", "install", "--no-input"],
+            ),
         };
         if let Some(first) = packages.first() {
-            let others = if packages.len() > 1 { format!(" and {} more", packages.len() - 1) } else { String::new() };
-            eprintln!("installing {}{others} for Python {} with {installer}", first.written, interpreter.name());
+            let others = if packages.len() > 1 {
+                format!(" and {} more", packages.len() - 1)
+            } else {
+                String::new()
+            };
+            eprintln!(
+                "installing {}{others} for Python {} with {installer}",
+                first.written,
+                interpreter.name()
+            );
         }
         runner.ask(&create.into_iter().map(String::from).collect::<Vec<_>>())?;
         if !packages.is_empty() {
             let arguments = packages.iter().flat_map(|package| package.arguments.clone());
-            runner.ask(&install.into_iter().map(String::from).chain(arguments).collect::<Vec<_>>())?;
+            runner
+                .ask(&install.into_iter().map(String::from).chain(arguments).collect::<Vec<_>>())?;
         }
         Ok(())
     }
 }
 
 /// Variables that would send an install to some other place.
-const ELSEWHERE: [&str; 6] = ["VIRTUAL_ENV", "PIP_TARGET", "PIP_PREFIX", "PIP_USER", "PIP_PYTHON", "UV_SYSTEM_PYTHON"];
+const ELSEWHERE: [&str; 6] =
+    ["VIRTUAL_ENV", "PIP_TARGET", "PIP_PREFIX", "PIP_USER", "PIP_PYTHON", "UV_SYSTEM_PYTHON"];
 
 /// A requirement, a wheel, or a project's folder.
 #[derive(Clone, Debug, serde::Serialize)]
@@ -119,8 +170,10 @@ pub struct Package {
 
 impl Package {
     pub fn new(written: &str, relative_to: &Path) -> Result<Self> {
-        let is_path = written.starts_with(['.', '/']) || (written.ends_with(".whl") && !written.contains(':'));
-        let mut package = Self { written: written.to_owned(), arguments: vec![written.to_owned()], sha256: None };
+        let is_path = written.starts_with(['.', '/'])
+            || (written.ends_with(".whl") && !written.contains(':'));
+        let mut package =
+            Self { written: written.to_owned(), arguments: vec![written.to_owned()], sha256: None };
         if is_path {
             let path = fs_err::canonicalize(relative_to.join(written))?;
             package.arguments = vec![text(&path)];

@@ -14,13 +14,16 @@ use crate::digest;
 use crate::results::write_atomically;
 
 /// Programs that hand their work to some other, which their own content does not tell.
-const LAUNCHERS: [&str; 9] = ["ccache", "sccache", "distcc", "icecc", "rustup", "uv", "uvx", "mise", "snap"];
+const LAUNCHERS: [&str; 9] =
+    ["ccache", "sccache", "distcc", "icecc", "rustup", "uv", "uvx", "mise", "snap"];
 
 /// Whether a program's file, with the libraries that it loads, is all there is to it.
 pub fn is_self_contained(program: &Path) -> bool {
     let Ok(file) = program.canonicalize() else { return false };
     let mut magic = [0; 4];
-    let is_binary = std::fs::File::open(&file).and_then(|mut file| file.read_exact(&mut magic)).is_ok() && &magic == b"\x7fELF";
+    let is_binary =
+        std::fs::File::open(&file).and_then(|mut file| file.read_exact(&mut magic)).is_ok()
+            && &magic == b"\x7fELF";
     is_binary && !LAUNCHERS.iter().any(|launcher| file.ends_with(launcher))
 }
 
@@ -31,7 +34,8 @@ pub fn of_programs(programs: &[PathBuf], workspace: &Workspace) -> Result<String
     for program in programs {
         // It fails for a static program, which loads nothing.
         let loaded = runner.ask(&["ldd".into(), text(program)]).unwrap_or_default();
-        let library = |line: &str| Some(PathBuf::from(line.split_once(" => ")?.1.rsplit_once(" (")?.0));
+        let library =
+            |line: &str| Some(PathBuf::from(line.split_once(" => ")?.1.rsplit_once(" (")?.0));
         files.extend(loaded.lines().filter_map(library));
     }
     files.sort();
@@ -46,7 +50,12 @@ pub fn of_folder(folder: &Path, workspace: &Workspace) -> Result<String> {
         name != "__pycache__" && name != LINK_TO_BASE && !name.ends_with(".dist-info")
     };
     let mut files = Vec::new();
-    for entry in WalkDir::new(folder).follow_links(true).sort_by_file_name().into_iter().filter_entry(is_code) {
+    for entry in WalkDir::new(folder)
+        .follow_links(true)
+        .sort_by_file_name()
+        .into_iter()
+        .filter_entry(is_code)
+    {
         let entry = entry?;
         if entry.file_type().is_file() {
             files.push(entry.into_path());
@@ -72,8 +81,11 @@ fn of_files(files: &[PathBuf], root: &Path, workspace: &Workspace) -> Result<Str
     if let Ok(remembered) = std::fs::read_to_string(&note) {
         return Ok(remembered);
     }
-    let hash = |file: &PathBuf| Ok((text(file.strip_prefix(root).unwrap_or(file)), digest::of_file(file)?));
-    let digest = digest::of_bytes(serde_json::to_vec(&files.iter().map(hash).collect::<Result<Vec<_>>>()?)?);
+    let hash = |file: &PathBuf| {
+        Ok((text(file.strip_prefix(root).unwrap_or(file)), digest::of_file(file)?))
+    };
+    let digest =
+        digest::of_bytes(serde_json::to_vec(&files.iter().map(hash).collect::<Result<Vec<_>>>()?)?);
     if is_settled {
         fs_err::create_dir_all(folder)?;
         write_atomically(&note, digest.as_bytes())?;

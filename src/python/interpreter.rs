@@ -41,7 +41,10 @@ impl Interpreter {
         let mut passed_over = indexmap::IndexSet::new();
         for candidate in candidates(named, &runner) {
             let suitable = Self::describe(&candidate, &runner).and_then(|found| {
-                ensure!(named.is_some() || !found.free_threaded, "it is free-threaded, and was not named");
+                ensure!(
+                    named.is_some() || !found.free_threaded,
+                    "it is free-threaded, and was not named"
+                );
                 found.check(needs).map(|()| found)
             });
             match suitable {
@@ -52,7 +55,9 @@ impl Interpreter {
         let passed_over: String = passed_over.into_iter().collect();
         let wanted = &needs.versions.written;
         match named {
-            Some(name) if passed_over.is_empty() => bail!("there is no interpreter `{name}` on PATH, in pyenv or in uv"),
+            Some(name) if passed_over.is_empty() => {
+                bail!("there is no interpreter `{name}` on PATH, in pyenv or in uv")
+            }
             Some(name) => bail!("the interpreter `{name}` does not suit:{passed_over}"),
             None => bail!(
                 "this suite needs CPython {wanted}, and none on PATH, in pyenv or in uv suits. \
@@ -69,7 +74,12 @@ impl Interpreter {
 
     /// Such as "3.13.0", or "3.14.2t" if it is free-threaded.
     pub fn name(&self) -> String {
-        format!("{}.{}{}", self.series(), self.release[2], if self.free_threaded { "t" } else { "" })
+        format!(
+            "{}.{}{}",
+            self.series(),
+            self.release[2],
+            if self.free_threaded { "t" } else { "" }
+        )
     }
 
     fn describe(program: &Path, runner: &Runner) -> Result<Self> {
@@ -80,8 +90,16 @@ impl Interpreter {
 
     fn check(&self, needs: &Needs) -> Result<()> {
         ensure!(self.implementation == "cpython", "it is {}, not CPython", self.implementation);
-        ensure!(needs.versions.allow(self.release), "it is {}, and the suite needs {}", self.name(), needs.versions.written);
-        ensure!(!needs.headers || self.headers.join("Python.h").is_file(), "it has no C headers (Debian: python3-dev)");
+        ensure!(
+            needs.versions.allow(self.release),
+            "it is {}, and the suite needs {}",
+            self.name(),
+            needs.versions.written
+        );
+        ensure!(
+            !needs.headers || self.headers.join("Python.h").is_file(),
+            "it has no C headers (Debian: python3-dev)"
+        );
         ensure!(
             !needs.packages || self.has_pip || which::which("uv").is_ok(),
             "it has no ensurepip (Debian: python3-venv), and there is no uv"
@@ -91,12 +109,17 @@ impl Interpreter {
 }
 
 /// Lazily, since asking pyenv and uv takes a while and PATH usually has one.
-fn candidates<'a>(named: Option<&'a str>, runner: &'a Runner) -> Box<dyn Iterator<Item = PathBuf> + 'a> {
+fn candidates<'a>(
+    named: Option<&'a str>,
+    runner: &'a Runner,
+) -> Box<dyn Iterator<Item = PathBuf> + 'a> {
     if let Some(path) = named.filter(|name| name.contains('/')) {
         return Box::new(std::iter::once(path.into()));
     }
-    let on_path: Vec<PathBuf> = std::env::split_paths(&std::env::var_os("PATH").unwrap_or_default()).collect();
-    let managers = [(["pyenv", "root"].as_slice(), "versions"), (["uv", "python", "dir"].as_slice(), "")];
+    let on_path: Vec<PathBuf> =
+        std::env::split_paths(&std::env::var_os("PATH").unwrap_or_default()).collect();
+    let managers =
+        [(["pyenv", "root"].as_slice(), "versions"), (["uv", "python", "dir"].as_slice(), "")];
     let managed = managers.into_iter().flat_map(move |(command, below)| {
         let printed = runner.ask(&command.iter().map(|word| word.to_string()).collect::<Vec<_>>());
         let root = printed.ok().and_then(|printed| printed.lines().last().map(PathBuf::from));
@@ -107,9 +130,16 @@ fn candidates<'a>(named: Option<&'a str>, runner: &'a Runner) -> Box<dyn Iterato
     Box::new(on_path.into_iter().chain(managed).flat_map(move |folder| {
         let mut programs = vec![folder.join(named.unwrap_or("python3"))];
         if named.is_none() {
-            programs.extend(newest_first(&folder).into_iter().filter(|path| versioned.is_match(&name_of(path).to_string_lossy())));
+            programs.extend(
+                newest_first(&folder)
+                    .into_iter()
+                    .filter(|path| versioned.is_match(&name_of(path).to_string_lossy())),
+            );
         }
-        programs.into_iter().filter(|program| program.is_file()).filter_map(|program| std::path::absolute(program).ok())
+        programs
+            .into_iter()
+            .filter(|program| program.is_file())
+            .filter_map(|program| std::path::absolute(program).ok())
     }))
 }
 
@@ -119,10 +149,18 @@ fn name_of(path: &Path) -> OsString {
 
 /// A folder's entries, by the numbers in their names.
 fn newest_first(folder: &Path) -> Vec<PathBuf> {
-    let mut paths: Vec<PathBuf> = std::fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path()).collect();
+    let mut paths: Vec<PathBuf> = std::fs::read_dir(folder)
+        .into_iter()
+        .flatten()
+        .flatten()
+        .map(|entry| entry.path())
+        .collect();
     paths.sort_by_cached_key(|path| {
         let name = name_of(path).to_string_lossy().into_owned();
-        let numbers: Vec<u32> = name.split(|c: char| !c.is_ascii_digit()).filter_map(|part| part.parse().ok()).collect();
+        let numbers: Vec<u32> = name
+            .split(|c: char| !c.is_ascii_digit())
+            .filter_map(|part| part.parse().ok())
+            .collect();
         (Reverse(numbers), name)
     });
     paths

@@ -15,6 +15,8 @@ use crate::suite::{Build, Kernel, Suite};
 use crate::toolchain::Column;
 use crate::{parallel, progress};
 
+const TRANSPILED: &str = "transpiled";
+
 /// Builds the kernels of the suite's rows. A program that cannot be built fails alone; an error
 /// means that a column could not be set up at all.
 pub fn build_all(
@@ -25,20 +27,35 @@ pub fn build_all(
 ) -> Result<Vec<Built>> {
     let bases = tools::bases(suite, columns, workspace)?;
     let all_tools = parallel::map(columns.iter().zip(bases).collect(), |(column, base)| {
-        Tools::new(suite, column, base, workspace).with_context(|| format!("cannot set up `{}`", column.declared_as))
+        Tools::new(suite, column, base, workspace)
+            .with_context(|| format!("cannot set up `{}`", column.declared_as))
     })?;
-    let kernels: IndexMap<&String, &Kernel> = suite.rows.iter().map(|row| (&row.kernel.name, &*row.kernel)).collect();
-    let mut reader = Reader { suite, all_tools: &all_tools, workspace, read: IndexMap::new(), lowered: IndexMap::new() };
+    let kernels: IndexMap<&String, &Kernel> =
+        suite.rows.iter().map(|row| (&row.kernel.name, &*row.kernel)).collect();
+    let mut reader = Reader {
+        suite,
+        all_tools: &all_tools,
+        workspace,
+        read: IndexMap::new(),
+        lowered: IndexMap::new(),
+    };
 
     // Kernels with the same sources and flags share one unit.
     let mut units = IndexMap::new();
     let mut wanted = vec![IndexMap::new(); columns.len()];
     for (position, tools) in all_tools.iter().enumerate() {
-        for kernel in kernels.values().filter(|kernel| !tools.column.build.skip.contains_key(&kernel.name)) {
+        for kernel in
+            kernels.values().filter(|kernel| !tools.column.build.skip.contains_key(&kernel.name))
+        {
             let unit = reader.sources(tools, kernel)?.map(|sources| {
                 let entry = units.entry((position, sources.digest(), &kernel.flags));
                 let index = entry.index();
-                entry.or_insert(Unit { tools, kernel, sources, expects_rejection: expects_rejection(tools.column, kernel) });
+                entry.or_insert(Unit {
+                    tools,
+                    kernel,
+                    sources,
+                    expects_rejection: expects_rejection(tools.column, kernel),
+                });
                 index
             });
             wanted[position].insert(kernel.name.clone(), unit);
@@ -49,10 +66,15 @@ pub fn build_all(
 
     let column = |(tools, wanted): (&Tools, IndexMap<String, Result<usize, Failure>>)| {
         let own: IndexSet<usize> = wanted.values().flatten().copied().collect();
-        let programs = wanted.into_iter().map(|(kernel, unit)| (kernel, unit.and_then(|index| outcomes[index].0.clone())));
+        let programs = wanted
+            .into_iter()
+            .map(|(kernel, unit)| (kernel, unit.and_then(|index| outcomes[index].0.clone())));
         let mut built = describe(tools, programs.collect())?;
         for index in own {
             record(&mut built, &units[index], &outcomes[index]);
+            if units[index].sources.is_transpiled {
+                built.runtime.transpiled = Some(text(&workspace.kept.join(TRANSPILED)));
+            }
         }
         Ok(built)
     };
@@ -65,7 +87,11 @@ type Outcome = (Result<Program, Failure>, bool);
 fn build_units(units: &[Unit], workspace: &Workspace) -> Result<Vec<Outcome>> {
     let cached = |unit: &Unit| Ok(unit.slot(workspace)?.and_then(|slot| slot.load()));
     let cached: Vec<_> = units.iter().map(cached).collect::<Result<_>>()?;
-    let to_compile = units.iter().zip(&cached).filter(|(unit, cached)| unit.tools.compiles() && cached.is_none()).count();
+    let to_compile = units
+        .iter()
+        .zip(&cached)
+        .filter(|(unit, cached)| unit.tools.compiles() && cached.is_none())
+        .count();
     let bar = progress::bar("compiling", to_compile);
     if bar.is_hidden() && to_compile > 0 {
         eprintln!("compiling {to_compile} Python builds");
@@ -89,7 +115,12 @@ fn describe(tools: &Tools, programs: IndexMap<String, Result<Program, Failure>>)
         interpreter: base.file.clone(),
         packages: base.environment.installed()?,
         compiled: tools.compiles(),
-        never_cached: tools.identity.as_ref().err().filter(|_| tools.compiles()).map(|reason| reason.to_string()),
+        never_cached: tools
+            .identity
+            .as_ref()
+            .err()
+            .filter(|_| tools.compiles())
+            .map(|reason| reason.to_string()),
         ..Runtime::default()
     };
     Ok(Built {
@@ -110,7 +141,8 @@ fn record(built: &mut Built, unit: &Unit, (outcome, was_cached): &Outcome) {
         }
     }
     let Ok(program) = outcome else { return };
-    let in_place = |file: &FileHash| FileHash { path: text(&program.folder.join(&file.path)), ..file.clone() };
+    let in_place =
+        |file: &FileHash| FileHash { path: text(&program.folder.join(&file.path)), ..file.clone() };
     compilation.artefacts.extend(program.files.iter().map(in_place));
     compilation.commands.extend(program.commands.iter().cloned());
     compilation.compile_seconds += program.compile_seconds;
@@ -132,15 +164,25 @@ struct Reader<'a> {
 
 impl Reader<'_> {
     fn sources(&mut self, tools: &Tools, kernel: &Kernel) -> Result<Result<Sources, Failure>> {
-        let listed = kernel.source.iter().chain(&kernel.sources).chain(&tools.column.build.sources).cloned().collect();
-        let read = |listed: &Vec<PathBuf>| Sources::read(listed).map_err(|error| Failure::Refused(format!("{error:#}")));
+        let listed = kernel
+            .source
+            .iter()
+            .chain(&kernel.sources)
+            .chain(&tools.column.build.sources)
+            .cloned()
+            .collect();
+        let read = |listed: &Vec<PathBuf>| {
+            Sources::read(listed).map_err(|error| Failure::Refused(format!("{error:#}")))
+        };
         let sources = match self.read.entry(listed).or_insert_with_key(read) {
             Ok(sources) => sources.clone(),
             Err(failure) => return Ok(Err(failure.clone())),
         };
         let (module, _) = super::entry_point(kernel);
         if tools.compiles() && !sources.modules().contains(&module) {
-            return Ok(Err(Failure::Refused(format!("`{module}` is really interpreted: it is not among the build's sources"))));
+            return Ok(Err(Failure::Refused(format!(
+                "`{module}` is really interpreted: it is not among the build's sources"
+            ))));
         }
         if sources.basedpython_files().is_empty() || !tools.recipe.transpile.is_empty() {
             return Ok(Ok(sources));
@@ -154,23 +196,40 @@ impl Reader<'_> {
     }
 
     fn lower(&self, sources: &Sources) -> Result<Result<Sources, Failure>> {
-        let oldest = self.all_tools.iter().map(|tools| &tools.base).min_by_key(|base| base.interpreter.release);
+        let oldest = self
+            .all_tools
+            .iter()
+            .map(|tools| &tools.base)
+            .min_by_key(|base| base.interpreter.release);
         let oldest = oldest.context("there is no build")?;
         // The subject's compiler if it can, since the control comes last; else any column's.
         let (spare_column, spare_tools);
-        let transpiler = match self.all_tools.iter().rfind(|tools| !tools.recipe.transpile.is_empty()) {
-            Some(tools) => tools,
-            None => {
-                spare_column = Column::new(Build { name: "by".into(), toolchain: Some("by".into()), ..Build::default() });
-                spare_tools = Tools::new(self.suite, &spare_column, oldest.clone(), self.workspace)?;
-                &spare_tools
+        let transpiler =
+            match self.all_tools.iter().rfind(|tools| !tools.recipe.transpile.is_empty()) {
+                Some(tools) => tools,
+                None => {
+                    spare_column = Column::new(Build {
+                        name: "by".into(),
+                        toolchain: Some("by".into()),
+                        ..Build::default()
+                    });
+                    spare_tools =
+                        Tools::new(self.suite, &spare_column, oldest.clone(), self.workspace)?;
+                    &spare_tools
+                }
+            };
+        let lowered = match compile::transpile(
+            transpiler,
+            sources,
+            &oldest.interpreter.series(),
+            self.workspace,
+        ) {
+            Ok(lowered) => lowered,
+            Err(error) => {
+                return Ok(Err(Failure::Refused(format!("it did not transpile; {error:#}"))));
             }
         };
-        let lowered = match compile::transpile(transpiler, sources, &oldest.interpreter.series(), self.workspace) {
-            Ok(lowered) => lowered,
-            Err(error) => return Ok(Err(Failure::Refused(format!("it did not transpile; {error:#}")))),
-        };
-        lowered.write(&self.workspace.kept.join("transpiled"))?;
+        lowered.write(&self.workspace.kept.join(TRANSPILED))?;
         Ok(Ok(lowered))
     }
 }

@@ -23,6 +23,7 @@ pub struct Sources {
     pub files: BTreeMap<PathBuf, Vec<u8>>,
     /// The files as the user has them.
     pub originals: Vec<FileHash>,
+    pub is_transpiled: bool,
 }
 
 impl Sources {
@@ -37,7 +38,12 @@ impl Sources {
                 let name = entry.file_name().to_string_lossy();
                 entry.depth() == 0 || !(name.starts_with('.') || name == "__pycache__")
             };
-            for entry in WalkDir::new(&path).follow_links(true).sort_by_file_name().into_iter().filter_entry(is_wanted) {
+            for entry in WalkDir::new(&path)
+                .follow_links(true)
+                .sort_by_file_name()
+                .into_iter()
+                .filter_entry(is_wanted)
+            {
                 let entry = entry?;
                 if entry.file_type().is_file() {
                     sources.add(entry.path(), root)?;
@@ -51,17 +57,23 @@ impl Sources {
     fn add(&mut self, file: &Path, root: &Path) -> Result<()> {
         let held: usize = self.files.values().map(Vec::len).sum();
         ensure!(
-            self.files.len() < MOST_FILES && held as u64 + fs_err::metadata(file)?.len() <= MOST_BYTES,
+            self.files.len() < MOST_FILES
+                && held as u64 + fs_err::metadata(file)?.len() <= MOST_BYTES,
             "its sources are over the limit of {MOST_FILES} files or 256 MiB"
         );
         ensure!(
-            !(is_module(file) && ["py", "by"].iter().all(|extension| file.with_extension(extension).exists())),
+            !(is_module(file)
+                && ["py", "by"].iter().all(|extension| file.with_extension(extension).exists())),
             "{} is there as both .py and .by; keep one",
             file.with_extension("").display()
         );
         let (name, contents) = (file.strip_prefix(root)?, fs_err::read(file)?);
         if let Some(earlier) = self.files.get(name) {
-            ensure!(*earlier == contents, "two different sources would both be imported as {}", name.display());
+            ensure!(
+                *earlier == contents,
+                "two different sources would both be imported as {}",
+                name.display()
+            );
             return Ok(());
         }
         self.originals.push(FileHash { path: text(file), sha256: digest::of_bytes(&contents) });
@@ -81,7 +93,10 @@ impl Sources {
 
     /// The top-level modules and packages.
     pub fn roots(&self) -> BTreeSet<String> {
-        self.module_files().filter_map(|file| file.iter().next()).map(|root| text(root.as_ref())).collect()
+        self.module_files()
+            .filter_map(|file| file.iter().next())
+            .map(|root| text(root.as_ref()))
+            .collect()
     }
 
     pub fn basedpython_files(&self) -> Vec<PathBuf> {
@@ -89,7 +104,10 @@ impl Sources {
     }
 
     pub fn digest(&self) -> String {
-        let each = self.files.iter().map(|(name, contents)| format!("{name:?} {}\n", digest::of_bytes(contents)));
+        let each = self
+            .files
+            .iter()
+            .map(|(name, contents)| format!("{name:?} {}\n", digest::of_bytes(contents)));
         digest::of_bytes(each.collect::<String>())
     }
 
@@ -119,7 +137,8 @@ pub fn has_extension(file: &Path, extension: &str) -> bool {
 
 /// Importing a `__main__` would run it.
 pub fn is_module(file: &Path) -> bool {
-    (has_extension(file, "py") || has_extension(file, "by")) && file.file_stem().is_some_and(|stem| stem != "__main__")
+    (has_extension(file, "py") || has_extension(file, "by"))
+        && file.file_stem().is_some_and(|stem| stem != "__main__")
 }
 
 pub fn module_name(file: &Path) -> String {
@@ -129,11 +148,15 @@ pub fn module_name(file: &Path) -> String {
 
 /// A kernel's module and function: its `entry`, or else its `source` and `bench`.
 pub fn entry_point(kernel: &Kernel) -> (String, String) {
-    if let Some((module, function)) = kernel.entry.as_ref().and_then(|entry| entry.split_once(':')) {
+    if let Some((module, function)) = kernel.entry.as_ref().and_then(|entry| entry.split_once(':'))
+    {
         return (module.to_owned(), function.to_owned());
     }
     let source = kernel.source.clone().unwrap_or_default();
-    (module_name(source.strip_prefix(import_root(&source).0).unwrap_or(&source)), "bench".to_owned())
+    (
+        module_name(source.strip_prefix(import_root(&source).0).unwrap_or(&source)),
+        "bench".to_owned(),
+    )
 }
 
 /// The folder from which a file or folder is imported, and the `__init__` of each package between.
@@ -148,21 +171,28 @@ fn import_root(path: &Path) -> (&Path, Vec<PathBuf>) {
 }
 
 fn package_file(folder: &Path) -> Option<PathBuf> {
-    ["__init__.py", "__init__.by"].map(|name| folder.join(name)).into_iter().find(|file| file.is_file())
+    ["__init__.py", "__init__.by"]
+        .map(|name| folder.join(name))
+        .into_iter()
+        .find(|file| file.is_file())
 }
 
 /// The programs in the suite's `programs` folder that no entry lists.
 pub fn unlisted_programs(suite: &Suite) -> Result<Vec<PathBuf>> {
     let manifest = &suite.manifest;
     let Some(folder) = &manifest.programs else { return Ok(Vec::new()) };
-    let of_kernels = manifest.kernel.iter().flat_map(|kernel| kernel.source.iter().chain(&kernel.sources));
+    let of_kernels =
+        manifest.kernel.iter().flat_map(|kernel| kernel.source.iter().chain(&kernel.sources));
     let listed = of_kernels.chain(manifest.build.iter().flat_map(|build| &build.sources));
     // A listed program's twin of the other extension is refused in its own row.
     let stem = |file: &Path| Some(file.parent()?.canonicalize().ok()?.join(file.file_stem()?));
     let listed: BTreeSet<PathBuf> = listed.filter_map(|file| stem(file)).collect();
-    let entries = fs_err::read_dir(folder).map_err(|error| manifest.origin.at("programs").error(error))?;
+    let entries =
+        fs_err::read_dir(folder).map_err(|error| manifest.origin.at("programs").error(error))?;
     let mut unlisted: Vec<PathBuf> = entries.flatten().map(|entry| entry.path()).collect();
-    unlisted.retain(|file| is_module(file) && module_name(file.file_name().unwrap_or_default().as_ref()) != "__init__");
+    unlisted.retain(|file| {
+        is_module(file) && module_name(file.file_name().unwrap_or_default().as_ref()) != "__init__"
+    });
     unlisted.retain(|file| stem(file).is_none_or(|stem| !listed.contains(&stem)));
     unlisted.sort();
     Ok(unlisted)

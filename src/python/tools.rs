@@ -42,20 +42,34 @@ pub struct Tools<'a> {
 /// Each column's base. Columns that name the same interpreter, or none, share one.
 pub fn bases(suite: &Suite, columns: &[Column], workspace: &Workspace) -> Result<Vec<Arc<Base>>> {
     let manifest = &suite.manifest;
-    let versions = Versions::parse(manifest.python.as_deref()).map_err(|error| manifest.origin.at("python").error(error))?;
-    let requirement = |written: &String| Package::new(written, suite.folder()).map_err(|error| manifest.origin.at("requirements").error(error));
-    let requirements: Vec<Package> = manifest.requirements.iter().map(requirement).collect::<Result<_>>()?;
-    let recipes: Vec<&Recipe> = columns.iter().map(|column| recipe_of(suite, column)).collect::<Result<_>>()?;
-    let names: Vec<Option<String>> = columns.iter().zip(&recipes).map(|(column, recipe)| interpreter_named(column, recipe)).collect::<Result<_>>()?;
+    let versions = Versions::parse(manifest.python.as_deref())
+        .map_err(|error| manifest.origin.at("python").error(error))?;
+    let requirement = |written: &String| {
+        Package::new(written, suite.folder())
+            .map_err(|error| manifest.origin.at("requirements").error(error))
+    };
+    let requirements: Vec<Package> =
+        manifest.requirements.iter().map(requirement).collect::<Result<_>>()?;
+    let recipes: Vec<&Recipe> =
+        columns.iter().map(|column| recipe_of(suite, column)).collect::<Result<_>>()?;
+    let names: Vec<Option<String>> = columns
+        .iter()
+        .zip(&recipes)
+        .map(|(column, recipe)| interpreter_named(column, recipe))
+        .collect::<Result<_>>()?;
 
     let mut bases = IndexMap::new();
     for name in indexmap::IndexSet::<_>::from_iter(&names) {
-        let served = || recipes.iter().zip(&names).filter(|(_, other)| *other == name).map(|(recipe, _)| recipe);
+        let served = || {
+            recipes.iter().zip(&names).filter(|(_, other)| *other == name).map(|(recipe, _)| recipe)
+        };
         let compiles = served().any(|recipe| recipe.output == Output::Extension);
-        let installs = !requirements.is_empty() || served().any(|recipe| !recipe.packages.is_empty());
+        let installs =
+            !requirements.is_empty() || served().any(|recipe| !recipe.packages.is_empty());
         let needs = Needs { versions: &versions, headers: compiles, packages: installs };
         let interpreter = Interpreter::find(name.as_deref(), &needs, workspace)?;
-        let sha256 = identity::of_programs(std::slice::from_ref(&interpreter.executable), workspace)?;
+        let sha256 =
+            identity::of_programs(std::slice::from_ref(&interpreter.executable), workspace)?;
         let base = Base {
             file: FileHash { path: text(&interpreter.executable), sha256 },
             environment: Environment::ensure(&interpreter, &requirements, None, workspace)?,
@@ -82,22 +96,36 @@ fn interpreter_named(column: &Column, recipe: &Recipe) -> Result<Option<String>>
         (None, Some(name)) => Command::Words(vec![name]).words(&std::env::current_dir()?)?,
         (None, None) => return Ok(None),
     };
-    build.origin.at("compiler").require(words.len() == 1, "an interpreter is one name or path; give options through `env`")?;
+    build.origin.at("compiler").require(
+        words.len() == 1,
+        "an interpreter is one name or path; give options through `env`",
+    )?;
     Ok(words.into_iter().next())
 }
 
 impl<'a> Tools<'a> {
-    pub fn new(suite: &'a Suite, column: &'a Column, base: Arc<Base>, workspace: &Workspace) -> Result<Self> {
+    pub fn new(
+        suite: &'a Suite,
+        column: &'a Column,
+        base: Arc<Base>,
+        workspace: &Workspace,
+    ) -> Result<Self> {
         let build = &column.build;
         let mut recipe = recipe_of(suite, column)?.clone();
         if build.package.is_some() {
             recipe.compiler_env = None;
         }
-        let is_users = build.compiler.is_some() || Compiler::named_by_environment(&recipe).is_some();
+        let is_users =
+            build.compiler.is_some() || Compiler::named_by_environment(&recipe).is_some();
         let packages = if is_users { Vec::new() } else { packages(column, &recipe)? };
         let environment = match packages.is_empty() {
             true => base.environment.clone(),
-            false => Environment::ensure(&base.interpreter, &packages, Some(&base.environment), workspace)?,
+            false => Environment::ensure(
+                &base.interpreter,
+                &packages,
+                Some(&base.environment),
+                workspace,
+            )?,
         };
         let compilation = Compilation {
             toolchain: build.toolchain.clone().unwrap_or_default(),
@@ -105,9 +133,20 @@ impl<'a> Tools<'a> {
             ..Compilation::default()
         };
         let recipe = specialised(recipe, &base, &environment)?;
-        let mut tools = Self { suite, column, base, environment, recipe, compilation, identity: Err("nothing is compiled") };
+        let mut tools = Self {
+            suite,
+            column,
+            base,
+            environment,
+            recipe,
+            compilation,
+            identity: Err("nothing is compiled"),
+        };
         if tools.recipe.compile.is_empty() {
-            build.origin.at("flags").require(build.flags.is_empty(), "an interpreter takes no `flags`; give options through `env`")?;
+            build.origin.at("flags").require(
+                build.flags.is_empty(),
+                "an interpreter takes no `flags`; give options through `env`",
+            )?;
             tools.compilation.version = Some(format!("CPython {}", tools.base.interpreter.name()));
             tools.compilation.compiler = vec![tools.base.file.clone()];
         } else {
@@ -121,11 +160,19 @@ impl<'a> Tools<'a> {
     }
 
     /// Readies the entry's steps to run in `place`/source, with nothing of the caller's in reach.
-    pub fn prepare(&self, kernel: Option<&Kernel>, place: &Path, workspace: &Workspace) -> Result<Prepared> {
+    pub fn prepare(
+        &self,
+        kernel: Option<&Kernel>,
+        place: &Path,
+        workspace: &Workspace,
+    ) -> Result<Prepared> {
         let job = Job { suite: self.suite, column: self.column, kernel };
-        let mut prepared = job.prepare(&self.recipe, &place.join("source"), workspace.timeout, &[])?;
+        let mut prepared =
+            job.prepare(&self.recipe, &place.join("source"), workspace.timeout, &[])?;
         prepared.runner.inherit_only(|name| INHERITED.contains(&name));
-        for (name, value) in [("HOME", place), ("TMPDIR", place), (LOG_VARIABLE, &place.join("cc.log"))] {
+        for (name, value) in
+            [("HOME", place), ("TMPDIR", place), (LOG_VARIABLE, &place.join("cc.log"))]
+        {
             prepared.runner.env.entry(name.to_owned()).or_insert(text(value));
         }
         Ok(prepared)
@@ -133,16 +180,25 @@ impl<'a> Tools<'a> {
 
     fn identify(&mut self, is_installed: bool, workspace: &Workspace) -> Result<()> {
         let place = workspace.empty_folder()?;
-        let Prepared { compiler, runner, placeholders, flags } = self.prepare(None, place.path(), workspace)?;
+        let Prepared { compiler, runner, placeholders, flags } =
+            self.prepare(None, place.path(), workspace)?;
         let files = compiler.hashes(&self.recipe, &runner, &placeholders)?;
         let site_packages = &self.environment.site_packages;
-        let installed = FileHash { path: text(site_packages), sha256: identity::of_folder(site_packages, workspace)? };
+        let installed = FileHash {
+            path: text(site_packages),
+            sha256: identity::of_folder(site_packages, workspace)?,
+        };
         self.compilation.flags = flags;
         if is_installed {
             let wanted = package_name(&self.recipe.packages[0]);
-            self.compilation.version = self.environment.installed()?.into_iter().find(|found| package_name(found) == wanted);
+            self.compilation.version = self
+                .environment
+                .installed()?
+                .into_iter()
+                .find(|found| package_name(found) == wanted);
             // An installed script only starts the package, and holds the environment's path.
-            let binaries = files.iter().filter(|file| identity::is_self_contained(file.path.as_ref()));
+            let binaries =
+                files.iter().filter(|file| identity::is_self_contained(file.path.as_ref()));
             self.compilation.compiler = binaries.chain([&installed]).cloned().collect();
         } else {
             self.compilation.version = compiler.version(&self.recipe, &runner, &placeholders)?;
@@ -151,13 +207,21 @@ impl<'a> Tools<'a> {
 
         let program = PathBuf::from(&files.first().context("its compiler has no file")?.path);
         let is_ours = program.starts_with(self.environment.folder.canonicalize()?);
-        let is_known = compiler.command.len() == 1 && (is_ours || identity::is_self_contained(&program));
+        let is_known =
+            compiler.command.len() == 1 && (is_ours || identity::is_self_contained(&program));
         self.identity = match self.why_not_cached(is_known)? {
             Some(reason) => Err(reason),
             None => {
                 let Base { interpreter, file, environment, c_compiler } = &*self.base;
                 let entry = self.suite.recipe(&self.column.build);
-                let entry = entry.map(|entry| (&entry.compile, &entry.files, &entry.declines, entry.output == Output::Extension));
+                let entry = entry.map(|entry| {
+                    (
+                        &entry.compile,
+                        &entry.files,
+                        &entry.declines,
+                        entry.output == Output::Extension,
+                    )
+                });
                 Ok(key_of(&(
                     (env!("CARGO_PKG_VERSION"), entry, &self.compilation),
                     (&files, &installed.sha256, identity::of_programs(&[program], workspace)?),
@@ -175,8 +239,15 @@ impl<'a> Tools<'a> {
         let reasons = [
             (!self.recipe.cacheable, "its toolchain entry does not say `cacheable`"),
             (!compiler_is_known, "its compiler is a script, or is behind a wrapper"),
-            (self.environment.has_editable_install()? || self.base.environment.has_editable_install()?, "it has an editable install"),
-            (self.base.c_compiler.as_ref().is_some_and(|found| found.identity.is_none()), "the C compiler is a script, or is behind a wrapper"),
+            (
+                self.environment.has_editable_install()?
+                    || self.base.environment.has_editable_install()?,
+                "it has an editable install",
+            ),
+            (
+                self.base.c_compiler.as_ref().is_some_and(|found| found.identity.is_none()),
+                "the C compiler is a script, or is behind a wrapper",
+            ),
             (options.any(|option| names_a_path(option)), "its flags or variables name a path"),
         ];
         Ok(reasons.into_iter().find_map(|(holds, reason)| holds.then_some(reason)))
@@ -192,26 +263,40 @@ pub fn names_a_path(option: &str) -> bool {
 fn packages(column: &Column, recipe: &Recipe) -> Result<Vec<Package>> {
     let build = &column.build;
     let of_entry = |written: &String| Package::new(written, recipe.origin.folder());
-    let Some(package) = &build.package else { return recipe.packages.iter().chain(&recipe.pins).map(of_entry).collect() };
-    ensure!(!recipe.packages.is_empty(), build.origin.at("package").error("its toolchain has no package to replace"));
-    let own = Package::new(package, build.origin.folder()).map_err(|error| build.origin.at("package").error(error));
+    let Some(package) = &build.package else {
+        return recipe.packages.iter().chain(&recipe.pins).map(of_entry).collect();
+    };
+    ensure!(
+        !recipe.packages.is_empty(),
+        build.origin.at("package").error("its toolchain has no package to replace")
+    );
+    let own = Package::new(package, build.origin.folder())
+        .map_err(|error| build.origin.at("package").error(error));
     [own].into_iter().chain(recipe.packages[1..].iter().map(of_entry)).collect()
 }
 
 fn package_name(written: &str) -> String {
-    written.replace('-', "_").to_lowercase().chars().take_while(|&c| c.is_alphanumeric() || c == '_').collect()
+    written
+        .replace('-', "_")
+        .to_lowercase()
+        .chars()
+        .take_while(|&c| c.is_alphanumeric() || c == '_')
+        .collect()
 }
 
 fn specialised(mut recipe: Recipe, base: &Base, environment: &Environment) -> Result<Recipe> {
     let python = text(&environment.python());
     let known = Placeholders::default().with("python", &python);
-    let words = recipe.compile.iter_mut().flatten().chain(&mut recipe.version).chain(&mut recipe.transpile);
+    let words =
+        recipe.compile.iter_mut().flatten().chain(&mut recipe.version).chain(&mut recipe.transpile);
     for word in words.chain(recipe.files.values_mut()).chain(recipe.env.values_mut()) {
         *word = known.text(word);
     }
     let stand_ins = base.c_compiler.iter().map(|c_compiler| c_compiler.stand_ins.clone());
     let callers = std::env::var_os("PATH").unwrap_or_default();
-    let search = std::env::join_paths(stand_ins.chain([environment.folder.join("bin")]).chain(std::env::split_paths(&callers)))?;
+    let search = std::env::join_paths(
+        stand_ins.chain([environment.folder.join("bin")]).chain(std::env::split_paths(&callers)),
+    )?;
     let defaults = [
         ("PATH", text(search.as_ref())),
         ("PYTHON", python),

@@ -37,7 +37,9 @@ impl Versions {
 
     /// A bound of "3.13" stands for every 3.13 release.
     pub fn allow(&self, release: [u32; 3]) -> bool {
-        self.bounds.iter().all(|(allowed, bound)| allowed.contains(&release.iter().take(bound.len()).cmp(bound)))
+        self.bounds
+            .iter()
+            .all(|(allowed, bound)| allowed.contains(&release.iter().take(bound.len()).cmp(bound)))
     }
 }
 

@@ -3,7 +3,7 @@
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
-use super::FileHash;
+use super::{FileHash, Row};
 
 /// What one build runs on, and what compiled its C.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -23,13 +23,26 @@ pub struct Runtime {
     pub from_cache: usize,
     /// Why none ever does.
     pub never_cached: Option<String>,
+    /// Where the Python that it was given in place of `.by` sources is kept.
+    pub transpiled: Option<String>,
 }
 
-/// How much of one program one build left to the interpreter.
+/// What one build made of one program.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Interpreted {
+pub struct Facts {
     /// The calls to interpreted functions in one call of the program.
-    pub calls: u64,
-    /// Each definition that the compiler says it left, with its reason.
+    pub interpreted_calls: Option<u64>,
+    /// Each definition that the compiler says it left interpreted, with its reason.
     pub declined: IndexMap<String, String>,
+    /// How this differs from the ledger. Any difference is a finding.
+    pub ledger_changes: Vec<String>,
+}
+
+impl Row {
+    pub fn differs_from_ledger(&self) -> bool {
+        self.builds
+            .values()
+            .flat_map(|cell| &cell.python)
+            .any(|facts| !facts.ledger_changes.is_empty())
+    }
 }

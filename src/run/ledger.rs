@@ -1,21 +1,31 @@
 //! The ledger: what each compiler is known to leave interpreted, and to reject.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::Path;
+use std::path::PathBuf;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use serde::{Deserialize, Serialize};
 
-use crate::results::write_atomically;
+use super::{Chosen, Run};
+use crate::python::{Failure, Program};
+use crate::results::{CellStatus, Row, write_atomically};
 use crate::suite::Origin;
+use crate::suite::recipe::Output;
 use crate::toolchain::Column;
 
-const HEADING: &str = "# What each compiler rejects, and what it leaves interpreted. A run fails if either changes;\n\
-                       # --update-ledger accepts the change and rewrites this file.\n\n";
+const HEADING: &str = "\
+# What each compiler rejects, and what it leaves interpreted. A run fails if either changes;
+# --update-ledger accepts the change and rewrites this file.
 
-/// By build, or by toolchain for the builds that have no account of their own.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Ledger(BTreeMap<String, Account>);
+";
+
+pub struct Ledger {
+    path: PathBuf,
+    /// By build, or by toolchain for a build that has no account of its own.
+    accounts: BTreeMap<String, Account>,
+    /// The accounts as this run found them to be, if changes are accepted.
+    updated: Option<BTreeMap<String, Account>>,
+}
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -27,60 +37,122 @@ struct Account {
     interpreted: BTreeMap<String, BTreeSet<String>>,
 }
 
-/// What one compiler did with one program.
-#[derive(Clone, Debug, PartialEq)]
-pub enum Standing {
-    Rejected,
-    /// All but these definitions.
-    Compiled(BTreeSet<String>),
+/// The definitions that a compiler left interpreted, or `None` if it rejected the program.
+type Standing = Option<BTreeSet<String>>;
+
+/// Puts what became of one program under one build into its cell, held against the ledger.
+pub fn settle(
+    ledger: Option<&mut Ledger>,
+    row: &mut Row,
+    column: &Column,
+    kernel: &str,
+    outcome: &Result<Program, Failure>,
+) {
+    let name = column.name();
+    let standing = match outcome {
+        Ok(program) => Some(program.declined.keys().cloned().collect()),
+        Err(Failure::Rejected(_)) => None,
+        Err(Failure::Refused(reason)) => return row.refuse(name, reason.clone()),
+    };
+    let changes = ledger.map(|ledger| ledger.compare(column, kernel, standing));
+    let cell = &mut row.builds[name];
+    let is_expected = changes.as_ref().is_some_and(Vec::is_empty);
+    let facts = cell.python.get_or_insert_default();
+    facts.ledger_changes = changes.unwrap_or_default();
+    match outcome {
+        Ok(program) => facts.declined = program.declined.clone(),
+        Err(_) if is_expected => {
+            (cell.status, cell.reason) = (
+                CellStatus::Absent,
+                Some("the ledger says that the compiler rejects it".to_owned()),
+            );
+        }
+        Err(failure) => row.refuse(name, failure.reason().to_owned()),
+    }
 }
 
 impl Ledger {
-    /// One that has not been written yet is empty.
-    pub fn read(path: &Path) -> Result<Self> {
-        if path.exists() { Ok(Origin::read(path)?.0) } else { Ok(Self::default()) }
-    }
-
-    pub fn write(&self, path: &Path) -> Result<()> {
-        write_atomically(path, format!("{HEADING}{}", toml::to_string(self)?).as_bytes())
-    }
-
-    pub fn standing(&self, column: &Column, program: &str) -> Standing {
-        match self.account(column) {
-            Some(account) if account.rejects.contains(program) => Standing::Rejected,
-            account => Standing::Compiled(account.and_then(|account| account.interpreted.get(program)).cloned().unwrap_or_default()),
+    /// The suite's ledger, if it names one. One that has not been written yet is empty.
+    pub fn open(run: &Run, Chosen { suite, lineup, .. }: &Chosen) -> Result<Option<Self>> {
+        let compiles = |column: &Column| {
+            suite.recipe(&column.build).is_some_and(|recipe| recipe.output == Output::Extension)
+        };
+        let updates = run.request.update_ledger && lineup.columns.iter().any(compiles);
+        if updates {
+            ensure!(
+                !suite.folder().starts_with(run.workspace.embedded_root()),
+                "--update-ledger: the built-in ledger is part of this binary. Run bench.sh in a checkout, \
+                 or write a manifest with `extends = \"{}\"` and `ledger = \"ledger.toml\"`",
+                suite.name
+            );
+            let (own, _): (toml::Table, _) = Origin::read(&suite.files[0])?;
+            ensure!(
+                own.contains_key("ledger"),
+                "--update-ledger: {} has no ledger of its own; add `ledger = \"ledger.toml\"`",
+                suite.files[0].display()
+            );
         }
+        let Some(path) = suite.manifest.ledger.clone() else { return Ok(None) };
+        let accounts: BTreeMap<_, _> =
+            if path.exists() { Origin::read(&path)?.0 } else { BTreeMap::new() };
+        Ok(Some(Self { path, updated: updates.then(|| accounts.clone()), accounts }))
     }
 
-    /// Changes this one line, so that a filtered run leaves the rest as it was.
-    pub fn enter(&mut self, column: &Column, program: &str, standing: Standing) {
-        let mut account = self.account(column).cloned().unwrap_or_default();
-        account.rejects.remove(program);
-        account.interpreted.remove(program);
-        match standing {
-            Standing::Rejected => account.rejects.extend([program.to_owned()]),
-            Standing::Compiled(names) => account.interpreted.extend((!names.is_empty()).then(|| (program.to_owned(), names))),
+    pub fn expects_rejection(&self, column: &Column, kernel: &str) -> bool {
+        self.account(column).rejects.contains(kernel)
+    }
+
+    /// Rewrites the file if a change was accepted.
+    pub fn save(self) -> Result<()> {
+        let Some(updated) = self.updated.filter(|updated| *updated != self.accounts) else {
+            return Ok(());
+        };
+        write_atomically(
+            &self.path,
+            format!("{HEADING}{}", toml::to_string(&updated)?).as_bytes(),
+        )?;
+        eprintln!("rewrote {}", self.path.display());
+        Ok(())
+    }
+
+    /// The changes that are not accepted. An accepted one touches its own line alone, so that a
+    /// filtered run leaves the rest as it was.
+    fn compare(&mut self, column: &Column, kernel: &str, found: Standing) -> Vec<String> {
+        let account = self.account(column);
+        let known = (!account.rejects.contains(kernel))
+            .then(|| account.interpreted.get(kernel).cloned().unwrap_or_default());
+        let changes = changes(&known, &found);
+        let Some(updated) = self.updated.as_mut().filter(|_| !changes.is_empty()) else {
+            return changes;
+        };
+        let account = updated.entry(column.declared_as.clone()).or_insert(account);
+        account.rejects.remove(kernel);
+        account.interpreted.remove(kernel);
+        match found {
+            None => account.rejects.extend([kernel.to_owned()]),
+            Some(names) => {
+                account.interpreted.extend((!names.is_empty()).then(|| (kernel.to_owned(), names)))
+            }
         }
-        self.0.insert(column.declared_as.clone(), account);
+        for change in changes {
+            eprintln!("accepted: {kernel}, {}: {change}", column.name());
+        }
+        Vec::new()
     }
 
-    fn account(&self, column: &Column) -> Option<&Account> {
-        self.0.get(&column.declared_as).or_else(|| self.0.get(column.build.toolchain.as_ref()?))
+    fn account(&self, column: &Column) -> Account {
+        let of_toolchain = || self.accounts.get(column.build.toolchain.as_ref()?);
+        self.accounts.get(&column.declared_as).or_else(of_toolchain).cloned().unwrap_or_default()
     }
 }
 
-impl Standing {
-    /// A line for each way in which this differs from what the ledger has.
-    pub fn changes_from(&self, known: &Self) -> Vec<String> {
-        let none = BTreeSet::new();
-        let (before, now, mut lines) = match (known, self) {
-            (Self::Rejected, Self::Rejected) => return Vec::new(),
-            (Self::Compiled(_), Self::Rejected) => return vec!["+ is now rejected".to_owned()],
-            (Self::Rejected, Self::Compiled(now)) => (&none, now, vec!["- is no longer rejected".to_owned()]),
-            (Self::Compiled(before), Self::Compiled(now)) => (before, now, Vec::new()),
-        };
-        lines.extend(now.difference(before).map(|name| format!("+ `{name}` is now left interpreted")));
-        lines.extend(before.difference(now).map(|name| format!("- `{name}` is no longer left interpreted")));
-        lines
-    }
+fn changes(known: &Standing, found: &Standing) -> Vec<String> {
+    let Some(now) = found else {
+        return known.iter().map(|_| "the compiler now rejects it".to_owned()).collect();
+    };
+    let before = known.clone().unwrap_or_default();
+    let accepted = known.is_none().then(|| "the compiler no longer rejects it".to_owned());
+    let gained = now.difference(&before).map(|name| format!("`{name}` is now left interpreted"));
+    let lost = before.difference(now).map(|name| format!("`{name}` is no longer left interpreted"));
+    accepted.into_iter().chain(gained).chain(lost).collect()
 }

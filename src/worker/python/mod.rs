@@ -29,8 +29,13 @@ const SCRIPT: [(&str, &str); 6] = [
 /// The only variables of the harness's own that reach a worker.
 const INHERITED: [&str; 7] = ["PATH", "LD_LIBRARY_PATH", "HOME", "TMPDIR", "LANG", "LC_ALL", "TZ"];
 /// A worker has one core, on which a library's threads would only take turns.
-const THREAD_COUNTS: [&str; 5] =
-    ["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "BLIS_NUM_THREADS", "NUMEXPR_NUM_THREADS"];
+const THREAD_COUNTS: [&str; 5] = [
+    "OMP_NUM_THREADS",
+    "OPENBLAS_NUM_THREADS",
+    "MKL_NUM_THREADS",
+    "BLIS_NUM_THREADS",
+    "NUMEXPR_NUM_THREADS",
+];
 
 pub struct Target {
     pub built: Built,
@@ -63,7 +68,13 @@ impl From<Built> for Target {
 }
 
 impl<'a> PythonCrew<'a> {
-    pub fn new(suite: &'a Suite, targets: Vec<Target>, seed: u64, work: &Path, launcher: Launcher) -> Result<Self> {
+    pub fn new(
+        suite: &'a Suite,
+        targets: Vec<Target>,
+        seed: u64,
+        work: &Path,
+        launcher: Launcher,
+    ) -> Result<Self> {
         // Without links, as a worker's memory map will show it.
         let folder = tempfile::tempdir_in(fs_err::canonicalize(work)?)?;
         fs_err::create_dir(folder.path().join(PACKAGE))?;
@@ -89,7 +100,10 @@ impl<'a> PythonCrew<'a> {
     }
 
     pub fn probe(&mut self, build: usize) -> Result<Probe> {
-        self.request(build, &Request::Probe { forwarder: self.targets[build].built.forwarder.clone() })
+        self.request(
+            build,
+            &Request::Probe { forwarder: self.targets[build].built.forwarder.clone() },
+        )
     }
 
     /// The most bytes that one untimed call held at once, by `tracemalloc`.
@@ -98,9 +112,15 @@ impl<'a> PythonCrew<'a> {
     }
 
     /// Calls a function of the bound module, outside the clock.
-    pub fn call<T: DeserializeOwned>(&mut self, build: usize, function: &str, arguments: &Arguments) -> Result<T> {
+    pub fn call<T: DeserializeOwned>(
+        &mut self,
+        build: usize,
+        function: &str,
+        arguments: &Arguments,
+    ) -> Result<T> {
         let value = self.request(build, &Request::Call { function, arguments })?;
-        serde_json::from_value(value).with_context(|| format!("`{function}` returned something else than was expected"))
+        serde_json::from_value(value)
+            .with_context(|| format!("`{function}` returned something else than was expected"))
     }
 
     /// After any failure the worker is dropped, since the program may have damaged it.
@@ -114,9 +134,15 @@ impl<'a> PythonCrew<'a> {
     fn spawn(&self, build: usize) -> Result<Worker> {
         let built = &self.targets[build].built;
         let mut command = Command::new(&built.python);
-        command.args(["-c", &format!("from {PACKAGE}.serve import main; main()")]).current_dir(self.folder.path());
-        command.env_clear().envs(INHERITED.iter().filter_map(|name| Some((name, std::env::var_os(name)?))));
-        command.envs(THREAD_COUNTS.map(|name| (name, "1"))).env("PYTHONHASHSEED", self.hash_seed.to_string());
+        command
+            .args(["-c", &format!("from {PACKAGE}.serve import main; main()")])
+            .current_dir(self.folder.path());
+        command
+            .env_clear()
+            .envs(INHERITED.iter().filter_map(|name| Some((name, std::env::var_os(name)?))));
+        command
+            .envs(THREAD_COUNTS.map(|name| (name, "1")))
+            .env("PYTHONHASHSEED", self.hash_seed.to_string());
         command.env("PYTHONUTF8", "1").envs(&built.env);
         Ok(Worker { process: self.launcher.spawn(&mut command)?, copy: None })
     }
@@ -181,9 +207,17 @@ impl Crew for PythonCrew<'_> {
         self.request(build, &Request::Sample { calls })
     }
 
-    fn answer(&mut self, build: usize, _offset: usize, _poison: u8) -> Result<(Answer<'_>, Sample)> {
+    fn answer(
+        &mut self,
+        build: usize,
+        _offset: usize,
+        _poison: u8,
+    ) -> Result<(Answer<'_>, Sample)> {
         let (parts, sample): (Vec<SentPart>, Sample) = self.request(build, &Request::Answer)?;
-        Ok((Answer { parts: parts.into_iter().map(SentPart::decode).collect::<Result<_>>()? }, sample))
+        Ok((
+            Answer { parts: parts.into_iter().map(SentPart::decode).collect::<Result<_>>()? },
+            sample,
+        ))
     }
 
     fn release(&mut self, build: usize) -> Result<()> {

@@ -18,11 +18,18 @@ pub enum Request<'a> {
     /// Answered once the interpreter has started.
     Ready,
     Bind(Box<Binding<'a>>),
-    Sample { calls: u64 },
+    Sample {
+        calls: u64,
+    },
     Answer,
-    Probe { forwarder: Option<String> },
+    Probe {
+        forwarder: Option<String>,
+    },
     PeakMemory,
-    Call { function: &'a str, arguments: &'a Arguments },
+    Call {
+        function: &'a str,
+        arguments: &'a Arguments,
+    },
     Unbind,
 }
 
@@ -69,7 +76,9 @@ impl SentPart {
         let bytes = hex::decode(hexadecimal)?;
         let value = match form {
             Form::Text => Value::Text(String::from_utf8(bytes)?),
-            Form::One(element) => Value::Scalar(element, bytes.try_into().ok().context("a scalar is not 8 bytes")?),
+            Form::One(element) => {
+                Value::Scalar(element, bytes.try_into().ok().context("a scalar is not 8 bytes")?)
+            }
             Form::Many(element) => Value::Array { element, bytes: bytes.into(), poison: None },
         };
         Ok(Part { name, shape, value })

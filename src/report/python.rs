@@ -1,0 +1,154 @@
+//! What a Python suite adds to a report: intervals, pairs, and what stayed interpreted.
+
+use super::ratios::{as_shown, by_build, grouped, pair_heading, ratio_cell};
+use super::{Block, Cell, Grid, Line, Tone, units};
+use crate::measure::estimate;
+use crate::results::python::{Facts, Runtime};
+use crate::results::{Pair, Ratio, Row, Suite};
+
+/// For a build's line in the header.
+pub fn describe(runtime: &Runtime) -> Vec<String> {
+    let mut parts = Vec::new();
+    if runtime.compiled {
+        parts.push(format!("CPython {}", runtime.version));
+        parts.push(match &runtime.c_compiler {
+            Some(c_compiler) => format!("{c_compiler} {}", runtime.c_flags.join(" ")),
+            None => "no C compiler seen".to_owned(),
+        });
+    } else if !runtime.packages.is_empty() {
+        parts.push(runtime.packages.join(", "));
+    }
+    parts.extend(runtime.never_cached.as_ref().map(|reason| format!("never cached: {reason}")));
+    parts
+}
+
+pub fn blocks(suite: &Suite) -> Vec<Block> {
+    let mut blocks: Vec<Block> = intervals(suite).into_iter().map(Block::Grid).collect();
+    if let Some(grid) = pairs(suite) {
+        let legend = "a pair's quotient is the first row's time over the second's, under one build";
+        blocks.extend([Block::Grid(grid), Block::Notes(vec![Tone::Quiet.cell(legend)])]);
+    }
+    blocks.extend(interpreted_calls(suite).map(Block::Grid));
+    blocks.extend(Some(notes(suite)).filter(|notes| !notes.is_empty()).map(Block::Notes));
+    blocks
+}
+
+fn intervals(suite: &Suite) -> Option<Grid> {
+    let bounds =
+        |ratio: Option<&Ratio>| match ratio.and_then(|ratio| as_shown(suite, ratio).interval()) {
+            Some((low, high)) => {
+                format!("{}–{}", units::significant(low), units::significant(high)).into()
+            }
+            None => Tone::Quiet.cell("-"),
+        };
+    let line = |label: &str, ratio: &dyn Fn(&Pair) -> Option<Ratio>| -> Vec<Cell> {
+        std::iter::once(label.into())
+            .chain(suite.pairs.iter().map(|pair| bounds(ratio(pair).as_ref())))
+            .collect()
+    };
+    let mut lines =
+        grouped(suite, |row| line(&row.kernel, &|pair| row.ratio(pair).cloned()), |_| None);
+    lines
+        .push(Line::Total(line("geomean", &|pair| Some(suite.geomean(None, pair)?.ratio.clone()))));
+    let mut headings = vec!["95% interval".to_owned()];
+    headings.extend(suite.pairs.iter().map(|pair| pair_heading(suite, pair)));
+    let has_any =
+        suite.rows.iter().flat_map(|row| &row.ratios).any(|ratio| ratio.interval().is_some());
+    (suite.speedups && has_any).then_some(Grid { headings, lines, prose: Vec::new() })
+}
+
+fn pairs(suite: &Suite) -> Option<Grid> {
+    // A quotient of times reads the same way up whatever the main table does.
+    let as_times = Suite::default();
+    let line = |row: &Row| {
+        let base = suite
+            .rows
+            .iter()
+            .find(|other| Some(&other.kernel) == row.against.as_ref() && other.host == row.host)?;
+        let quotients: Vec<_> =
+            suite.shown_builds().map(|build| quotient(row, base, &build.name)).collect();
+        let noise = quotients.iter().flatten().filter_map(Ratio::half_width).reduce(f64::max);
+        let mut cells = vec![Cell::from(format!("{} / {}", row.kernel, base.kernel))];
+        cells.extend(quotients.iter().map(|ratio| {
+            ratio_cell(&as_times, ratio.as_ref(), ratio.as_ref().and_then(Ratio::half_width))
+        }));
+        cells.push(
+            noise.map_or("-".to_owned(), |noise| format!("±{}", units::percent(noise))).into(),
+        );
+        quotients.iter().any(Option::is_some).then_some(Line::Cells(cells))
+    };
+    let lines: Vec<Line> = suite.rows.iter().filter_map(line).collect();
+    let headings = [by_build("pair", suite), vec!["noise".to_owned()]].concat();
+    (!lines.is_empty()).then_some(Grid { headings, lines, prose: Vec::new() })
+}
+
+/// One build's time on `row` over its time on `base`, from the rounds that the two share.
+fn quotient(row: &Row, base: &Row, build: &str) -> Option<Ratio> {
+    let times = |row: &Row| {
+        row.time_ns
+            .contains_key(build)
+            .then(|| estimate::round_times(&row.rounds, build, row.clock))
+    };
+    let logs: Vec<f64> =
+        times(row)?.iter().zip(times(base)?).map(|(time, base)| (time / base).ln()).collect();
+    estimate::from_logs(&Pair::new(&row.kernel, &base.kernel), &logs, 0.05)
+}
+
+/// The rows in which a compiled build still entered the interpreter, and the sum over all rows.
+fn interpreted_calls(suite: &Suite) -> Option<Grid> {
+    let calls = |row: &Row, build: &str| row.builds.get(build)?.python.as_ref()?.interpreted_calls;
+    let line = |label: &str, calls: &dyn Fn(&str) -> Option<u64>| -> Vec<Cell> {
+        let figures = suite.shown_builds().map(|build| {
+            calls(&build.name).map_or(Tone::Quiet.cell("-"), |calls| calls.to_string().into())
+        });
+        std::iter::once(label.into()).chain(figures).collect()
+    };
+    let compiled = || {
+        suite
+            .shown_builds()
+            .filter(|build| build.python.as_ref().is_some_and(|runtime| runtime.compiled))
+    };
+    let rows =
+        suite.rows.iter().filter(|row| compiled().any(|build| calls(row, &build.name) > Some(0)));
+    let mut lines: Vec<Line> =
+        rows.map(|row| Line::Cells(line(&row.kernel, &|build| calls(row, build)))).collect();
+    let total = |build: &str| {
+        suite.rows.iter().filter_map(|row| calls(row, build)).reduce(|sum, calls| sum + calls)
+    };
+    lines.push(Line::Total(line("all programs", &total)));
+    compiled().next().map(|_| Grid {
+        headings: by_build("interpreted calls", suite),
+        lines,
+        prose: Vec::new(),
+    })
+}
+
+fn notes(suite: &Suite) -> Vec<Cell> {
+    let cells = suite
+        .rows
+        .iter()
+        .flat_map(|row| row.builds.iter().map(move |(build, cell)| (&row.kernel, build, cell)));
+    let facts: Vec<(&String, &String, &Facts)> = cells
+        .filter_map(|(kernel, build, cell)| Some((kernel, build, cell.python.as_ref()?)))
+        .collect();
+    let mut notes = Vec::new();
+    for (kernel, build, facts) in &facts {
+        let note = |(name, reason)| {
+            Tone::Quiet.cell(format!("{kernel}: {build} leaves `{name}` interpreted: {reason}"))
+        };
+        notes.extend(facts.declined.iter().map(note));
+    }
+    let kept = suite.builds.iter().find_map(|build| build.python.as_ref()?.transpiled.as_ref());
+    notes.extend(kept.map(|folder| {
+        Tone::Quiet.cell(format!("The Python that .by programs became is in {folder}"))
+    }));
+    for (kernel, build, facts) in &facts {
+        let note = |change| {
+            Tone::Bad.cell(format!(
+                "! {kernel}, {build}: the ledger differs: {change}; --update-ledger accepts this"
+            ))
+        };
+        notes.extend(facts.ledger_changes.iter().map(note));
+    }
+    notes
+}
