@@ -3,7 +3,7 @@
 //! Data moves one way, and a module imports only from those to its left:
 //!
 //! ```text
-//! suite → toolchain → worker → verify → inspect → measure → verdict → report → run → cli
+//! suite → toolchain → python → worker → verify → inspect → measure → verdict → report → run → cli
 //! ```
 //!
 //! The other modules are the ground floor, for all. This library exists for the binary, its tests
@@ -20,6 +20,7 @@ pub mod stats;
 
 pub mod cli;
 pub mod measure;
+pub mod python;
 pub mod report;
 pub mod run;
 pub mod suite;

@@ -75,6 +75,9 @@ struct Building {
     /// The limit for one step of a compiler [default: 600]
     #[arg(long, value_name = "SECONDS", value_parser = values::seconds)]
     compile_timeout: Option<Duration>,
+    /// Accepts changes in what Python compilers reject or leave interpreted, and rewrites the ledger
+    #[arg(long)]
+    update_ledger: bool,
 }
 
 #[derive(Args)]
@@ -164,6 +167,7 @@ impl RunOptions {
                 ..usual.settings
             },
             cpu: measuring.cpu,
+            update_ledger: building.update_ledger,
             compile_timeout: building.compile_timeout.unwrap_or(usual.compile_timeout),
             ..usual
         }

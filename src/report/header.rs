@@ -26,6 +26,7 @@ fn describe_build(build: &Build) -> String {
     let mut parts =
         vec![compilation.version.clone().unwrap_or_else(|| compilation.toolchain.clone())];
     parts.extend((!compilation.flags.is_empty()).then(|| compilation.flags.join(" ")));
+    parts.extend(build.python.iter().flat_map(super::python::describe));
     parts.extend(build.claimed_isa.as_ref().map(|isa| format!("ISA {isa}")));
     parts.extend(build.caveat.as_ref().map(|caveat| format!("not like for like: {caveat}")));
     parts.join("; ")

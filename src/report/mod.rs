@@ -3,6 +3,7 @@
 mod block;
 mod header;
 mod notes;
+mod python;
 pub mod ratios;
 mod summary;
 pub mod terminal;
@@ -18,6 +19,7 @@ pub fn blocks(results: &Results) -> Vec<Block> {
     for suite in &results.suites {
         blocks.extend(header::blocks(results, suite));
         blocks.extend(ratios::blocks(results, suite));
+        blocks.extend(python::blocks(suite));
         blocks.extend(notes::blocks(results, suite));
     }
     blocks.extend(summary::blocks(results));

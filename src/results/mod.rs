@@ -5,6 +5,7 @@ mod file;
 mod host;
 mod private;
 pub mod provenance;
+pub mod python;
 mod row;
 
 use indexmap::IndexMap;
@@ -90,6 +91,8 @@ pub struct Build {
     pub claimed_isa: Option<String>,
     /// Whether it was compiled when the harness was installed.
     pub embedded: bool,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub python: Option<python::Runtime>,
     #[serde(flatten)]
     pub compilation: Compilation,
 }

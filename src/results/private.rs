@@ -30,6 +30,7 @@ impl Results {
             rewrite(&mut suite.manifests, &rules)?;
             for build in &mut suite.builds {
                 rewrite(&mut build.compilation, &rules)?;
+                rewrite(&mut build.python, &rules)?;
             }
             for row in &mut suite.rows {
                 let reasons =

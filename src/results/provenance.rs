@@ -25,7 +25,7 @@ pub struct Compilation {
     pub compile_seconds: f64,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct FileHash {
     pub path: String,
     pub sha256: String,

@@ -57,6 +57,8 @@ pub struct Cell {
     pub layout: Option<f64>,
     /// What the same timing loop reads for a function that does nothing.
     pub empty_call_ns: Option<f64>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub python: Option<super::python::Facts>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]

@@ -3,9 +3,11 @@
 mod document;
 mod embedded;
 mod executable;
+mod ledger;
 mod lineup;
 pub mod native;
 pub mod pipeline;
+pub mod python;
 mod request;
 mod select;
 mod workspace;
@@ -93,7 +95,7 @@ impl<'a> Run<'a> {
         match chosen.suite.kind() {
             Kind::Native => native::run(self, &chosen),
             Kind::Executable => executable::run(self, chosen),
-            Kind::Python => anyhow::bail!("Python suites cannot be run yet"),
+            Kind::Python => python::run(self, &chosen),
         }
     }
 }

@@ -16,6 +16,7 @@ pub struct Request {
     pub settings: Settings,
     pub cpu: Option<usize>,
     pub compile_timeout: Duration,
+    pub update_ledger: bool,
     /// The binary that serves as a native worker.
     pub worker_program: PathBuf,
 }
@@ -62,6 +63,7 @@ impl Default for Request {
             settings: Settings::default(),
             cpu: None,
             compile_timeout: DEFAULT_TIMEOUT,
+            update_ledger: false,
             // This name outlasts a rebuild that replaces the file.
             worker_program: format!("/proc/{}/exe", std::process::id()).into(),
         }

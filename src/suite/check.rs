@@ -102,6 +102,18 @@ fn kernel(kernel: &Kernel, kind: Kind) -> Result<()> {
         kernel.items.is_none() || kernel.bytes.is_none(),
         "give `items` or `bytes`, not both",
     )?;
+    origin.at("entry").require(
+        kernel.entry.as_ref().is_none_or(|entry| entry.contains(':')),
+        "expected \"package.module:function\"",
+    )?;
+    origin.require(
+        !kernel.is_python() || (kernel.args.is_empty() && kernel.returns.is_none()),
+        "`args` and `returns` are for native kernels; a Python kernel's inputs come from `setup`",
+    )?;
+    origin.at("axes").require(
+        !kernel.is_python() || kernel.axes.is_empty() || kernel.setup().is_some(),
+        "a Python kernel gets its axes' values through `setup`, and this one declares none",
+    )?;
     files_exist(&origin.at("sources"), &kernel.sources)
 }
 
@@ -121,6 +133,15 @@ fn build(build: &Build, manifest: &Manifest, toolchains: &IndexMap<String, Recip
             build.compiler.is_some() || !build.sources.is_empty() || !build.flags.is_empty();
         origin.require(!compiles, "`compiler`, `sources` and `flags` need a `toolchain`")?;
     }
+    let is_python = manifest.kind() == Kind::Python;
+    let fitting = toolchains.iter().filter(|(_, recipe)| recipe.output.is_python() == is_python);
+    let names: Vec<&str> = fitting.map(|(name, _)| name.as_str()).collect();
+    let what = if is_python { "Python toolchain" } else { "toolchain" };
+    known(&origin.at("toolchain"), what, &build.toolchain, &names)?;
+    origin.require(
+        is_python || (build.python.is_none() && build.package.is_none()),
+        "`python` and `package` are for the builds of a Python suite",
+    )?;
     match manifest.kind() {
         Kind::Executable => origin.require(
             build.command.is_some(),
@@ -128,8 +149,6 @@ fn build(build: &Build, manifest: &Manifest, toolchains: &IndexMap<String, Recip
         )?,
         Kind::Python => origin.require(build.toolchain.is_some(), "a Python build needs a `toolchain`")?,
         Kind::Native => {
-            let names: Vec<&str> = toolchains.keys().map(String::as_str).collect();
-            known(&origin.at("toolchain"), "toolchain", &build.toolchain, &names)?;
             let has_sources = !build.sources.is_empty() || manifest.kernel.iter().all(|kernel| !kernel.sources.is_empty());
             let needs_sources = build.toolchain.as_ref().is_some_and(|name| toolchains[name].takes_sources());
             origin.require(has_sources || !needs_sources, "this build has no `sources`")?;

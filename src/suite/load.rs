@@ -47,7 +47,9 @@ pub fn load(path: &Path, data_folder: &Path) -> Result<Suite> {
 
 /// The built-in toolchain entries.
 pub fn toolchains(data_folder: &Path) -> Result<IndexMap<String, Recipe>> {
-    Ok(read(&data_folder.join("toolchains.toml"))?.toolchain)
+    let mut entries = read(&data_folder.join("toolchains.toml"))?.toolchain;
+    entries.extend(read(&data_folder.join("python-toolchains.toml"))?.toolchain);
+    Ok(entries)
 }
 
 fn read_with_ancestors(
@@ -73,6 +75,7 @@ fn read_with_ancestors(
 fn read(path: &Path) -> Result<Manifest> {
     let (mut manifest, top): (Manifest, _) = Origin::read(path)?;
     let anchor = |path: &mut PathBuf| *path = top.folder().join(&*path).components().collect();
+    manifest.programs.iter_mut().chain(&mut manifest.ledger).for_each(anchor);
     for (name, data) in &mut manifest.data {
         data.origin = top.at("data").at(name);
     }
@@ -111,6 +114,7 @@ fn inherit(parent: Manifest, child: Manifest) -> Manifest {
         compare: child.compare.or(parent.compare),
         display: child.display.or(parent.display),
         python: child.python.or(parent.python),
+        ledger: child.ledger.or(parent.ledger),
         separate_groups: [parent.separate_groups, child.separate_groups].concat(),
         requirements: [parent.requirements, child.requirements].concat(),
         axes: parent.axes.into_iter().chain(child.axes).collect(),

@@ -32,6 +32,10 @@ pub struct Manifest {
     pub requirements: Vec<String>,
     /// The Python versions that suit, such as ">=3.11".
     pub python: Option<String>,
+    /// A folder of Python programs, each of which some kernel must list.
+    pub programs: Option<PathBuf>,
+    /// The record of what each Python compiler rejects or leaves interpreted.
+    pub ledger: Option<PathBuf>,
     /// The values of each axis that kernels may sweep.
     pub axes: IndexMap<String, Vec<AxisValue>>,
     pub data: IndexMap<String, Data>,
@@ -186,6 +190,10 @@ pub struct Build {
     pub toolchain: Option<String>,
     /// Replaces the toolchain's default compiler.
     pub compiler: Option<Command>,
+    /// The interpreter that a Python build is for, by name or path.
+    pub python: Option<String>,
+    /// Replaces a Python toolchain's pinned compiler: a requirement, a wheel or a checkout.
+    pub package: Option<String>,
     #[serde(default)]
     pub sources: Vec<PathBuf>,
     #[serde(default)]

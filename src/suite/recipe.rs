@@ -2,7 +2,7 @@
 
 use indexmap::IndexMap;
 use schemars::JsonSchema;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 
 use super::Origin;
 use super::manifest::Command;
@@ -59,6 +59,22 @@ pub struct Recipe {
     pub repeat: Option<String>,
     /// An exported function that does nothing, whose cost is the language's call overhead.
     pub empty: Option<String>,
+    /// Python packages to install for the steps, the compiler first.
+    #[serde(default)]
+    pub packages: Vec<String>,
+    /// Versions of what that compiler depends on, which hold unless a build has its own `package`.
+    #[serde(default)]
+    pub pins: Vec<String>,
+    /// A step that writes a `.py` beside each `.by`. An entry that has one compiles `.by` itself.
+    #[serde(default)]
+    pub transpile: Vec<String>,
+    /// Where a Python compiler reports what it left interpreted.
+    pub declines: Option<Declines>,
+    /// The file name of the interpreted stubs through which its native functions are called.
+    pub forwarder: Option<String>,
+    /// The steps run nothing but the compiler and the C compiler, so Python builds may be cached.
+    #[serde(default)]
+    pub cacheable: bool,
     #[serde(skip)]
     pub origin: Origin,
 }
@@ -72,6 +88,27 @@ pub enum Output {
     Assembly,
     /// A finished shared library, which cannot be linked at several offsets.
     Library,
+    /// Python extension modules, in the folder `{output}` or beside their sources.
+    Extension,
+    /// Python modules, to be interpreted.
+    Source,
+}
+
+#[derive(Clone, Debug, Deserialize, Serialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Declines {
+    /// The extension of the report beside each compiled module.
+    pub extension: String,
+    /// A regular expression that captures how many definitions were left.
+    pub count: String,
+    /// A regular expression that captures one definition's name, then the reason.
+    pub each: String,
+}
+
+impl Output {
+    pub fn is_python(self) -> bool {
+        matches!(self, Self::Extension | Self::Source)
+    }
 }
 
 #[derive(Clone, Debug, Deserialize, JsonSchema)]

@@ -229,6 +229,7 @@ fn output_path(work: &Path, stem: &str, output: Output) -> PathBuf {
         Output::Archive => "a",
         Output::Assembly => "s",
         Output::Library => "so",
+        Output::Extension | Output::Source => "python",
     };
     work.join(format!("{stem}.{extension}"))
 }

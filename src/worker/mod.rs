@@ -5,6 +5,7 @@ mod executable;
 pub mod native;
 mod pin;
 mod process;
+pub mod python;
 mod session;
 
 use anyhow::Result;
