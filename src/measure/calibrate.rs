@@ -3,6 +3,7 @@
 use anyhow::{Result, ensure};
 
 use super::plan::{Pace, Plan, busy_ns};
+use crate::results::CONTROL;
 use crate::stats;
 use crate::worker::{Crew, Session};
 
@@ -10,23 +11,36 @@ use crate::worker::{Crew, Session};
 const WATCH_NS: f64 = 3e6;
 const STEP_NS: f64 = 50e3;
 const FEWEST_STEPS: usize = 4;
+const SLOW_SETTLING_NS: f64 = 200e3;
 /// Within this factor of its final speed, a worker has settled.
 const SETTLED: f64 = 1.02;
 /// The most of a call that may be a language's way in from C.
 const MOST_FOREIGN_SHARE: f64 = 0.01;
 
 pub fn row(session: &mut Session, plan: &mut Plan) {
-    for build in session.builds() {
+    let (control, subject) = (session.position(CONTROL), session.subject());
+    for build in session.builds().into_iter().filter(|&build| Some(build) != control) {
         let pace = &mut plan.builds[build];
-        let last_offset = session.offsets(build) - 1;
+        let offsets = session.offsets(build);
         session.attempt(build, |crew| {
-            pace.settle_ns = watch(crew, build, 0, pace)?;
-            // A busy neighbour looks like slow settling, but seldom twice.
-            if pace.settle_ns > 4.0 * STEP_NS.max(pace.call_ns) && last_offset > 0 {
-                pace.settle_ns = pace.settle_ns.min(watch(crew, build, last_offset, pace)?);
+            pace.worker_settle_ns = watch(crew, build, 0, pace)?;
+            // Slow settling may belong to the worker's data, to a busy neighbour, or to each offset's
+            // code. Only the last shows again at every offset.
+            let mut settle_ns = pace.worker_settle_ns;
+            for offset in 1..offsets {
+                if settle_ns > SLOW_SETTLING_NS {
+                    settle_ns = settle_ns.min(watch(crew, build, offset, pace)?);
+                    pace.offset_settle_ns = settle_ns;
+                }
             }
             Ok(())
         });
+    }
+    // It is the same code, and must be treated the same.
+    if let Some((control, subject)) = control.zip(subject) {
+        let digest = std::mem::take(&mut plan.builds[control].digest);
+        plan.builds[control] = plan.builds[subject].clone();
+        plan.builds[control].digest = digest;
     }
     plan.size_batch();
 }
@@ -45,9 +59,10 @@ fn watch(crew: &mut dyn Crew, build: usize, offset: usize, pace: &mut Pace) -> R
         call_ns.push(pace.call_ns);
         elapsed_ns += (busy_ns(&sample) + sample.unclocked_ns).max(1000) as f64;
     }
-    let last_speed = stats::median(&call_ns[call_ns.len() * 2 / 3..]);
+    let last = &call_ns[call_ns.len() * 2 / 3..];
+    let settled_ns = (stats::median(last) * SETTLED).max(stats::percentile(last, 80.0));
     // Interruptions only add time, so the first step at that speed is the sign.
-    Ok(call_ns.iter().position(|&ns| ns <= last_speed * SETTLED).map_or(0.0, |step| began_ns[step]))
+    Ok(call_ns.iter().position(|&ns| ns <= settled_ns).map_or(0.0, |step| began_ns[step]))
 }
 
 /// What the timing loop reads for no work. A build is refused if too much of its time is a cost

@@ -8,9 +8,11 @@ mod round;
 
 use anyhow::Result;
 
+use self::looks::{Candidate, Look};
 use self::plan::Plan;
 use crate::inputs::Stream;
-use crate::results::{Row, Settings, Suite};
+use crate::results::{Settings, Suite};
+use crate::stats;
 use crate::verify::Verified;
 use crate::worker::{Crew, Session};
 
@@ -18,13 +20,15 @@ pub struct Scheduler {
     plans: Vec<Plan>,
     /// Shuffles every order: start, warm-up, kernels, offsets and builds.
     stream: Stream,
+    /// What it last took to start a round's workers.
+    start_seconds: f64,
 }
 
 impl Scheduler {
     /// `verified` has an entry for each row and build. Runs that share a `shuffle` share their orders.
     pub fn new(verified: Vec<Vec<Verified>>, settings: &Settings, shuffle: u64) -> Self {
         let plans = verified.into_iter().map(|builds| Plan::new(builds, settings)).collect();
-        Self { plans, stream: Stream::named(shuffle, "order") }
+        Self { plans, stream: Stream::named(shuffle, "order"), start_seconds: 0.0 }
     }
 
     /// Finds how long each build's call takes on each row, and how long it takes to settle.
@@ -59,9 +63,24 @@ impl Scheduler {
         }
     }
 
-    /// Whether a row goes on past `look`. A long call takes only the calls that an interval needs.
-    pub fn wants_more(&self, look: looks::Look, index: usize, row: &Row) -> bool {
-        look.wants_more(row) && !self.plans[index].is_slow()
+    /// Which of `rows` go on from the first of `looks` to the second, given `seconds` for them all.
+    pub fn continuing(
+        &self,
+        suite: &Suite,
+        rows: &[usize],
+        looks: &[Look],
+        seconds: f64,
+    ) -> Vec<usize> {
+        let candidate = |&row: &usize| {
+            let plan = Some(&self.plans[row]).filter(|plan| !plan.is_slow())?;
+            Some(Candidate {
+                row,
+                noise: suite.rows[row].noise?,
+                round_seconds: stats::median(&plan.round_seconds),
+            })
+        };
+        let candidates: Vec<Candidate> = rows.iter().filter_map(candidate).collect();
+        looks::worth_continuing(&candidates, looks, self.start_seconds, seconds)
     }
 
     fn pass(
@@ -76,10 +95,12 @@ impl Scheduler {
             rows.iter().any(|&row| suite.rows[row].runs(&suite.builds[build].name, &suite.subject))
         };
         let builds: Vec<usize> = (0..suite.builds.len()).filter(is_needed).collect();
+        let began = crew.now();
         crew.start(&self.stream.shuffled(builds.clone()))?;
+        self.start_seconds = crew.now() - began;
         for row in self.stream.shuffled(rows.iter().copied()) {
             on_row(&suite.rows[row].kernel);
-            let plan = &mut self.plans[row];
+            let (plan, began) = (&mut self.plans[row], crew.now());
             let mut session = Session::open(
                 crew,
                 suite,
@@ -88,6 +109,7 @@ impl Scheduler {
             );
             visit(&mut session, plan, &mut self.stream);
             session.close();
+            plan.round_seconds.push(crew.now() - began);
         }
         Ok(())
     }

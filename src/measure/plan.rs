@@ -11,7 +11,7 @@ const LONG_CALL_NS: f64 = 20e6;
 /// From this length a row stops at its first interval, however wide.
 const SLOW_CALL_NS: f64 = 250e6;
 /// From this length a sample holds its share of timer ticks, so that more reps add little.
-const LONG_SAMPLE_NS: f64 = 250e3;
+const LONG_SAMPLE_NS: f64 = 1e6;
 const SHORT_REPS: usize = 3;
 /// From this length between readings, the cost of reading CPU time no longer shows.
 const CPU_CLOCK_NS: f64 = 200e3;
@@ -21,6 +21,8 @@ const MOST_COPIES: usize = 128;
 
 pub struct Plan {
     pub builds: Vec<Pace>,
+    /// What each pass over the row has taken.
+    pub round_seconds: Vec<f64>,
     reps: Option<usize>,
     sample_ns: f64,
     batch: usize,
@@ -35,7 +37,9 @@ pub struct Pace {
     /// With the restoring between calls.
     cost_ns: f64,
     /// How long a fresh worker runs before it reaches its speed.
-    pub settle_ns: f64,
+    pub worker_settle_ns: f64,
+    /// How long it then takes at another offset.
+    pub offset_settle_ns: f64,
     /// The samples in which it waited, less those in which it did not.
     waits: i64,
     /// The time between two readings of the clock.
@@ -55,6 +59,7 @@ impl Plan {
             reps: settings.reps,
             sample_ns,
             batch: 1,
+            round_seconds: Vec::new(),
         }
     }
 

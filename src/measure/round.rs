@@ -11,6 +11,8 @@ use crate::worker::{Crew, Sample, Session};
 
 /// The least that each offset runs before it is timed.
 const LEAST_WARMING_NS: f64 = 20e3;
+/// In a call longer than this, the first fetch of its code is lost among the rest.
+const COLD_CODE_SHOWS_NS: f64 = 200e3;
 
 /// One build's samples in this round, each with its offset.
 #[derive(Clone, Default)]
@@ -87,16 +89,22 @@ pub fn self_timed(session: &mut Session, plan: &Plan, calls: u64) {
     record(session, &taken);
 }
 
-fn warm(session: &mut Session, plan: &mut Plan, stream: &mut Stream) {
+/// Settles each worker, at whichever offset comes first, and then its other offsets.
+fn warm(session: &mut Session, plan: &Plan, stream: &mut Stream) {
     let builds = session.builds();
     let images = builds
         .iter()
         .flat_map(|&build| (0..session.offsets(build)).map(move |offset| (build, offset)));
+    let mut is_settled = vec![false; plan.builds.len()];
     for (build, offset) in stream.shuffled(images) {
-        session.choose_set(stream.below(session.sets() as u128) as usize);
         let pace = &plan.builds[build];
-        let calls = pace.calls_for(pace.settle_ns.max(LEAST_WARMING_NS));
-        session.attempt(build, |crew| crew.sample(build, offset, calls));
+        let is_first = !std::mem::replace(&mut is_settled[build], true);
+        let settle_ns = if is_first { pace.worker_settle_ns } else { pace.offset_settle_ns };
+        if is_first || settle_ns > 0.0 || pace.call_ns < COLD_CODE_SHOWS_NS {
+            session.choose_set(stream.below(session.sets() as u128) as usize);
+            let calls = pace.calls_for(settle_ns.max(LEAST_WARMING_NS));
+            session.attempt(build, |crew| crew.sample(build, offset, calls));
+        }
     }
 }
 

@@ -11,6 +11,10 @@ use crate::suite::Row;
 use crate::verify::{self, Verified};
 use crate::worker::Crew;
 
+/// The later looks may together take this share of what the first took, or at least this long.
+const EXTRA_SHARE: f64 = 1.3;
+const LEAST_EXTRA_SECONDS: f64 = 1.0;
+
 /// `rows` and the document's rows correspond.
 pub fn verify_and_measure(
     crew: &mut dyn Crew,
@@ -56,12 +60,11 @@ pub fn measure(
         bar.set_message(kernel.to_owned());
         bar.inc(1);
     };
+    let began = crew.now();
     scheduler.calibrate(crew, document, &rows, &on_row)?;
-    let mut done = 0;
-    for look in looks::for_rounds(settings.rounds) {
-        if rows.is_empty() {
-            break;
-        }
+    let looks = looks::for_rounds(settings.rounds);
+    let (mut done, mut deadline) = (0, None);
+    for (position, &look) in looks.iter().enumerate() {
         bar.set_length(bar.position() + (rows.len() * (look.rounds - done)) as u64);
         for _ in done..look.rounds {
             scheduler.round(crew, document, &rows, &on_row)?;
@@ -76,7 +79,13 @@ pub fn measure(
                 settings.noise_limit,
             );
         }
-        rows.retain(|&row| scheduler.wants_more(look, row, &document.rows[row]));
+        let now = crew.now();
+        let deadline =
+            *deadline.get_or_insert(now + ((now - began) * EXTRA_SHARE).max(LEAST_EXTRA_SECONDS));
+        rows = scheduler.continuing(document, &rows, &looks[position..], deadline - now);
+        if rows.is_empty() {
+            break;
+        }
     }
     document.geomeans = estimate::geomeans(document);
     Ok(())

@@ -46,6 +46,12 @@ pub trait Crew {
         Ok(None)
     }
 
+    /// Seconds from any fixed moment. It decides only how many rounds there is time for.
+    fn now(&self) -> f64 {
+        let time = rustix::time::clock_gettime(rustix::time::ClockId::Monotonic);
+        time.tv_sec as f64 + time.tv_nsec as f64 / 1e9
+    }
+
     /// How many different inputs the placed row's calls take in turn.
     fn sets(&self) -> usize {
         1

@@ -45,6 +45,14 @@ impl<'a> Session<'a> {
         &self.suite.builds[build].name
     }
 
+    pub fn position(&self, name: &str) -> Option<usize> {
+        self.suite.builds.iter().position(|build| build.name == name)
+    }
+
+    pub fn subject(&self) -> Option<usize> {
+        self.position(&self.suite.subject)
+    }
+
     pub fn offsets(&self, build: usize) -> usize {
         self.bound.iter().find(|(bound, _)| *bound == build).map_or(1, |&(_, offsets)| offsets)
     }

@@ -28,7 +28,15 @@ impl Sandbox {
     pub fn copy_of(folder: &str) -> Self {
         let sandbox = Self::new();
         let contents = Path::new(ROOT).join(folder).join(".");
-        assert!(Command::new("cp").arg("-R").arg(contents).arg(sandbox.0.path()).status().unwrap().success());
+        assert!(
+            Command::new("cp")
+                .arg("-R")
+                .arg(contents)
+                .arg(sandbox.0.path())
+                .status()
+                .unwrap()
+                .success()
+        );
         sandbox
     }
 
@@ -76,7 +84,11 @@ impl Outcome {
     pub fn of(command: &mut Command) -> Self {
         let output = command.output().unwrap();
         let text = |bytes| String::from_utf8_lossy(bytes).into_owned();
-        Self { code: output.status.code(), stdout: text(&output.stdout), stderr: text(&output.stderr) }
+        Self {
+            code: output.status.code(),
+            stdout: text(&output.stdout),
+            stderr: text(&output.stderr),
+        }
     }
 
     #[track_caller]
@@ -88,14 +100,22 @@ impl Outcome {
     /// Requires `text` on standard output, however the lines were wrapped.
     #[track_caller]
     pub fn prints(self, text: &str) -> Self {
-        assert!(unwrapped(&self.stdout).contains(&unwrapped(text)), "no {text:?} in\n{}", self.stdout);
+        assert!(
+            unwrapped(&self.stdout).contains(&unwrapped(text)),
+            "no {text:?} in\n{}",
+            self.stdout
+        );
         self
     }
 
     /// Requires exit code 2, and `text` on standard error.
     #[track_caller]
     pub fn cannot_run(self, text: &str) -> Self {
-        assert!(unwrapped(&self.stderr).contains(&unwrapped(text)), "no {text:?} in\n{}", self.stderr);
+        assert!(
+            unwrapped(&self.stderr).contains(&unwrapped(text)),
+            "no {text:?} in\n{}",
+            self.stderr
+        );
         self.exits(2)
     }
 }

@@ -7,7 +7,7 @@ use anyhow::{Context, Result, bail};
 use super::memory::{Memory, whole_pages};
 use super::protocol::{self, Data, Slot};
 use super::store::Store;
-use crate::inputs::Scalar;
+use crate::inputs::{Scalar, Stream};
 use crate::suite::{Access, Argument, Array, Row};
 use crate::worker::{Part, Placement, Value};
 
@@ -17,6 +17,7 @@ const LARGE: usize = 2 << 20;
 /// Outputs start half a page from inputs, so that a store and the next load never share their low
 /// twelve address bits, which would make the load wait.
 const OUTPUT_START: usize = 2048;
+const LEAST_GAP: usize = 32 << 10;
 const LINE: usize = 64;
 /// The copies in a batch stay within a first-level cache, as a single one would.
 const MOST_BATCH_BYTES: usize = 16 << 10;
@@ -45,6 +46,7 @@ impl Arena {
         placement: Placement,
         store: &Store,
         spare: &mut Memory,
+        stream: &mut Stream,
     ) -> Result<Self> {
         let restored: usize = row
             .arrays()
@@ -86,8 +88,10 @@ impl Arena {
         let mut memory = Memory::of(used[0])?;
         spare.grow_to(used[1])?;
 
+        // Different each time, so that no unlucky distance between two arrays holds in every round.
+        let gap = whole_pages(LEAST_GAP + stream.below(2 * LEAST_GAP as u128) as usize);
         let mut data =
-            Data { arrays: Vec::new(), arguments: slots(row), copies, sets: row.sets(arrays) };
+            Data { gap, arrays: Vec::new(), arguments: slots(row), copies, sets: row.sets(arrays) };
         let mut all_writable = Vec::new();
         for (index, access, initial, writable, stride) in layout {
             let name = &arrays[index].name;

@@ -22,7 +22,7 @@ use self::memory::Memory;
 use self::protocol::{Binding, Called};
 use self::store::Store;
 use super::{Answer, Crew, EmptyCall, Launcher, Part, Placement, Process, Sample};
-use crate::inputs::Fill;
+use crate::inputs::{Fill, Stream};
 use crate::suite::{Row, Source, Suite};
 
 /// The argument that makes the harness's binary a worker.
@@ -41,6 +41,7 @@ pub struct NativeCrew<'a> {
     spare: Memory,
     placed: Option<(&'a Row, Arena)>,
     set: usize,
+    gaps: Stream,
 }
 
 impl<'a> NativeCrew<'a> {
@@ -65,6 +66,7 @@ impl<'a> NativeCrew<'a> {
             spare: Memory::new()?,
             placed: None,
             set: 0,
+            gaps: Stream::named(std::process::id().into(), "gaps"),
         })
     }
 
@@ -164,7 +166,14 @@ impl Crew for NativeCrew<'_> {
             self.generate(row, array, placement.seed_step)?;
         }
         // The last row's pages are freed only now, or the kernel would hand the same ones back.
-        let arena = Arena::place(row, &self.suite.arrays, placement, &self.store, &mut self.spare)?;
+        let arena = Arena::place(
+            row,
+            &self.suite.arrays,
+            placement,
+            &self.store,
+            &mut self.spare,
+            &mut self.gaps,
+        )?;
         (self.placed, self.set) = (Some((row, arena)), 0);
         Ok(())
     }

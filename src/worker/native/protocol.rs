@@ -68,6 +68,8 @@ pub struct Data {
     pub copies: usize,
     /// How many different inputs the calls take in turn.
     pub sets: usize,
+    /// The bytes to leave unmapped between arrays.
+    pub gap: usize,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

@@ -21,8 +21,8 @@ struct Array {
 }
 
 impl Arrays {
-    pub fn map(Data { arrays, arguments, copies, sets }: Data) -> Result<Self> {
-        let mut addresses = Addresses::default();
+    pub fn map(Data { arrays, arguments, copies, sets, gap }: Data) -> Result<Self> {
+        let mut addresses = Addresses::with_gap(gap);
         let mut map = |region: &Option<_>, is_writable| {
             region
                 .as_ref()

@@ -8,16 +8,18 @@ use rustix::mm::{MapFlags, ProtFlags, mmap, munmap};
 use super::watch;
 use crate::worker::native::protocol::Region;
 
-/// Nothing is mapped this near to an array, so a stray access faults.
-pub const GAP: usize = 1 << 20;
+/// Where arrays go. Every worker maps an array at the same address, and close to the others: AMD's
+/// first-level cache finds a line by a hash of its virtual address, so it must learn the data again
+/// when the address changes, and streams that lie megabytes apart can evict each other.
+pub struct Addresses {
+    next: usize,
+    /// Unmapped bytes between arrays, where a stray access faults.
+    gap: usize,
+}
 
-/// Every worker maps an array at the same address. Some caches predict by virtual address, and
-/// would otherwise have to learn the data again after each change of worker.
-pub struct Addresses(usize);
-
-impl Default for Addresses {
-    fn default() -> Self {
-        Self(0x10_0000_0000)
+impl Addresses {
+    pub fn with_gap(gap: usize) -> Self {
+        Self { next: 0x10_0000_0000, gap }
     }
 }
 
@@ -31,8 +33,8 @@ impl Mapping {
         let file = fs_err::OpenOptions::new().read(true).write(is_writable).open(&region.file)?;
         let protection =
             if is_writable { ProtFlags::READ | ProtFlags::WRITE } else { ProtFlags::READ };
-        let wanted = addresses.0 as *mut c_void;
-        addresses.0 += region.len + GAP;
+        let wanted = addresses.next as *mut c_void;
+        addresses.next += region.len + addresses.gap;
         // SAFETY: without MAP_FIXED the address is a hint, and nothing that exists is replaced.
         let address = unsafe {
             mmap(

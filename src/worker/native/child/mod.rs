@@ -13,6 +13,7 @@ use std::io::{BufRead, BufReader, Write};
 use std::os::fd::AsFd;
 
 use anyhow::{Context, Result};
+use rustix::event::{PollFd, PollFlags, poll};
 use serde_json::{Value, to_value};
 
 use self::kernel::Kernel;
@@ -30,12 +31,14 @@ pub fn serve() -> Result<()> {
     rustix::stdio::dup2_stdin(File::open("/dev/null")?)?;
     let watch = Watch::install(&channel)?;
     let mut worker = Worker { loader: Loader::new(), kernel: None };
-    for line in BufReader::new(&channel).lines() {
+    let mut lines = BufReader::new(&channel).lines();
+    loop {
+        wait_for_request(&channel);
+        let Some(line) = lines.next() else { return Ok(()) };
         let reply = worker.handle(serde_json::from_str(&line?)?);
         let reply = watch.check().and(reply).map_err(|error| format!("{error:#}"));
         (&channel).write_all((serde_json::to_string(&reply)? + "\n").as_bytes())?;
     }
-    Ok(())
 }
 
 struct Worker {
@@ -94,7 +97,7 @@ fn generate(
         STREAM.with_borrow_mut(|stream| stream.as_mut().map_or(0, Stream::bits))
     }
     STREAM.set(Some(stream));
-    let array = Mapping::new(region, true, &mut mapping::Addresses::default())?;
+    let array = Mapping::new(region, true, &mut mapping::Addresses::with_gap(0))?;
     for start in sets {
         let arguments =
             [(array.address() as usize + start) as u64, len as u64, next as *const () as u64]
@@ -103,4 +106,11 @@ fn generate(
         unsafe { Arguments::new(arguments).call(function, 1) };
     }
     Ok(())
+}
+
+/// A process asleep in `read` on a socket is also woken, for nothing, when its last reply is taken.
+/// One asleep in `poll` is not.
+fn wait_for_request(channel: &File) {
+    // If this is interrupted, the read that follows does the waiting.
+    let _ = poll(&mut [PollFd::new(channel, PollFlags::IN)], None);
 }

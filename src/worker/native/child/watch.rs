@@ -9,8 +9,10 @@ use std::sync::atomic::{AtomicBool, AtomicI32, Ordering};
 
 use anyhow::{Result, bail, ensure};
 
-use super::mapping::GAP;
 use crate::arch::{FloatMode, SignalContext};
+
+/// A fault this near to an array is put down to it.
+const NEAR: usize = 1 << 20;
 
 static CHANNEL: AtomicI32 = AtomicI32::new(-1);
 static HAS_FORKED: AtomicBool = AtomicBool::new(false);
@@ -76,10 +78,12 @@ extern "C" fn on_fault(_signal: c_int, info: *mut libc::siginfo_t, context: *mut
     // SAFETY: these are the arguments of an SA_SIGINFO handler for SIGSEGV.
     let (address, context) = unsafe { ((*info).si_addr() as usize, SignalContext::new(context)) };
     let Ok(arrays) = ARRAYS.try_lock() else { return };
-    let is_near = |array: &&Watched| {
-        (array.pages.start - GAP / 2..array.pages.end + GAP / 2).contains(&address)
+    let distance =
+        |array: &&Watched| address.abs_diff(address.clamp(array.pages.start, array.pages.end - 1));
+    let Some(array) = arrays.iter().min_by_key(distance).filter(|array| distance(array) < NEAR)
+    else {
+        return;
     };
-    let Some(array) = arrays.iter().find(is_near) else { return };
     let reply = match (context.was_writing(), array.pages.contains(&address)) {
         (true, true) => &array.wrote_inside,
         (true, false) => &array.wrote_outside,
