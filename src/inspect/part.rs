@@ -1,0 +1,240 @@
+//! A function or a piece of data with its addresses taken out, and what those addresses led to.
+
+use std::collections::BTreeMap;
+use std::ops::Range;
+
+use xxhash_rust::xxh3::{Xxh3Default, xxh3_128};
+
+use super::function::Function;
+use super::image::{Image, POINTER_BYTES, Pointer};
+use crate::arch::{Flow, Instruction, IsaLevel, Reference};
+
+/// Go calls this to grow a stack, and through it every function reaches the whole runtime.
+const STACK_GROWTH: &str = "runtime.morestack";
+/// A kernel that reaches one of these may survive a panic, so its panics are part of its work.
+const CATCHERS: [&str; 4] =
+    ["panicking::try", "catch_unwind", "panic_cleanup", "runtime.gorecover"];
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Place<'data> {
+    Code(Range<u64>),
+    Data(Range<u64>),
+    Import(&'data str),
+}
+
+pub struct Link<'data> {
+    pub to: Place<'data>,
+    /// False for what is included only in case the code strays into it.
+    pub is_certain: bool,
+}
+
+#[derive(Default)]
+pub struct Part<'data> {
+    /// Of the contents, and of where each link leaves from and how far into its place it arrives.
+    pub hash: u128,
+    pub links: Vec<Link<'data>>,
+    /// Whether it can reach things that its links do not show.
+    pub is_opaque: bool,
+    pub is_variable: bool,
+    pub code_bytes: u64,
+    /// Each CPU feature above baseline, with its level and an instruction that needs it.
+    pub extensions: BTreeMap<String, (IsaLevel, Instruction)>,
+}
+
+struct Reader<'a, 'data> {
+    image: &'a Image<'data>,
+    hasher: Xxh3Default,
+    part: Part<'data>,
+}
+
+impl<'data> Part<'data> {
+    pub fn read(image: &Image<'data>, place: &Place<'data>) -> Self {
+        let mut reader = Reader { image, hasher: Xxh3Default::new(), part: Self::default() };
+        match place {
+            Place::Code(range) => reader.code(&image.decode(range.clone())),
+            Place::Data(range) => reader.data(range.clone()),
+            Place::Import(name) => reader.note(b'i', name),
+        }
+        Self { hash: reader.hasher.digest128(), ..reader.part }
+    }
+}
+
+impl<'data> Reader<'_, 'data> {
+    fn code(&mut self, function: &Function) {
+        let image = self.image;
+        let start = function.range.start;
+        let name = image.name(start).unwrap_or_default();
+        self.part.is_opaque = CATCHERS.iter().any(|catcher| name.contains(catcher));
+        self.part.code_bytes = function.range.end - start;
+        let tables = image.jump_tables(function);
+        let doomed = doomed(image, function);
+        let mut bytes = image.bytes(function.range.clone()).to_vec();
+        for (instruction, is_doomed) in function.instructions.iter().zip(doomed) {
+            let stays = instruction.target().is_some_and(|target| function.range.contains(&target));
+            if stays || instruction.address_bytes().is_empty() {
+                continue;
+            }
+            let offset = instruction.address() - start;
+            bytes[offset as usize..][instruction.address_bytes()].fill(0);
+            self.note(b'@', offset.to_le_bytes());
+            match (image.destination(instruction), instruction.reference()) {
+                (Some(destination), _) => self.call(destination),
+                // A panic's message and line number are never read by a kernel that answers.
+                _ if is_doomed => {}
+                (_, Some(reference)) => self.operand(instruction, reference, &tables),
+                _ => {}
+            }
+        }
+        let last = function.instructions.last();
+        if last.is_some_and(|last| last.falls_through() && !last.is_call() && !last.is_padding()) {
+            self.pointer(Pointer::Local(function.range.end), true);
+        }
+        self.note(b'c', bytes);
+        for instruction in runnable(function) {
+            for (level, feature) in instruction.extensions() {
+                self.part.extensions.entry(feature).or_insert((level, instruction.clone()));
+            }
+        }
+    }
+
+    fn data(&mut self, range: Range<u64>) {
+        let image = self.image;
+        self.part.is_variable = image.is_variable(range.start);
+        let mut bytes = image.bytes(range.clone()).to_vec();
+        for (&slot, &pointer) in image.pointers.range(range.clone()) {
+            let offset = slot - range.start;
+            bytes
+                .iter_mut()
+                .skip(offset as usize)
+                .take(POINTER_BYTES as usize)
+                .for_each(|b| *b = 0);
+            self.note(b'@', offset.to_le_bytes());
+            self.pointer(pointer, true);
+        }
+        self.note(b'l', (range.end - range.start).to_le_bytes());
+        self.note(b'd', bytes);
+    }
+
+    fn call(&mut self, destination: Pointer<'data>) {
+        if let Pointer::Local(address) = destination
+            && let Some(name) = self.image.name(address)
+            && (name.starts_with(STACK_GROWTH) || self.image.is_panic(destination))
+        {
+            return self.note(b'p', name);
+        }
+        self.pointer(destination, true);
+    }
+
+    fn operand(&mut self, instruction: &Instruction, to: Reference, tables: &[(u64, Vec<u64>)]) {
+        let (image, address) = (self.image, to.address);
+        let table = tables.iter().find(|(start, _)| *start == address);
+        let is_constant = !image.is_variable(address) && image.section(address).is_some();
+        match (to.size, table) {
+            (Some(POINTER_BYTES), _) if is_constant && image.pointers.contains_key(&address) => {
+                self.call(image.pointers[&address]);
+            }
+            (Some(size), _) if is_constant => {
+                self.link(Place::Data(address..address.saturating_add(size)), 0, true);
+            }
+            (Some(_), _) => match image.object(address) {
+                Some(object) => {
+                    self.link(Place::Data(object.clone()), address - object.start, true)
+                }
+                None => self.part.is_opaque = true,
+            },
+            (None, Some((_, cases))) if !image.is_named_object(address) => {
+                cases.iter().for_each(|&case| self.pointer(Pointer::Local(case), true));
+            }
+            // Code that takes its own address goes on to compute others from it.
+            (None, _) if address == instruction.address() => self.part.is_opaque = true,
+            (None, _) => self.pointer(Pointer::Local(address), true),
+        }
+    }
+
+    fn pointer(&mut self, pointer: Pointer<'data>, is_certain: bool) {
+        match pointer {
+            Pointer::Import(name) => self.link(Place::Import(name), 0, is_certain),
+            Pointer::Local(address) => match self.image.function(address) {
+                Some(code) => {
+                    self.link(Place::Code(code.clone()), address - code.start, is_certain)
+                }
+                None => self.pointer_to_data(address),
+            },
+            Pointer::Other => self.part.is_opaque = true,
+        }
+    }
+
+    /// A compiler may index an array from just past its end, or from before its start, so an
+    /// address stands for its neighbours too unless it plainly begins an object of its own.
+    fn pointer_to_data(&mut self, address: u64) {
+        let image = self.image;
+        let is_loaders = image.section(address).is_some_and(|found| found.name.starts_with(".got"));
+        let Some(object) = image.object(address).filter(|_| !is_loaders) else {
+            self.part.is_opaque = true;
+            return;
+        };
+        let is_named = image.is_named_object(object.start);
+        self.link(Place::Data(object.clone()), address - object.start, is_named);
+        let before = (address == object.start).then(|| address.wrapping_sub(1));
+        let after = (address != object.start || !is_named).then_some(object.end);
+        for neighbour in before.into_iter().chain(after).filter_map(|at| image.object(at)) {
+            if image.is_named_object(neighbour.start) {
+                self.link(Place::Data(neighbour), 0, false);
+            }
+        }
+        if !is_named {
+            // A table of functions that has no name.
+            let slots = (address..object.end).step_by(POINTER_BYTES as usize);
+            let is_function = |pointer: &&Pointer| matches!(pointer, Pointer::Local(target) if image.is_code(*target));
+            for &pointer in slots.map_while(|slot| image.pointers.get(&slot).filter(is_function)) {
+                self.pointer(pointer, true);
+            }
+        }
+    }
+
+    fn link(&mut self, to: Place<'data>, offset: u64, is_certain: bool) {
+        self.note(b'+', offset.to_le_bytes());
+        self.part.links.push(Link { to, is_certain });
+    }
+
+    fn note(&mut self, kind: u8, bytes: impl AsRef<[u8]>) {
+        self.hasher.update(&[kind]);
+        self.hasher.update(&xxh3_128(bytes.as_ref()).to_le_bytes());
+    }
+}
+
+/// For each instruction, whether it leads only to a panic.
+fn doomed(image: &Image, function: &Function) -> Vec<bool> {
+    let mut doomed = vec![false; function.instructions.len() + 1];
+    // The second pass is for jumps backwards.
+    for _ in 0..2 {
+        for (position, instruction) in function.instructions.iter().enumerate().rev() {
+            doomed[position] = match instruction.flow() {
+                Flow::Next => doomed[position + 1],
+                Flow::Jump(target) => function.position(target).is_some_and(|at| doomed[at]),
+                _ if instruction.is_call() => {
+                    image.destination(instruction).is_some_and(|callee| image.is_panic(callee))
+                }
+                _ => false,
+            };
+        }
+    }
+    doomed
+}
+
+/// The instructions that can be reached, so that constants among them are not taken for code.
+fn runnable(function: &Function) -> impl Iterator<Item = &Instruction> {
+    let instructions = &function.instructions;
+    let has_table = instructions.iter().any(|jump| jump.flow() == Flow::IndirectJump);
+    let mut reached = vec![has_table; instructions.len()];
+    let mut waiting = vec![0];
+    while let Some(position) = waiting.pop() {
+        if reached.get(position) == Some(&false) {
+            reached[position] = true;
+            let instruction = &instructions[position];
+            waiting.extend(instruction.falls_through().then_some(position + 1));
+            waiting.extend(instruction.target().and_then(|target| function.position(target)));
+        }
+    }
+    instructions.iter().zip(reached).filter_map(|(found, reached)| reached.then_some(found))
+}

@@ -1,0 +1,172 @@
+//! All that a kernel can reach without being run: its fingerprint, its size and its ISA level.
+
+use std::collections::HashMap;
+use std::rc::Rc;
+
+use anyhow::Result;
+use indexmap::IndexSet;
+use xxhash_rust::xxh3::Xxh3Default;
+
+use super::image::{Image, Pointer};
+use super::part::{Part, Place};
+use crate::elf;
+use crate::results::MachineCode;
+use crate::suite::Kernel;
+use crate::worker::native::Target;
+
+/// The libraries that every build on a machine shares, so that a name stands for the code.
+const SYSTEM_LIBRARIES: [&str; 8] = [
+    "libc.so",
+    "libm.so",
+    "libmvec.so",
+    "libdl.so",
+    "libpthread.so",
+    "libgcc_s.so",
+    "libstdc++.so",
+    "ld-linux",
+];
+
+/// One library of a build. Its parts are read once, however many kernels reach them.
+pub struct Survey<'a, 'data> {
+    image: &'a Image<'data>,
+    target: &'a Target,
+    has_only_system_libraries: bool,
+    parts: HashMap<Place<'data>, Rc<Part<'data>>>,
+}
+
+pub struct Reach<'data> {
+    pub machine_code: MachineCode,
+    /// The instruction that needs the highest level, and where it is.
+    pub highest: Option<String>,
+    /// The functions and imports that it plainly uses, the kernel first.
+    pub places: IndexSet<Place<'data>>,
+}
+
+impl<'a, 'data> Survey<'a, 'data> {
+    pub fn new(image: &'a Image<'data>, target: &'a Target) -> Result<Self> {
+        let is_system = |name: &String| SYSTEM_LIBRARIES.iter().any(|own| name.starts_with(own));
+        let has_only_system_libraries = elf::needed(image.file.data())?.iter().all(is_system)
+            && elf::run_path(image.file.data())?.is_empty()
+            && !target.build.env.keys().any(|name| name.starts_with("LD_"));
+        Ok(Self { image, target, has_only_system_libraries, parts: HashMap::new() })
+    }
+
+    /// `None` if the library does not hold the kernel.
+    pub fn kernel(&mut self, kernel: &Kernel) -> Option<Reach<'data>> {
+        let Target { build, recipe, .. } = self.target;
+        let symbol = build.symbol(kernel);
+        let entry = self.body(symbol)?;
+        let places = self.closure(&[entry], |image, to, is_certain| {
+            let is_runtime = |start| {
+                let name = image.name(start).unwrap_or_default();
+                recipe.runtime.iter().any(|prefix| name.trim_start_matches('<').starts_with(prefix))
+            };
+            is_certain && !matches!(to, Place::Code(code) if is_runtime(code.start))
+        });
+        let mut machine_code = MachineCode::default();
+        let mut highest = None;
+        for place in &places {
+            let part = self.part(place);
+            machine_code.bytes += part.code_bytes;
+            for (feature, (level, instruction)) in &part.extensions {
+                machine_code.extensions.push(feature.clone());
+                if *level > machine_code.isa {
+                    machine_code.isa = *level;
+                    let function = self.image.function_name(instruction.address());
+                    highest = Some(format!("`{}` in {function}", instruction.text(None)));
+                }
+            }
+        }
+        machine_code.extensions.sort();
+        machine_code.extensions.dedup();
+
+        // What `setup` and `reset` leave behind, such as a pointer to a function, is the kernel's too.
+        let hooks = kernel.hooks().into_iter().take(2).flatten();
+        let hooks = hooks.map(|hook| self.body(build.hook_symbol(hook)));
+        let repeat = recipe.repeat_symbol(symbol).and_then(|repeat| self.body(&repeat));
+        let roots: Option<Vec<u64>> =
+            [Some(entry)].into_iter().chain(repeat.map(Some)).chain(hooks).collect();
+        machine_code.fingerprint = roots.and_then(|roots| self.fingerprint(roots));
+        Some(Reach { machine_code, highest, places })
+    }
+
+    /// Where an exported function's own code is, behind any wrapper of its language's.
+    pub fn body(&self, symbol: &str) -> Option<u64> {
+        let exported = self.image.address_of(symbol)?;
+        let body = self.target.recipe.body.as_ref().map(|body| body.replace("{symbol}", symbol));
+        let address = body.and_then(|body| self.image.address_of(&body)).unwrap_or(exported);
+        self.image.is_code(address).then_some(address)
+    }
+
+    fn fingerprint(&mut self, mut roots: Vec<u64>) -> Option<String> {
+        let mut places = self.closure(&roots, |_, _, _| true);
+        let has_variables = places.iter().any(|place| self.parts[place].is_variable);
+        if has_variables {
+            roots.extend(self.constructors());
+            places = self.closure(&roots, |_, _, _| true);
+        }
+        let is_opaque = places.iter().any(|place| self.parts[place].is_opaque);
+        let has_imports = is_opaque || places.iter().any(|to| matches!(to, Place::Import(_)));
+        if has_imports && !self.has_only_system_libraries {
+            return None;
+        }
+
+        let mut hasher = Xxh3Default::new();
+        if has_imports || has_variables {
+            hasher.update(format!("{:?}", self.target.build.env).as_bytes());
+        }
+        for place in &places {
+            let part = &self.parts[place];
+            hasher.update(&part.hash.to_le_bytes());
+            // Places are numbered in the order found, which no address affects.
+            for link in &part.links {
+                hasher.update(&places.get_index_of(&link.to)?.to_le_bytes());
+            }
+        }
+        if is_opaque {
+            // Then only the same library will do.
+            roots.iter().for_each(|root| hasher.update(&root.to_le_bytes()));
+            let sections = self.image.sections.iter();
+            for section in sections.filter(|section| !section.name.starts_with(".note")) {
+                hasher.update(section.bytes);
+            }
+        }
+        Some(format!("{:032x}", hasher.digest128()))
+    }
+
+    /// The functions that run on loading, but for the one that the C runtime gives every library.
+    fn constructors(&self) -> Vec<u64> {
+        let image = self.image;
+        let lists = image.sections.iter().filter(|section| section.name == ".init_array");
+        let pointers = lists.flat_map(|list| image.pointers.range(list.range.clone()));
+        let own = |(_, pointer): (_, &Pointer)| match *pointer {
+            Pointer::Local(start) if image.function_name(start) != "frame_dummy" => Some(start),
+            _ => None,
+        };
+        pointers.filter_map(own).collect()
+    }
+
+    fn closure(
+        &mut self,
+        roots: &[u64],
+        follows: impl Fn(&Image, &Place, bool) -> bool,
+    ) -> IndexSet<Place<'data>> {
+        let functions = roots.iter().filter_map(|&root| self.image.function(root));
+        let mut places: IndexSet<Place> = functions.map(Place::Code).collect();
+        let mut done = 0;
+        while let Some(place) = places.get_index(done) {
+            for link in &self.part(place).links {
+                if !places.contains(&link.to) && follows(self.image, &link.to, link.is_certain) {
+                    places.insert(link.to.clone());
+                }
+            }
+            done += 1;
+        }
+        places
+    }
+
+    fn part(&mut self, place: &Place<'data>) -> Rc<Part<'data>> {
+        let read = || Rc::new(Part::read(self.image, place));
+        self.parts.entry(place.clone()).or_insert_with(read).clone()
+    }
+}

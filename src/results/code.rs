@@ -1,0 +1,154 @@
+//! What was read from the binaries that were timed.
+
+use serde::{Deserialize, Serialize};
+
+use super::{Pair, Row, Suite};
+pub use crate::arch::IsaLevel;
+
+/// The options that ask why.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Inspecting {
+    pub asm: bool,
+    pub counters: bool,
+    /// Whether hot loops are shown side by side.
+    pub loops: bool,
+    /// Two builds, for a list of the kernels whose code differs between them.
+    pub changed_code: Option<Pair>,
+}
+
+/// A kernel's machine code and all that it can reach. Every native run has this.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct MachineCode {
+    /// Equal only for the same code and constants, addresses aside. `None` if the kernel calls a
+    /// library that the fingerprint cannot vouch for.
+    pub fingerprint: Option<String>,
+    pub isa: IsaLevel,
+    /// The CPU features above baseline that its instructions need.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub extensions: Vec<String>,
+    /// The kernel and its callees, without the language's runtime.
+    pub bytes: u64,
+}
+
+/// Where a kernel's time goes, by sampling. Shares are fractions of `samples`.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Code {
+    /// Whether vectorised code has at least half of the samples.
+    pub vectorised: bool,
+    /// The width of the registers that it works in, or 0.
+    pub vector_bits: u32,
+    pub vector_share: f64,
+    pub bytes: u64,
+    pub samples: u64,
+    /// `None` if nearly all the time is in a routine such as memcpy.
+    pub hot: Option<HotCode>,
+    /// Time outside the build's own library, largest first.
+    pub elsewhere: Vec<Elsewhere>,
+}
+
+/// The hottest loop, less any loops inside it, or a function's body if no loop is hotter.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct HotCode {
+    pub function: String,
+    /// The file that holds it, unless that is the build's own library.
+    pub library: Option<String>,
+    pub is_loop: bool,
+    /// With the loopless functions that it calls.
+    pub share: f64,
+    #[serde(flatten)]
+    pub tally: Tally,
+    /// What it calls, where the instruction names that.
+    pub callees: Vec<String>,
+    pub lines: Vec<CodeLine>,
+}
+
+/// Instructions as they stand in the code, not as often as they run.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Tally {
+    pub instructions: u32,
+    /// Conditional and indirect jumps.
+    pub branches: u32,
+    pub calls: u32,
+    pub stack_accesses: u32,
+    /// Branches that lead to a panic or a trap, such as bounds checks.
+    pub trap_exits: u32,
+    pub conditional_moves: u32,
+    pub divisions: u32,
+    /// Such as `rep movsb`.
+    pub string_operations: u32,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct CodeLine {
+    /// Such as ".L2", if a jump leads here.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub label: Option<String>,
+    pub text: String,
+    pub share: f64,
+    /// Such as "general.c:41".
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub source: Option<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Elsewhere {
+    pub library: String,
+    pub function: Option<String>,
+    pub share: f64,
+}
+
+/// The files that `--asm` wrote for one build.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Listing {
+    pub path: String,
+    /// The compiler's own assembly and remarks.
+    pub beside: Vec<String>,
+    /// Why source lines or the compiler's own output are missing.
+    pub lacks: Option<String>,
+}
+
+impl Inspecting {
+    pub fn is_off(&self) -> bool {
+        *self == Self::default()
+    }
+}
+
+impl MachineCode {
+    /// False when unsure.
+    pub fn is_identical(&self, other: &Self) -> bool {
+        self.fingerprint.is_some() && self.fingerprint == other.fingerprint
+    }
+}
+
+impl Code {
+    /// Where most of the time goes, if that is outside the build's own library.
+    pub fn mostly_elsewhere(&self) -> Option<&Elsewhere> {
+        let share: f64 = self.elsewhere.iter().map(|place| place.share).sum();
+        self.elsewhere.first().filter(|_| share >= 0.5)
+    }
+}
+
+impl Row {
+    pub fn machine_code(&self, build: &str) -> Option<&MachineCode> {
+        self.builds.get(build)?.machine_code.as_ref()
+    }
+
+    /// Whether two builds are known to have the same code for this kernel, addresses aside.
+    pub fn has_identical_code(&self, one: &str, other: &str) -> bool {
+        let both = self.machine_code(one).zip(self.machine_code(other));
+        both.is_some_and(|(one, other)| one.is_identical(other))
+    }
+}
+
+impl Suite {
+    /// The highest level that any of a build's kernels needs.
+    pub fn isa(&self, build: &str) -> Option<IsaLevel> {
+        self.rows.iter().filter_map(|row| Some(row.machine_code(build)?.isa)).max()
+    }
+}

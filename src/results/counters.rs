@@ -1,0 +1,64 @@
+//! What the processor and the operating system counted.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Event {
+    Cycles,
+    Instructions,
+    BranchMisses,
+    CacheMisses,
+    PageFaults,
+    ContextSwitches,
+}
+
+/// One build's counts on one row.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Counters {
+    /// An event that was not counted has no entry.
+    pub per_call: BTreeMap<Event, f64>,
+    /// Why each of the others was not.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub missing: BTreeMap<Event, String>,
+    /// Events that had a counter for only part of the time, and were scaled up.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub scaled: Vec<Event>,
+    /// Whether Valgrind counted the instructions.
+    pub valgrind: bool,
+    /// Whether Valgrind gave the same count twice.
+    pub exact: bool,
+}
+
+impl Event {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Cycles => "cycles",
+            Self::Instructions => "instructions",
+            Self::BranchMisses => "branch misses",
+            Self::CacheMisses => "cache misses",
+            Self::PageFaults => "page faults",
+            Self::ContextSwitches => "context switches",
+        }
+    }
+}
+
+impl Counters {
+    pub fn get(&self, event: Event) -> Option<f64> {
+        self.per_call.get(&event).copied()
+    }
+
+    /// Instructions a cycle, if the processor counted both.
+    pub fn ipc(&self) -> Option<f64> {
+        let cycles = self.get(Event::Cycles).filter(|&cycles| cycles > 0.0 && !self.valgrind)?;
+        Some(self.get(Event::Instructions)? / cycles)
+    }
+
+    /// Instructions a call, if the count is repeatable enough to gate on.
+    pub fn exact_instructions(&self) -> Option<f64> {
+        self.get(Event::Instructions).filter(|_| self.exact)
+    }
+}
