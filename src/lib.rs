@@ -19,6 +19,7 @@ pub mod results;
 pub mod stats;
 
 pub mod cli;
+pub mod inspect;
 pub mod measure;
 pub mod python;
 pub mod report;

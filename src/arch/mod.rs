@@ -4,9 +4,13 @@
 compile_error!("yardstick runs on Linux on x86-64");
 
 mod call;
+mod decode;
 mod float_mode;
+mod isa;
 mod signal;
 
 pub use call::{Arguments, Returned, Word, empty_function};
+pub use decode::{Flow, Instruction, Reference, decode};
 pub use float_mode::FloatMode;
+pub use isa::IsaLevel;
 pub use signal::SignalContext;

@@ -1,5 +1,6 @@
 //! The command line: parse, dispatch, and turn the outcome into an exit code.
 
+mod inspecting;
 mod list;
 mod options;
 mod output;

@@ -6,6 +6,7 @@ use std::time::Duration;
 use anyhow::Result;
 use clap::Args;
 
+use super::inspecting::Inspecting;
 use super::values;
 use crate::results::{Settings, Shard};
 use crate::run::{Columns, Request, Selection, Workspace};
@@ -19,6 +20,8 @@ pub struct RunOptions {
     building: Building,
     #[command(flatten)]
     measuring: Measuring,
+    #[command(flatten)]
+    inspecting: Inspecting,
     #[command(flatten)]
     pub saving: Saving,
     #[command(flatten)]
@@ -164,6 +167,7 @@ impl RunOptions {
                     .map_or(usual.settings.timeout_seconds, |limit| limit.as_secs_f64()),
                 noise_limit: measuring.noise_limit.unwrap_or(usual.settings.noise_limit),
                 allow_noisy: measuring.allow_noisy,
+                inspecting: self.inspecting.settings(&usual.selection),
                 ..usual.settings
             },
             cpu: measuring.cpu,

@@ -6,8 +6,10 @@ use crate::results::{Build, Clock, Host, Results, Suite};
 use crate::stats::FEWEST_FOR_INTERVAL;
 
 pub fn blocks(results: &Results, suite: &Suite) -> [Block; 2] {
-    let mut facts: Vec<(String, String)> =
-        suite.shown_builds().map(|build| (build.name.clone(), describe_build(build))).collect();
+    let mut facts: Vec<(String, String)> = suite
+        .shown_builds()
+        .map(|build| (build.name.clone(), describe_build(suite, build)))
+        .collect();
     facts.extend(results.hosts.iter().map(|host| ("machine".to_owned(), describe_host(host))));
     facts.push(("method".to_owned(), describe_method(results, suite)));
 
@@ -21,13 +23,13 @@ pub fn blocks(results: &Results, suite: &Suite) -> [Block; 2] {
     [Block::Heading(title), Block::Facts(facts)]
 }
 
-fn describe_build(build: &Build) -> String {
+fn describe_build(suite: &Suite, build: &Build) -> String {
     let compilation = &build.compilation;
     let mut parts =
         vec![compilation.version.clone().unwrap_or_else(|| compilation.toolchain.clone())];
     parts.extend((!compilation.flags.is_empty()).then(|| compilation.flags.join(" ")));
     parts.extend(build.python.iter().flat_map(super::python::describe));
-    parts.extend(build.claimed_isa.as_ref().map(|isa| format!("ISA {isa}")));
+    parts.extend(suite.isa(&build.name).map(|isa| format!("ISA {isa}")));
     parts.extend(build.caveat.as_ref().map(|caveat| format!("not like for like: {caveat}")));
     parts.join("; ")
 }

@@ -1,6 +1,8 @@
 //! The stored document. Verdicts and reports read nothing else, so a saved run renders exactly as
 //! a live one. docs/results.md describes the format.
 
+mod code;
+mod counters;
 mod file;
 mod host;
 mod private;
@@ -11,6 +13,10 @@ mod row;
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
+pub use code::{
+    Code, CodeLine, Elsewhere, HotCode, Inspecting, IsaLevel, Listing, MachineCode, Tally,
+};
+pub use counters::{Counters, Event};
 pub use file::write_atomically;
 pub use host::{Host, load_average};
 pub use provenance::{CONTROL, Compilation, FileHash, Repository};
@@ -44,6 +50,8 @@ pub struct Settings {
     pub noise_limit: f64,
     pub allow_noisy: bool,
     pub shard: Option<Shard>,
+    #[serde(default, skip_serializing_if = "Inspecting::is_off")]
+    pub inspecting: Inspecting,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -93,6 +101,8 @@ pub struct Build {
     pub embedded: bool,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub python: Option<python::Runtime>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub listing: Option<Listing>,
     #[serde(flatten)]
     pub compilation: Compilation,
 }
@@ -152,6 +162,7 @@ impl Default for Settings {
             noise_limit: 0.1,
             allow_noisy: false,
             shard: None,
+            inspecting: Inspecting::default(),
         }
     }
 }

@@ -31,8 +31,10 @@ impl Results {
             for build in &mut suite.builds {
                 rewrite(&mut build.compilation, &rules)?;
                 rewrite(&mut build.python, &rules)?;
+                rewrite(&mut build.listing, &rules)?;
             }
             for row in &mut suite.rows {
+                row.counters.values_mut().try_for_each(|counters| rewrite(counters, &rules))?;
                 let reasons =
                     row.builds.values_mut().map(|cell| &mut cell.reason).chain([&mut row.reason]);
                 reasons.flatten().try_for_each(|reason| rewrite(reason, &rules))?;

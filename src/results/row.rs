@@ -3,7 +3,7 @@
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
-use super::{CONTROL, Pair};
+use super::{CONTROL, Code, Counters, MachineCode, Pair};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Row {
@@ -32,6 +32,12 @@ pub struct Row {
     /// How often each of the row's intervals may miss, which is less at a later look.
     pub miss_rate: Option<f64>,
     pub rounds: Vec<Round>,
+    /// By build, with `--asm`.
+    #[serde(default, skip_serializing_if = "IndexMap::is_empty")]
+    pub code: IndexMap<String, Code>,
+    /// By build, with `--counters`.
+    #[serde(default, skip_serializing_if = "IndexMap::is_empty")]
+    pub counters: IndexMap<String, Counters>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -59,6 +65,8 @@ pub struct Cell {
     pub empty_call_ns: Option<f64>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub python: Option<super::python::Facts>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub machine_code: Option<MachineCode>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]

@@ -3,6 +3,7 @@
 mod document;
 mod embedded;
 mod executable;
+pub mod inspect;
 mod ledger;
 mod lineup;
 pub mod native;

@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 
-use super::{Chosen, Run, document, embedded, pipeline};
+use super::{Chosen, Run, document, embedded, inspect, pipeline};
 use crate::progress;
 use crate::results;
 use crate::suite::{Source, Suite};
@@ -91,6 +91,7 @@ pub fn begin(run: &Run, chosen: &Chosen, compiled: &Compiled) -> Result<results:
             }
         }
     }
+    inspect::read_code(&compiled.targets, &chosen.suite.rows, &mut document)?;
     Ok(document)
 }
 

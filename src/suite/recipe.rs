@@ -75,6 +75,11 @@ pub struct Recipe {
     /// The steps run nothing but the compiler and the C compiler, so Python builds may be cached.
     #[serde(default)]
     pub cacheable: bool,
+    /// A function such as "main.{symbol}" that holds a kernel's code, where the export only wraps it.
+    pub body: Option<String>,
+    /// How the names of the runtime's functions begin. They count in no kernel's size or ISA level.
+    #[serde(default)]
+    pub runtime: Vec<String>,
     #[serde(skip)]
     pub origin: Origin,
 }
