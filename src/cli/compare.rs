@@ -1,0 +1,34 @@
+//! `compare OLD NEW`: two saved runs, on their numbers alone.
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+use clap::Args;
+
+use super::comparing::RuleOptions;
+use super::output;
+use crate::report;
+use crate::results::Results;
+use crate::verdict::{Outcome, compare};
+
+#[derive(Args)]
+pub struct CompareOptions {
+    /// The earlier run's results
+    old: PathBuf,
+    /// The later run's results
+    new: PathBuf,
+    #[command(flatten)]
+    rule: RuleOptions,
+    /// Noisy rows do not change the exit code
+    #[arg(long)]
+    allow_noisy: bool,
+}
+
+pub fn compare(options: &CompareOptions) -> Result<Outcome> {
+    let (old, mut new) = (Results::load(&options.old)?, Results::load(&options.new)?);
+    new.settings.allow_noisy = options.allow_noisy;
+    let mut compared = compare::compare_files(&old, new, &options.old.display().to_string(), &options.rule.rule())?;
+    compared.remove_private_paths()?;
+    output::show(&report::comparison::blocks(&compared))?;
+    Ok(compare::outcome(&compared))
+}

@@ -1,0 +1,68 @@
+//! The options that set a run against an earlier one.
+
+use std::path::PathBuf;
+
+use anyhow::{Context, Result, ensure};
+use clap::Args;
+
+use super::values;
+use crate::results::Results;
+use crate::run::kept::{self, Comparing, Kept};
+use crate::verdict::compare::Rule;
+
+#[derive(Args)]
+#[command(next_help_heading = "Comparing")]
+pub struct ComparingOptions {
+    /// Keeps this run's binaries, for a later --against
+    #[arg(long, value_name = "DIR")]
+    save_builds: Option<PathBuf>,
+    /// Times the builds kept in DIR again, beside today's, and fails on a slowdown
+    #[arg(long, value_name = "DIR")]
+    against: Option<PathBuf>,
+    /// Compares this run's numbers with a saved run's
+    #[arg(long, value_name = "FILE")]
+    baseline: Option<PathBuf>,
+    #[command(flatten)]
+    rule: RuleOptions,
+}
+
+#[derive(Args)]
+pub struct RuleOptions {
+    /// The least change that counts [default: 10 between saved runs, else 2]
+    #[arg(long, value_name = "PERCENT", value_parser = values::percent)]
+    regression_threshold: Option<f64>,
+    /// Lets an intended change in this kernel pass. Repeatable
+    #[arg(long, value_name = "KERNEL")]
+    accept: Vec<String>,
+    /// Compares saved runs by their exact instruction counts, not by the clock
+    #[arg(long)]
+    by_instructions: bool,
+}
+
+impl ComparingOptions {
+    /// Reads the earlier runs now, since this one may be about to replace them.
+    pub fn load(&self, overwrite: bool) -> Result<Comparing> {
+        let rule = self.rule.rule();
+        ensure!(self.baseline.is_some() || !rule.by_instructions, "--by-instructions needs --baseline FILE");
+        ensure!(
+            self.baseline.is_some() || self.against.is_some() || (rule.threshold.is_none() && rule.accept.is_empty()),
+            "--regression-threshold and --accept need something to compare with; give --against DIR or --baseline FILE"
+        );
+        if let Some(folder) = &self.save_builds {
+            kept::require_room(folder, overwrite)?;
+        }
+        let baseline = |file: &PathBuf| Results::load(file).map(|old| (file.display().to_string(), old));
+        Ok(Comparing {
+            baseline: self.baseline.as_ref().map(baseline).transpose().context("--baseline")?,
+            against: self.against.as_deref().map(Kept::open).transpose().context("--against")?,
+            save_builds: self.save_builds.clone(),
+            rule,
+        })
+    }
+}
+
+impl RuleOptions {
+    pub fn rule(&self) -> Rule {
+        Rule { threshold: self.regression_threshold, accept: self.accept.clone(), by_instructions: self.by_instructions }
+    }
+}

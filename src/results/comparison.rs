@@ -1,0 +1,122 @@
+//! How a suite's run stands to an earlier one. docs/comparing.md describes the fields.
+
+use indexmap::IndexMap;
+use serde::{Deserialize, Serialize};
+
+use super::{Clock, Round};
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Comparison {
+    /// The file or folder that the earlier run came from, as the user named it.
+    pub source: String,
+    pub basis: Basis,
+    /// The least change that counts, as a fraction.
+    pub threshold: f64,
+    /// Each condition that was not the same in both runs.
+    pub differences: Vec<Difference>,
+    /// By build, whether its compiler's files had the same hashes, where both runs know them.
+    pub same_compiler: IndexMap<String, bool>,
+    /// The earlier run's rows that this one's options left out.
+    pub left_out: Vec<String>,
+    pub changes: Vec<Change>,
+    /// By kernel, the samples of kept builds.
+    #[serde(default, skip_serializing_if = "IndexMap::is_empty")]
+    pub samples: IndexMap<String, KeptSamples>,
+}
+
+/// What is compared. In each, more is slower.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Basis {
+    #[default]
+    Ratio,
+    Time,
+    Instructions,
+    /// The times of kept builds and of today's, taken side by side.
+    KeptBuilds,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Difference {
+    pub what: String,
+    pub old: String,
+    pub new: String,
+}
+
+/// What became of one figure of one row.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Change {
+    pub kernel: String,
+    pub group: Option<String>,
+    pub build: String,
+    /// If the figure is a ratio, the build that it is a ratio to.
+    pub to: Option<String>,
+    pub verdict: Verdict,
+    pub reason: Option<String>,
+    /// Whether `--accept` named the kernel, and the verdict would otherwise have counted.
+    pub accepted: bool,
+    pub old: Option<f64>,
+    pub new: Option<f64>,
+    /// New over old.
+    pub factor: Option<f64>,
+    /// The factor's interval, if the two were timed side by side.
+    pub interval: Option<(f64, f64)>,
+    /// How far the factor could be off, as a fraction.
+    pub noise: Option<f64>,
+    /// The kept build's hot loop, if it was saved with one and the code has changed.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub old_hot_loop: Vec<String>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Verdict {
+    /// The code is identical, so no clock was asked.
+    Unchanged,
+    /// Any change is within the noise or the threshold.
+    Level,
+    Faster,
+    Slower,
+    New,
+    Missing,
+    Refused,
+    OtherAnswer,
+    Noisy,
+    NotComparable,
+    #[default]
+    Undecided,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct KeptSamples {
+    /// One for each of the row's own rounds, which hold today's samples.
+    pub rounds: Vec<Round>,
+    /// The fresh rounds of a suspected regression, with both sides' samples.
+    pub confirmation: Vec<Round>,
+    pub confirmation_clock: Option<Clock>,
+}
+
+impl Change {
+    pub fn with(self, verdict: Verdict, reason: impl Into<String>) -> Self {
+        Self { verdict, reason: Some(reason.into()), ..self }
+    }
+
+    /// Which of a comparison's columns it is in.
+    pub fn column(&self) -> (&str, Option<&str>) {
+        (&self.build, self.to.as_deref())
+    }
+}
+
+impl Comparison {
+    /// Adds another shard's part of the same comparison.
+    pub fn absorb(&mut self, shard: Self) {
+        self.left_out.retain(|kernel| shard.left_out.contains(kernel));
+        self.changes.extend(shard.changes);
+        self.samples.extend(shard.samples);
+        for difference in shard.differences {
+            if !self.differences.contains(&difference) {
+                self.differences.push(difference);
+            }
+        }
+    }
+}

@@ -1,0 +1,117 @@
+//! What, apart from the numbers, was not the same in two runs.
+
+use std::fmt::Display;
+
+use indexmap::{IndexMap, IndexSet};
+
+use super::Side;
+use crate::results::comparison::{Basis, Difference};
+use crate::results::{Build, FileHash, Host, Suite};
+
+const NOTHING: &str = "none";
+
+#[derive(Default)]
+struct Conditions(IndexMap<String, String>);
+
+pub fn differences(old: Side, new: Side, basis: Basis) -> Vec<Difference> {
+    if old.suite.builds.is_empty() {
+        return Vec::new();
+    }
+    let (before, after) = (Conditions::of(old, new, basis), Conditions::of(new, old, basis));
+    let names: IndexSet<&String> = after.0.keys().chain(before.0.keys()).collect();
+    let difference = |what: &String| {
+        let [old, new] = [&before, &after].map(|side| side.0.get(what).map_or(NOTHING, String::as_str).to_owned());
+        (old != new).then(|| Difference { what: what.clone(), old, new })
+    };
+    names.into_iter().filter_map(difference).collect()
+}
+
+/// By content alone: a compiler is rebuilt under one name and version, and moved without changing.
+pub fn same_compilers(old: &Suite, new: &Suite) -> IndexMap<String, bool> {
+    let same = |build: &Build| {
+        let earlier = old.builds.iter().find(|earlier| earlier.name == build.name)?;
+        let [before, after] = [earlier, build].map(|build| hashes(&build.compilation.compiler));
+        (!before.is_empty() && !after.is_empty()).then(|| (build.name.clone(), before == after))
+    };
+    new.shown_builds().filter_map(same).collect()
+}
+
+/// Why no figure of one can be set against the other's.
+pub fn why_incomparable(_old: &Suite, _new: &Suite) -> Option<String> {
+    None
+}
+
+fn hashes(files: &[FileHash]) -> IndexSet<&str> {
+    files.iter().map(|file| &*file.sha256).collect()
+}
+
+/// The start of one digest, as a name for it.
+fn short(sha256: &str) -> String {
+    sha256.chars().take(8).collect()
+}
+
+impl Conditions {
+    fn of(side: Side, other: Side, basis: Basis) -> Self {
+        let are_same_seed = side.results.settings.seed == other.results.settings.seed;
+        let mut conditions = Self::default();
+        // Kept builds are timed here and now, so where and how they once were is beside the point.
+        if basis != Basis::KeptBuilds {
+            conditions.add_hosts(&side.results.hosts);
+            conditions.add_method(side);
+        }
+        if basis != Basis::KeptBuilds && are_same_seed {
+            let inputs = side.suite.inputs.iter().filter(|(name, _)| other.suite.inputs.contains_key(*name));
+            inputs.for_each(|(name, sha256)| conditions.add(format_args!("input {name}"), [short(sha256)]));
+        }
+        conditions.add("builds", side.suite.shown_builds().map(|build| &build.name));
+        for build in side.suite.shown_builds() {
+            if other.suite.builds.iter().any(|other| other.name == build.name) {
+                conditions.add_build(build);
+            }
+        }
+        conditions
+    }
+
+    /// States each distinct value, or nothing if there is none.
+    fn add<T: Display>(&mut self, what: impl Display, values: impl IntoIterator<Item = T>) {
+        let values: IndexSet<String> = values.into_iter().map(|value| value.to_string()).collect();
+        let text = Vec::from_iter(values).join(", ");
+        if !text.is_empty() {
+            self.0.insert(what.to_string(), text);
+        }
+    }
+
+    fn add_hosts(&mut self, hosts: &[Host]) {
+        self.add("host", hosts.iter().map(|host| &host.id));
+        self.add("CPU", hosts.iter().flat_map(|host| &host.cpu));
+        self.add("cores", hosts.iter().map(|host| host.cores));
+        self.add("Linux", hosts.iter().map(|host| &host.kernel));
+        self.add("governor", hosts.iter().flat_map(|host| &host.governor));
+        self.add("boost", hosts.iter().flat_map(|host| host.boost).map(|on| if on { "on" } else { "off" }));
+    }
+
+    fn add_method(&mut self, Side { results, suite }: Side) {
+        let settings = &results.settings;
+        let or_chosen = |fixed: Option<String>| [fixed.unwrap_or_else(|| "automatic".to_owned())];
+        self.add("yardstick", [&results.yardstick]);
+        self.add("timed", [if settings.check_only { "no" } else { "yes" }]);
+        self.add("seed (so answers are not compared)", [settings.seed]);
+        self.add("rounds", or_chosen(settings.rounds.map(|rounds| rounds.to_string())));
+        self.add("reps", or_chosen(settings.reps.map(|reps| reps.to_string())));
+        let sample_time = settings.sample_ns.map(|ns| format!("{:?}", std::time::Duration::from_nanos(ns)));
+        self.add("sample time", or_chosen(sample_time));
+        self.add("noise limit", [format!("{:.1}%", 100.0 * settings.noise_limit)]);
+        self.add("subject", [&suite.subject]);
+        self.add("reference", &suite.reference);
+    }
+
+    fn add_build(&mut self, build: &Build) {
+        let (name, compilation) = (&build.name, &build.compilation);
+        self.add(format_args!("{name}: toolchain"), [&compilation.toolchain]);
+        self.add(format_args!("{name}: version"), &compilation.version);
+        self.add(format_args!("{name}: flags"), [compilation.flags.join(" ")]);
+        self.add(format_args!("{name}: profile"), &build.profile);
+        let variables = compilation.env.iter().map(|(name, value)| format!("{name}={value}"));
+        self.add(format_args!("{name}: environment"), variables);
+    }
+}

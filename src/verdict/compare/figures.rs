@@ -1,0 +1,56 @@
+//! The one figure of a row that a comparison of saved runs looks at.
+
+use super::Side;
+use crate::measure::estimate;
+use crate::results::comparison::{Basis, Change};
+use crate::results::{Pair, Row, RowStatus, Suite};
+use crate::stats;
+
+const MISS_RATE: f64 = 0.05;
+
+#[derive(Clone, Copy)]
+pub struct Figure {
+    pub value: f64,
+    /// `None` if there were too few rounds to tell.
+    pub noise: Option<f64>,
+    pub is_noisy: bool,
+}
+
+pub fn of(side: Side, row: &Row, change: &Change, basis: Basis) -> Option<Figure> {
+    let (value, noise) = match (basis, &change.to) {
+        (Basis::Instructions, _) => (instructions(row, &change.build)?, Some(0.0)),
+        (_, Some(to)) => ratio(row, &Pair::new(&change.build, to))?,
+        (_, None) => time(row, &change.build)?,
+    };
+    let is_noisy = basis != Basis::Instructions
+        && (row.status == RowStatus::Noisy || noise.is_some_and(|noise| noise > side.results.settings.noise_limit));
+    value.is_normal().then_some(Figure { value, noise, is_noisy })
+}
+
+pub fn has_instructions(suite: &Suite) -> bool {
+    suite.rows.iter().any(|row| row.builds.keys().any(|build| instructions(row, build).is_some()))
+}
+
+fn instructions(_row: &Row, _build: &str) -> Option<f64> {
+    None
+}
+
+/// From the samples, if that run showed other pairs.
+fn ratio(row: &Row, pair: &Pair) -> Option<(f64, Option<f64>)> {
+    if let Some(ratio) = row.ratio(pair) {
+        return Some((ratio.value, row.noise));
+    }
+    let ratio = estimate::ratio(row, pair, MISS_RATE)?;
+    Some((ratio.value, at_least_the_rows(ratio.half_width(), row)))
+}
+
+/// A time moves between rounds even where the ratios hold still, so it has a noise of its own.
+fn time(row: &Row, build: &str) -> Option<(f64, Option<f64>)> {
+    let time = *row.time_ns.get(build)?;
+    let interval = stats::median_interval(&estimate::round_times(&row.rounds, build, row.clock), MISS_RATE);
+    Some((time, at_least_the_rows(interval.map(|(low, high)| (high - low) / 2.0 / time), row)))
+}
+
+fn at_least_the_rows(noise: Option<f64>, row: &Row) -> Option<f64> {
+    noise.into_iter().chain(row.noise).reduce(f64::max)
+}

@@ -1,0 +1,120 @@
+//! One run against an earlier one: what changed, and whether that fails the run.
+
+pub mod conditions;
+mod figures;
+mod geomean;
+pub mod paired;
+pub mod rows;
+mod saved;
+
+use anyhow::{Result, ensure};
+use indexmap::IndexSet;
+
+pub use geomean::{Geomean, geomeans};
+pub use saved::{compare_files, compare_suite};
+
+use super::Outcome;
+use crate::results::comparison::{Basis, Change, Comparison, Verdict};
+use crate::results::{Results, Suite};
+use crate::suite::unknown;
+
+/// What the user asks of a comparison.
+#[derive(Clone, Debug, Default)]
+pub struct Rule {
+    pub threshold: Option<f64>,
+    /// Kernels, or single rows of a sweep, whose changes are intended.
+    pub accept: Vec<String>,
+    pub by_instructions: bool,
+}
+
+/// One suite of one run.
+#[derive(Clone, Copy)]
+pub struct Side<'a> {
+    pub results: &'a Results,
+    pub suite: &'a Suite,
+}
+
+impl Rule {
+    pub fn threshold(&self, basis: Basis) -> f64 {
+        self.threshold.unwrap_or(match basis {
+            // Two runs differ by more than either one's noise shows.
+            Basis::Ratio | Basis::Time => 0.1,
+            Basis::Instructions | Basis::KeptBuilds => 0.02,
+        })
+    }
+
+    pub fn accepts(&self, row: &str) -> bool {
+        self.accept.iter().any(|name| name == row || name == kernel_of(row))
+    }
+
+    /// Marks the changes that were intended.
+    pub fn apply(&self, changes: &mut [Change]) {
+        for change in changes {
+            change.accepted = weight(change.verdict) > Outcome::Clean && self.accepts(&change.kernel);
+        }
+    }
+
+    /// A misspelt name would otherwise accept nothing, in silence.
+    pub fn require_known<'a>(&self, rows: impl Iterator<Item = &'a str>) -> Result<()> {
+        let known: IndexSet<&str> = rows.flat_map(|row| [kernel_of(row), row]).collect();
+        for name in &self.accept {
+            ensure!(known.contains(name.as_str()), "--accept: {}", unknown("kernel", name, &known));
+        }
+        Ok(())
+    }
+}
+
+impl<'a> Side<'a> {
+    pub fn named(results: &'a Results, name: &str) -> Option<Self> {
+        let suite = results.suites.iter().find(|suite| suite.name == name)?;
+        Some(Self { results, suite })
+    }
+}
+
+/// A row's name without its place in a sweep.
+pub fn kernel_of(row: &str) -> &str {
+    row.split_once('[').map_or(row, |(kernel, _)| kernel)
+}
+
+/// What every comparison in the document amounts to.
+pub fn outcome(results: &Results) -> Outcome {
+    let all = || results.suites.iter().flat_map(|suite| suite.comparisons.iter().map(move |one| (suite, one)));
+    let of_one = |(suite, comparison): (&Suite, &Comparison)| {
+        let counts = |change: &&Change| {
+            !change.accepted && !(change.verdict == Verdict::Noisy && results.settings.allow_noisy)
+        };
+        let of_rows = comparison.changes.iter().filter(counts).map(|change| weight(change.verdict));
+        let of_means = geomeans(suite, comparison).into_iter().map(|mean| weight(mean.verdict));
+        of_rows.chain(of_means).max().unwrap_or_default()
+    };
+    let floor = if is_all_new(results) { Outcome::Inconclusive } else { Outcome::Clean };
+    all().map(of_one).fold(floor, Outcome::max)
+}
+
+/// Whether a whole run found nothing to compare with. A shard may well hold only new rows.
+pub fn is_all_new(results: &Results) -> bool {
+    let comparisons = results.suites.iter().flat_map(|suite| &suite.comparisons);
+    let mut changes = comparisons.flat_map(|comparison| &comparison.changes).peekable();
+    results.settings.shard.is_none()
+        && changes.peek().is_some()
+        && changes.all(|change| change.verdict == Verdict::New)
+}
+
+/// What a verdict does to the run, unless it is accepted.
+pub fn weight(verdict: Verdict) -> Outcome {
+    match verdict {
+        Verdict::Unchanged | Verdict::Level | Verdict::Faster | Verdict::New => Outcome::Clean,
+        Verdict::Noisy | Verdict::NotComparable | Verdict::Undecided => Outcome::Inconclusive,
+        Verdict::Slower | Verdict::Missing | Verdict::Refused | Verdict::OtherAnswer => Outcome::Finding,
+    }
+}
+
+/// A change counts when it clears the larger of the noise and the threshold.
+fn direction(factor: f64, noise: f64, threshold: f64) -> Verdict {
+    let bar = 1.0 + noise.max(threshold);
+    match factor {
+        _ if factor > bar => Verdict::Slower,
+        _ if factor < bar.recip() => Verdict::Faster,
+        _ => Verdict::Level,
+    }
+}

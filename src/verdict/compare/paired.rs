@@ -1,0 +1,51 @@
+//! Judging a build against its kept twin, from rounds in which both were timed.
+//!
+//! The run's own rounds only raise suspicion: among many rows, one will always look slow. What
+//! fails a run is measured again, and held to a much stricter interval.
+
+use crate::results::Ratio;
+use crate::results::comparison::{Change, Verdict};
+use crate::stats::FEWEST_FOR_INTERVAL;
+
+/// After how many fresh rounds a suspect is looked at.
+pub const CONFIRMING_LOOKS: [usize; 4] = [12, 24, 48, 96];
+/// How often the interval at one of those looks may miss, on either side.
+pub const CONFIRMING_MISS_RATE: f64 = 0.001;
+
+#[derive(Clone, Copy, Debug)]
+pub struct Limits {
+    pub threshold: f64,
+    pub noise_limit: f64,
+}
+
+impl Limits {
+    /// Whether the rounds so far leave room for a slowdown beyond the threshold.
+    pub fn is_suspect(self, ratio: &Ratio) -> bool {
+        ratio.high.is_some_and(|high| high > 1.0 + self.threshold)
+    }
+
+    /// Whether more fresh rounds could change the verdict.
+    pub fn is_open(self, ratio: &Ratio) -> bool {
+        self.is_suspect(ratio) && ratio.low.is_some_and(|low| low <= 1.0 + self.threshold)
+    }
+
+    /// `ratio` is today's time over the kept build's, from the fresh rounds if there were any.
+    pub fn judge(self, change: Change, ratio: &Ratio) -> Change {
+        let noise = ratio.half_width();
+        let change = Change { factor: Some(ratio.value), interval: ratio.interval(), noise, ..change };
+        let (Some((low, high)), Some(noise)) = (ratio.interval(), noise) else {
+            return change.with(Verdict::Undecided, format!("it has under {FEWEST_FOR_INTERVAL} rounds"));
+        };
+        let bar = 1.0 + self.threshold;
+        let verdict = match ratio.value {
+            value if value > bar && low > 1.0 => Verdict::Slower,
+            value if value < bar.recip() && high < 1.0 => Verdict::Faster,
+            _ if high <= bar => Verdict::Level,
+            value if value > bar || noise > self.noise_limit => {
+                return change.with(Verdict::Noisy, "fresh rounds neither showed a slowdown nor ruled one out");
+            }
+            _ => Verdict::Level,
+        };
+        Change { verdict, ..change }
+    }
+}

@@ -1,0 +1,104 @@
+//! Which rows and builds two runs have in common, and what is said of the others.
+
+use std::collections::{HashMap, HashSet};
+
+use indexmap::IndexSet;
+
+use super::{Side, conditions};
+use crate::results::comparison::{Basis, Change, Comparison, Verdict};
+use crate::results::{CellStatus, Row};
+
+/// A build, and the build that its figure is a ratio to.
+pub type Column = (String, Option<String>);
+
+/// Which parts of the earlier run the new one was asked for. A part that was not is not missing.
+#[derive(Clone, Copy)]
+pub struct Scope<'a> {
+    pub takes_row: &'a dyn Fn(&Row) -> bool,
+    pub takes_build: &'a dyn Fn(&str) -> bool,
+}
+
+impl Scope<'_> {
+    pub const WHOLE: Self = Self { takes_row: &|_| true, takes_build: &|_| true };
+}
+
+/// A column for each build of either run.
+pub fn build_columns(old: Side, new: Side) -> IndexSet<Column> {
+    let builds = new.suite.shown_builds().chain(old.suite.shown_builds());
+    builds.map(|build| (build.name.clone(), None)).collect()
+}
+
+/// Goes through both runs' rows. `judge` gets each figure whose builds stand in both, with its old
+/// row and its new one.
+pub fn line_up(
+    (old, new): (Side, Side),
+    basis: Basis,
+    mut columns: IndexSet<Column>,
+    scope: Scope,
+    judge: impl Fn(Change, &Row, &Row) -> Change,
+) -> Comparison {
+    columns.retain(|(build, to)| {
+        let is_run = |name: &str| new.suite.shown_builds().any(|build| build.name == name);
+        std::iter::once(build).chain(to).all(|name| is_run(name) || (scope.takes_build)(name))
+    });
+    let old_rows: HashMap<&str, &Row> = old.suite.rows.iter().map(|row| (&*row.kernel, row)).collect();
+    let mut lined_up: Vec<_> =
+        new.suite.rows.iter().map(|row| (row, old_rows.get(&*row.kernel).copied(), Some(row))).collect();
+
+    let present: HashSet<&String> = new.suite.rows.iter().map(|row| &row.kernel).collect();
+    let selected: HashSet<&String> = new.suite.selected.iter().collect();
+    let shard = new.results.settings.shard;
+    let mut left_out = Vec::new();
+    for row in old.suite.rows.iter().filter(|row| !present.contains(&row.kernel)) {
+        // A row that is gone belongs to no shard, so the first one reports it.
+        let is_elsewhere = shard.is_some_and(|shard| selected.contains(&row.kernel) || shard.index > 1);
+        match is_elsewhere || !(scope.takes_row)(row) {
+            true => left_out.push(row.kernel.clone()),
+            false => lined_up.push((row, Some(row), None)),
+        }
+    }
+
+    let mut changes = Vec::new();
+    for (named, old_row, new_row) in lined_up {
+        for (build, to) in columns.iter().cloned() {
+            let (kernel, group) = (named.kernel.clone(), named.group.clone());
+            let change = Change { kernel, group, build, to, ..Change::default() };
+            changes.extend(match (standing(old_row, &change), standing(new_row, &change)) {
+                (_, Standing::Refused(reason)) => Some(change.with(Verdict::Refused, reason)),
+                (Standing::Absent, Standing::Absent) => None,
+                (_, Standing::Absent) => Some(Change { verdict: Verdict::Missing, ..change }),
+                (Standing::Absent, _) => Some(Change { verdict: Verdict::New, ..change }),
+                (Standing::Refused(_), _) => Some(change.with(Verdict::New, "it was refused before")),
+                (Standing::Stands(old), Standing::Stands(new)) => Some(judge(change, old, new)),
+            });
+        }
+    }
+    Comparison {
+        basis,
+        differences: conditions::differences(old, new, basis),
+        same_compiler: conditions::same_compilers(old.suite, new.suite),
+        left_out,
+        changes,
+        ..Comparison::default()
+    }
+}
+
+enum Standing<'a> {
+    Stands(&'a Row),
+    Absent,
+    Refused(String),
+}
+
+fn standing<'a>(row: Option<&'a Row>, change: &Change) -> Standing<'a> {
+    let Some(row) = row else { return Standing::Absent };
+    let cells = || std::iter::once(&change.build).chain(&change.to).map(|name| (name, row.builds.get(name)));
+    for (name, cell) in cells() {
+        if let Some(cell) = cell.filter(|cell| cell.status == CellStatus::Refused) {
+            return Standing::Refused(format!("{name}: {}", cell.reason.as_deref().unwrap_or_default()));
+        }
+    }
+    match cells().all(|(_, cell)| cell.is_some_and(|cell| cell.status == CellStatus::Ok)) {
+        true => Standing::Stands(row),
+        false => Standing::Absent,
+    }
+}

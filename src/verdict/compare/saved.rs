@@ -1,0 +1,108 @@
+//! Comparing two runs on their numbers alone. Nothing that a document names is opened or run.
+
+use anyhow::{Result, ensure};
+use indexmap::IndexSet;
+
+use super::figures::{self, Figure};
+use super::rows::{self, Column, Scope};
+use super::{Rule, Side, conditions, direction};
+use crate::results::comparison::{Basis, Change, Comparison, Verdict};
+use crate::results::{CellStatus, Results, Row, Suite};
+use crate::stats::FEWEST_FOR_INTERVAL;
+
+/// `new`, with its comparison to `old` in place of any that it had. A suite that it lacks is added
+/// with no rows, to hold the news.
+pub fn compare_files(old: &Results, mut new: Results, source: &str, rule: &Rule) -> Result<Results> {
+    let rows = old.suites.iter().chain(&new.suites).flat_map(|suite| &suite.rows);
+    rule.require_known(rows.map(|row| &*row.kernel))?;
+    for suite in &old.suites {
+        if Side::named(&new, &suite.name).is_none() {
+            new.suites.push(Suite { rows: vec![], selected: vec![], geomeans: vec![], ..suite.clone() });
+        }
+    }
+    for index in 0..new.suites.len() {
+        let side = Side { results: &new, suite: &new.suites[index] };
+        new.suites[index].comparisons = vec![compare_suite(old, side, source, rule, Scope::WHOLE)?];
+    }
+    Ok(new)
+}
+
+pub fn compare_suite(old: &Results, new: Side, source: &str, rule: &Rule, scope: Scope) -> Result<Comparison> {
+    let nothing = Suite::default();
+    let old = Side::named(old, &new.suite.name).unwrap_or(Side { results: old, suite: &nothing });
+    let basis = basis(old, new, source, rule)?;
+    let threshold = rule.threshold(basis);
+    let columns = match basis {
+        Basis::Ratio => ratio_columns(old.suite, new.suite),
+        _ => rows::build_columns(old, new),
+    };
+    let judge = |change: Change, old_row: &Row, new_row: &Row| {
+        if let Some(reason) = conditions::why_incomparable(old.suite, new.suite) {
+            return change.with(Verdict::NotComparable, reason);
+        }
+        if old.results.settings.seed == new.results.settings.seed && answers_differ(old_row, new_row) {
+            return Change { verdict: Verdict::OtherAnswer, ..change };
+        }
+        let figures = (figures::of(old, old_row, &change, basis), figures::of(new, new_row, &change, basis));
+        let (before, after) = match figures {
+            (Some(before), Some(after)) => (before, after),
+            (None, _) => return change.with(Verdict::Undecided, "the old run did not measure it"),
+            (_, None) => return change.with(Verdict::Undecided, "the new run did not measure it"),
+        };
+        let host = |side: Side, row: &Row| side.results.hosts.get(row.host).map(|host| host.id.clone());
+        let change = between(change, before, after, threshold);
+        if basis == Basis::Time && host(old, old_row) != host(new, new_row) {
+            return change.with(Verdict::NotComparable, "the times are from different hosts");
+        }
+        change
+    };
+    let mut comparison = rows::line_up((old, new), basis, columns, scope, judge);
+    rule.apply(&mut comparison.changes);
+    Ok(Comparison { source: source.to_owned(), threshold, ..comparison })
+}
+
+fn basis(old: Side, new: Side, source: &str, rule: &Rule) -> Result<Basis> {
+    if rule.by_instructions {
+        for (side, name) in [(old, source), (new, "the new run")] {
+            ensure!(
+                side.suite.rows.is_empty() || figures::has_instructions(side.suite),
+                "--by-instructions: {name} has no exact instruction counts for `{}`; run it with --counters, \
+                 on a machine with hardware counters or Valgrind",
+                side.suite.name
+            );
+        }
+        return Ok(Basis::Instructions);
+    }
+    // A build on its own has no ratio.
+    let is_by_time = |suite: &Suite| suite.compare_times || (suite.pairs.is_empty() && !suite.builds.is_empty());
+    Ok(if is_by_time(old.suite) || is_by_time(new.suite) { Basis::Time } else { Basis::Ratio })
+}
+
+/// The new run's ratios, and those of the old run whose builds are gone.
+fn ratio_columns(old: &Suite, new: &Suite) -> IndexSet<Column> {
+    let is_gone = |name: &String| new.builds.iter().all(|build| build.name != *name);
+    let gone = old.pairs.iter().filter(|pair| is_gone(&pair.of) || is_gone(&pair.to));
+    new.pairs.iter().chain(gone).map(|pair| (pair.of.clone(), Some(pair.to.clone()))).collect()
+}
+
+/// A digest changes with the last bit of a sum. But each run held its builds to one answer, within
+/// any tolerance, so one build with the same digest in both vouches for the others.
+fn answers_differ(old: &Row, new: &Row) -> bool {
+    fn answer<'a>(row: &'a Row, build: &str) -> Option<&'a String> {
+        row.builds.get(build).filter(|cell| cell.status == CellStatus::Ok)?.answer.as_ref()
+    }
+    let mut in_both = new.builds.keys().filter_map(|build| answer(old, build).zip(answer(new, build))).peekable();
+    in_both.peek().is_some() && in_both.all(|(old, new)| old != new)
+}
+
+fn between(change: Change, old: Figure, new: Figure, threshold: f64) -> Change {
+    let factor = new.value / old.value;
+    let noise = old.noise.zip(new.noise).map(|(old, new)| old + new);
+    let change = Change { old: Some(old.value), new: Some(new.value), factor: Some(factor), noise, ..change };
+    match (noise, old.is_noisy, new.is_noisy) {
+        (None, ..) => change.with(Verdict::Undecided, format!("a run has under {FEWEST_FOR_INTERVAL} rounds")),
+        (_, true, _) => change.with(Verdict::Noisy, "in the old run"),
+        (_, _, true) => change.with(Verdict::Noisy, "in the new run"),
+        (Some(noise), ..) => Change { verdict: direction(factor, noise, threshold), ..change },
+    }
+}
