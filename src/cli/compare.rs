@@ -27,7 +27,12 @@ pub struct CompareOptions {
 pub fn compare(options: &CompareOptions) -> Result<Outcome> {
     let (old, mut new) = (Results::load(&options.old)?, Results::load(&options.new)?);
     new.settings.allow_noisy = options.allow_noisy;
-    let mut compared = compare::compare_files(&old, new, &options.old.display().to_string(), &options.rule.rule())?;
+    let mut compared = compare::compare_files(
+        &old,
+        new,
+        &options.old.display().to_string(),
+        &options.rule.rule(),
+    )?;
     compared.remove_private_paths()?;
     output::show(&report::comparison::blocks(&compared))?;
     Ok(compare::outcome(&compared))

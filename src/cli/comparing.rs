@@ -7,6 +7,7 @@ use clap::Args;
 
 use super::values;
 use crate::results::Results;
+use crate::run::Request;
 use crate::run::kept::{self, Comparing, Kept};
 use crate::verdict::compare::Rule;
 
@@ -41,28 +42,39 @@ pub struct RuleOptions {
 
 impl ComparingOptions {
     /// Reads the earlier runs now, since this one may be about to replace them.
-    pub fn load(&self, overwrite: bool) -> Result<Comparing> {
+    pub fn add_to(&self, mut request: Request, overwrite: bool) -> Result<Request> {
         let rule = self.rule.rule();
-        ensure!(self.baseline.is_some() || !rule.by_instructions, "--by-instructions needs --baseline FILE");
         ensure!(
-            self.baseline.is_some() || self.against.is_some() || (rule.threshold.is_none() && rule.accept.is_empty()),
+            self.baseline.is_some() || !rule.by_instructions,
+            "--by-instructions needs --baseline FILE"
+        );
+        ensure!(
+            self.baseline.is_some()
+                || self.against.is_some()
+                || (rule.threshold.is_none() && rule.accept.is_empty()),
             "--regression-threshold and --accept need something to compare with; give --against DIR or --baseline FILE"
         );
         if let Some(folder) = &self.save_builds {
             kept::require_room(folder, overwrite)?;
         }
-        let baseline = |file: &PathBuf| Results::load(file).map(|old| (file.display().to_string(), old));
-        Ok(Comparing {
+        let baseline =
+            |file: &PathBuf| Results::load(file).map(|old| (file.display().to_string(), old));
+        request.comparing = Comparing {
             baseline: self.baseline.as_ref().map(baseline).transpose().context("--baseline")?,
             against: self.against.as_deref().map(Kept::open).transpose().context("--against")?,
             save_builds: self.save_builds.clone(),
             rule,
-        })
+        };
+        Ok(request)
     }
 }
 
 impl RuleOptions {
     pub fn rule(&self) -> Rule {
-        Rule { threshold: self.regression_threshold, accept: self.accept.clone(), by_instructions: self.by_instructions }
+        Rule {
+            threshold: self.regression_threshold,
+            accept: self.accept.clone(),
+            by_instructions: self.by_instructions,
+        }
     }
 }

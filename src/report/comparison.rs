@@ -22,7 +22,9 @@ pub fn blocks(results: &Results) -> Vec<Block> {
             blocks.push(Block::Facts(conditions(comparison)));
             blocks.extend(grid(comparison, &columns, &means).map(Block::Grid));
             blocks.push(Block::Notes(notes(suite, comparison, &columns, &means)));
-            blocks.extend(comparison.changes.iter().flat_map(|change| hot_loops(suite, change)).flatten());
+            blocks.extend(
+                comparison.changes.iter().flat_map(|change| hot_loops(suite, change)).flatten(),
+            );
         }
     }
     if !blocks.is_empty() {
@@ -38,7 +40,9 @@ fn conditions(comparison: &Comparison) -> Vec<(String, String)> {
         Basis::Ratio => format!("time ratios; {noise}"),
         Basis::Time => format!("times; {noise}"),
         Basis::Instructions => format!("instructions a call; a change counts beyond {threshold}"),
-        Basis::KeptBuilds => format!("kept builds, timed beside today's; a change counts beyond {threshold}"),
+        Basis::KeptBuilds => {
+            format!("kept builds, timed beside today's; a change counts beyond {threshold}")
+        }
     };
     let mut facts = vec![("compared".to_owned(), compared)];
     for (label, is_same) in [("same compiler hash", true), ("other compiler hash", false)] {
@@ -47,7 +51,9 @@ fn conditions(comparison: &Comparison) -> Vec<(String, String)> {
         facts.extend((!builds.is_empty()).then(|| (label.to_owned(), builds.join(", "))));
     }
     let differences = comparison.differences.iter();
-    facts.extend(differences.map(|one| (one.what.clone(), format!("was {}; now {}", one.old, one.new))));
+    facts.extend(
+        differences.map(|one| (one.what.clone(), format!("was {}; now {}", one.old, one.new))),
+    );
     facts
 }
 
@@ -55,10 +61,16 @@ fn conditions(comparison: &Comparison) -> Vec<(String, String)> {
 fn grid(comparison: &Comparison, columns: &IndexSet<Column>, means: &[Geomean]) -> Option<Grid> {
     let mut groups = IndexMap::<Option<&str>, IndexMap<&str, Vec<&Change>>>::new();
     for change in &comparison.changes {
-        groups.entry(change.group.as_deref()).or_default().entry(&change.kernel).or_default().push(change);
+        groups
+            .entry(change.group.as_deref())
+            .or_default()
+            .entry(&change.kernel)
+            .or_default()
+            .push(change);
     }
     let line = |label: &str, cell: &dyn Fn(Column) -> Option<Cell>| -> Vec<Cell> {
-        let cells = columns.iter().map(|&column| cell(column).unwrap_or_else(|| Tone::Quiet.cell("-")));
+        let cells =
+            columns.iter().map(|&column| cell(column).unwrap_or_else(|| Tone::Quiet.cell("-")));
         std::iter::once(label.into()).chain(cells).collect()
     };
     let geomean_line = |label: &str, group: Option<&str>| {
@@ -77,18 +89,25 @@ fn grid(comparison: &Comparison, columns: &IndexSet<Column>, means: &[Geomean]) 
         if rows.is_empty() {
             continue;
         }
-        lines.extend(group.or(has_groups.then_some("ungrouped")).map(|name| Line::Group(name.to_owned())));
+        lines.extend(
+            group.or(has_groups.then_some("ungrouped")).map(|name| Line::Group(name.to_owned())),
+        );
         for (kernel, changes) in rows {
-            let cell = |column: Column| changes.iter().find(|change| change.column() == column).map(|one| cell(one));
+            let cell = |column: Column| {
+                changes.iter().find(|change| change.column() == column).map(|one| cell(one))
+            };
             lines.push(Line::Cells(line(kernel, &cell)));
         }
-        lines.extend(group.and_then(|group| geomean_line("geomean", Some(group))).map(Line::Subtotal));
+        lines.extend(
+            group.and_then(|group| geomean_line("geomean", Some(group))).map(Line::Subtotal),
+        );
     }
     if lines.is_empty() {
         return None;
     }
     lines.extend(geomean_line("geomean (in common)", None).map(Line::Total));
-    let headings = std::iter::once("change".to_owned()).chain(columns.iter().copied().map(heading)).collect();
+    let headings =
+        std::iter::once("change".to_owned()).chain(columns.iter().copied().map(heading)).collect();
     Some(Grid { headings, lines, prose: Vec::new() })
 }
 
@@ -105,7 +124,9 @@ fn cell(change: &Change) -> Cell {
 fn figure(verdict: Verdict, factor: Option<f64>) -> Cell {
     tone(verdict).cell(match (verdict, factor) {
         (Verdict::Level, Some(factor)) => format!("({})", signed(factor)),
-        (Verdict::Slower | Verdict::Faster, Some(factor)) => format!("{} {}", signed(factor), word(verdict)),
+        (Verdict::Slower | Verdict::Faster, Some(factor)) => {
+            format!("{} {}", signed(factor), word(verdict))
+        }
         _ => word(verdict).to_owned(),
     })
 }
@@ -140,7 +161,12 @@ fn tone(verdict: Verdict) -> Tone {
     }
 }
 
-fn notes(suite: &Suite, comparison: &Comparison, columns: &IndexSet<Column>, means: &[Geomean]) -> Vec<Cell> {
+fn notes(
+    suite: &Suite,
+    comparison: &Comparison,
+    columns: &IndexSet<Column>,
+    means: &[Geomean],
+) -> Vec<Cell> {
     let mut notes = Vec::new();
     let mut alike = IndexMap::<_, IndexMap<&str, Vec<Column>>>::new();
     for change in &comparison.changes {
@@ -148,19 +174,28 @@ fn notes(suite: &Suite, comparison: &Comparison, columns: &IndexSet<Column>, mea
             Verdict::Level => {}
             Verdict::Slower | Verdict::Faster => notes.push(moved(comparison, change)),
             verdict => {
-                let kernels = alike.entry((verdict, change.reason.as_deref(), change.accepted)).or_default();
+                let kernels =
+                    alike.entry((verdict, change.reason.as_deref(), change.accepted)).or_default();
                 kernels.entry(&change.kernel).or_default().push(change.column());
             }
         }
     }
     for mean in means.iter().filter(|mean| mean.verdict == Verdict::Slower && mean.rows > 1) {
         let (group, column) = (mean.group.unwrap_or(&suite.name), heading(mean.column));
-        notes.push(Tone::Bad.cell(format!("slower: the geomean of {group}, {column}, by {}", signed(mean.factor))));
+        notes.push(
+            Tone::Bad.cell(format!(
+                "slower: the geomean of {group}, {column}, by {}",
+                signed(mean.factor)
+            )),
+        );
     }
     for ((verdict, reason, accepted), kernels) in alike {
         let name = |(kernel, within): (&&str, &Vec<Column>)| match within.len() == columns.len() {
             true => (*kernel).to_owned(),
-            false => format!("{kernel} ({})", within.iter().copied().map(heading).collect::<Vec<_>>().join(", ")),
+            false => format!(
+                "{kernel} ({})",
+                within.iter().copied().map(heading).collect::<Vec<_>>().join(", ")
+            ),
         };
         let names: Vec<String> = kernels.iter().map(name).collect();
         let text = match verdict {
@@ -216,12 +251,18 @@ fn moved(comparison: &Comparison, change: &Change) -> Cell {
         show(change.new)
     );
     match (change.interval, change.noise) {
-        (Some((low, high)), _) => text += &format!("; interval {} to {}", signed(low), signed(high)),
+        (Some((low, high)), _) => {
+            text += &format!("; interval {} to {}", signed(low), signed(high))
+        }
         (None, Some(noise)) if noise > 0.0 => text += &format!("; noise {}", units::percent(noise)),
         _ => {}
     }
     let fresh = comparison.samples.get(&change.kernel).map_or(0, |samples| {
-        samples.confirmation.iter().filter(|round| round.samples.contains_key(&change.build)).count()
+        samples
+            .confirmation
+            .iter()
+            .filter(|round| round.samples.contains_key(&change.build))
+            .count()
     });
     if fresh > 0 {
         text += &format!("; confirmed on {fresh} fresh rounds");
@@ -234,7 +275,10 @@ fn hot_loops(_suite: &Suite, _change: &Change) -> Option<Vec<Block>> {
 }
 
 fn conclusion(results: &Results) -> Cell {
-    let comparisons = results.suites.iter().flat_map(|suite| suite.comparisons.iter().map(move |one| (suite, one)));
+    let comparisons = results
+        .suites
+        .iter()
+        .flat_map(|suite| suite.comparisons.iter().map(move |one| (suite, one)));
     let mut rows = IndexMap::<&str, IndexSet<(&str, &str)>>::new();
     for (suite, comparison) in comparisons {
         for change in &comparison.changes {
@@ -244,14 +288,20 @@ fn conclusion(results: &Results) -> Cell {
             }
         }
     }
-    let counts: Vec<String> = rows.iter().map(|(label, rows)| format!("{} {label}", rows.len())).collect();
-    let counts = if counts.is_empty() { String::new() } else { format!(" Rows: {}.", counts.join(", ")) };
+    let counts: Vec<String> =
+        rows.iter().map(|(label, rows)| format!("{} {label}", rows.len())).collect();
+    let counts =
+        if counts.is_empty() { String::new() } else { format!(" Rows: {}.", counts.join(", ")) };
     match compare::outcome(results) {
         Outcome::Clean => Tone::Good.cell(format!("The comparison passes.{counts}")),
         Outcome::Inconclusive if compare::is_all_new(results) => {
             Tone::Warning.cell("The comparison is inconclusive: the runs have nothing in common.")
         }
-        Outcome::Inconclusive => Tone::Warning.cell(format!("The comparison is inconclusive.{counts}")),
-        _ => Tone::Bad.cell(format!("The comparison fails.{counts} If a change is intended, give --accept KERNEL.")),
+        Outcome::Inconclusive => {
+            Tone::Warning.cell(format!("The comparison is inconclusive.{counts}"))
+        }
+        _ => Tone::Bad.cell(format!(
+            "The comparison fails.{counts} If a change is intended, give --accept KERNEL."
+        )),
     }
 }

@@ -40,8 +40,12 @@ impl Finding {
     }
 
     fn timed(row: &Row, ratio: &Ratio, limits: Limits) -> Self {
-        let time = |build| Some(stats::median(&estimate::round_times(&row.rounds, build, row.clock)));
-        Self(limits.judge(Change { old: time(&ratio.to), new: time(&ratio.of), ..Change::default() }, ratio))
+        let time =
+            |build| Some(stats::median(&estimate::round_times(&row.rounds, build, row.clock)));
+        Self(limits.judge(
+            Change { old: time(&ratio.to), new: time(&ratio.of), ..Change::default() },
+            ratio,
+        ))
     }
 }
 
@@ -56,9 +60,13 @@ impl Match<'_> {
             row.builds.get(build).filter(|cell| cell.status == CellStatus::Refused)?.reason.as_ref()
         };
         let build = &self.twin.build;
-        let of_today = reason(build).map(|reason| Finding::of(Verdict::Refused, format!("{build}: {reason}")));
+        let of_today =
+            reason(build).map(|reason| Finding::of(Verdict::Refused, format!("{build}: {reason}")));
         of_today.or_else(|| {
-            Some(Finding::of(Verdict::NotComparable, format!("the kept build failed: {}", reason(&self.twin.guest())?)))
+            Some(Finding::of(
+                Verdict::NotComparable,
+                format!("the kept build failed: {}", reason(&self.twin.guest())?),
+            ))
         })
     }
 
@@ -68,7 +76,10 @@ impl Match<'_> {
             return Err(failure.into());
         }
         estimate::ratio(row, &Pair::new(&self.twin.build, &self.twin.guest()), miss_rate)
-            .ok_or_else(|| Finding::of(Verdict::Undecided, "its code has changed, and nothing was timed").into())
+            .ok_or_else(|| {
+                Finding::of(Verdict::Undecided, "its code has changed, and nothing was timed")
+                    .into()
+            })
     }
 }
 
@@ -81,18 +92,19 @@ pub fn judge(
     (limits, pause): (Limits, Duration),
     findings: &mut Findings,
 ) -> Result<Vec<Row>> {
-    let mut settle = |open: &mut Vec<Match>, timed: &Suite, miss_rate, goes_on: &dyn Fn(&Ratio) -> bool| {
-        open.retain(|one| {
-            let row = &timed.rows[one.row];
-            let finding = match one.ratio(row, miss_rate) {
-                Ok(ratio) if goes_on(&ratio) => return true,
-                Ok(ratio) => Finding::timed(row, &ratio, limits),
-                Err(finding) => *finding,
-            };
-            findings.insert(one.key(timed), finding);
-            false
-        });
-    };
+    let mut settle =
+        |open: &mut Vec<Match>, timed: &Suite, miss_rate, goes_on: &dyn Fn(&Ratio) -> bool| {
+            open.retain(|one| {
+                let row = &timed.rows[one.row];
+                let finding = match one.ratio(row, miss_rate) {
+                    Ok(ratio) if goes_on(&ratio) => return true,
+                    Ok(ratio) => Finding::timed(row, &ratio, limits),
+                    Err(finding) => *finding,
+                };
+                findings.insert(one.key(timed), finding);
+                false
+            });
+        };
     settle(&mut open, document, FIRST_MISS_RATE, &|ratio| limits.is_suspect(ratio));
 
     let mut fresh = without_rounds(document);
@@ -121,7 +133,11 @@ pub fn judge(
 /// With no subject either, so that the control sits these rounds out.
 fn without_rounds(document: &Suite) -> Suite {
     let row = |row: &Row| Row { kernel: row.kernel.clone(), check: row.check, ..Row::default() };
-    Suite { builds: document.builds.clone(), rows: document.rows.iter().map(row).collect(), ..Suite::default() }
+    Suite {
+        builds: document.builds.clone(),
+        rows: document.rows.iter().map(row).collect(),
+        ..Suite::default()
+    }
 }
 
 /// Leaves only these matches standing, and gives their rows.

@@ -4,7 +4,7 @@ use anyhow::{Context, Result, ensure};
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
-use super::{Likeness, native, signature};
+use super::{Likeness, native, python, signature};
 use crate::results::Results;
 use crate::suite::Suite;
 
@@ -32,6 +32,7 @@ pub struct KeptSuite {
 #[serde(rename_all = "lowercase")]
 pub enum Code {
     Native(native::Code),
+    Python(python::Code),
 }
 
 impl Description {
@@ -41,7 +42,12 @@ impl Description {
             suite.comparisons.clear();
             suite.rows.iter_mut().for_each(|row| row.rounds.clear());
         }
-        Self { builds_format: FORMAT, architecture: std::env::consts::ARCH.to_owned(), suites, results }
+        Self {
+            builds_format: FORMAT,
+            architecture: std::env::consts::ARCH.to_owned(),
+            suites,
+            results,
+        }
     }
 
     pub fn parse(text: &str) -> Result<Self> {
@@ -50,7 +56,8 @@ impl Description {
             builds_format: u32,
         }
         let Header { builds_format } = serde_json::from_str(text).map_err(|error| {
-            let cause = if error.is_eof() { "cut short" } else { "not a description of kept builds" };
+            let cause =
+                if error.is_eof() { "cut short" } else { "not a description of kept builds" };
             anyhow::Error::new(error).context(format!("it is {cause}"))
         })?;
         ensure!(
@@ -67,6 +74,7 @@ impl Description {
     pub fn files(&self) -> impl Iterator<Item = &String> {
         self.suites.iter().flat_map(|suite| suite.builds.values()).flat_map(|code| match code {
             Code::Native(code) => code.files(),
+            Code::Python(code) => code.files(),
         })
     }
 }
@@ -74,7 +82,8 @@ impl Description {
 impl KeptSuite {
     /// With no builds yet.
     pub fn of(suite: &Suite) -> Self {
-        let signatures = suite.rows.iter().map(|row| (row.name.clone(), signature::of(row, suite))).collect();
+        let signatures =
+            suite.rows.iter().map(|row| (row.name.clone(), signature::of(row, suite))).collect();
         Self { name: suite.name.clone(), signatures, builds: IndexMap::new() }
     }
 }
@@ -84,6 +93,8 @@ impl Code {
     pub fn likeness(&self, other: &Self, kernel: &str) -> Likeness {
         match (self, other) {
             (Self::Native(one), Self::Native(other)) => one.likeness(other, kernel),
+            (Self::Python(one), Self::Python(other)) => one.likeness(other, kernel),
+            _ => Likeness::Different,
         }
     }
 }

@@ -34,9 +34,13 @@ impl Kept {
     pub fn open(folder: &Path) -> Result<Self> {
         let name = folder.display().to_string();
         let path = folder.join(DESCRIPTION);
-        ensure!(path.is_file(), "{name} holds no kept builds; --save-builds DIR makes such a folder");
-        let description = (read(&path).and_then(|bytes| Description::parse(std::str::from_utf8(&bytes)?)))
-            .with_context(|| format!("cannot read the kept builds in {}", path.display()))?;
+        ensure!(
+            path.is_file(),
+            "{name} holds no kept builds; --save-builds DIR makes such a folder"
+        );
+        let description = (read(&path)
+            .and_then(|bytes| Description::parse(std::str::from_utf8(&bytes)?)))
+        .with_context(|| format!("cannot read the kept builds in {}", path.display()))?;
         Ok(Self { name, folder: folder.to_owned(), description })
     }
 
@@ -48,9 +52,11 @@ impl Kept {
 
     /// Copies a kept file to `name` below `folder`, so that what was checked is what runs.
     pub fn restore(&self, sha256: &str, folder: &Path, name: &str) -> Result<PathBuf> {
-        let is_below = Path::new(name).components().all(|part| matches!(part, Component::Normal(_)));
+        let is_below =
+            Path::new(name).components().all(|part| matches!(part, Component::Normal(_)));
         ensure!(is_below, "`{name}` is no name for a kept file");
-        let bytes = read(&object(&self.folder, sha256)?).with_context(|| format!("its {name} is lost"))?;
+        let bytes =
+            read(&object(&self.folder, sha256)?).with_context(|| format!("its {name} is lost"))?;
         ensure!(digest::of_bytes(&bytes) == sha256, "its {name} has changed since it was kept");
         let path = folder.join(name);
         fs_err::create_dir_all(path.with_file_name(""))?;
@@ -88,8 +94,14 @@ impl Staging {
             for sha256 in &files {
                 write_atomically(&object(folder, sha256)?, &fs_err::read(staged.join(sha256))?)?;
             }
-            write_atomically(&folder.join(DESCRIPTION), (serde_json::to_string_pretty(description)? + "\n").as_bytes())?;
-            let unused = replaced.iter().flat_map(|kept| kept.description.files()).filter(|old| !files.contains(old));
+            write_atomically(
+                &folder.join(DESCRIPTION),
+                (serde_json::to_string_pretty(description)? + "\n").as_bytes(),
+            )?;
+            let unused = replaced
+                .iter()
+                .flat_map(|kept| kept.description.files())
+                .filter(|old| !files.contains(old));
             for path in unused.filter_map(|sha256| object(folder, sha256).ok()) {
                 // The builds are safe by now, and a file that stays does no harm.
                 let _ = std::fs::remove_file(path);
@@ -104,7 +116,9 @@ impl Staging {
 pub fn require_room(folder: &Path, overwrite: bool) -> Result<()> {
     let shown = folder.display();
     if folder.join(DESCRIPTION).symlink_metadata().is_ok() {
-        Kept::open(folder).with_context(|| format!("--save-builds will not replace the {DESCRIPTION} in {shown}"))?;
+        Kept::open(folder).with_context(|| {
+            format!("--save-builds will not replace the {DESCRIPTION} in {shown}")
+        })?;
         ensure!(overwrite, "{shown} already holds kept builds; give --overwrite to replace them");
     }
     let objects = std::path::absolute(folder.join(OBJECTS))?;
@@ -114,7 +128,10 @@ pub fn require_room(folder: &Path, overwrite: bool) -> Result<()> {
 }
 
 fn object(folder: &Path, sha256: &str) -> Result<PathBuf> {
-    ensure!(hex::decode(sha256).is_ok_and(|bytes| bytes.len() == 32), "`{sha256}` is not a SHA-256");
+    ensure!(
+        hex::decode(sha256).is_ok_and(|bytes| bytes.len() == 32),
+        "`{sha256}` is not a SHA-256"
+    );
     Ok(folder.join(OBJECTS).join(sha256))
 }
 

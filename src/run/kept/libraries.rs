@@ -16,12 +16,16 @@ const C_RUNTIME: [&str; 9] =
     ["libc", "libm", "libmvec", "libdl", "librt", "libpthread", "libutil", "libresolv", "libgcc_s"];
 
 /// By file name, where the dynamic linker finds each library; `None` for the C runtime's own.
-pub fn loaded_with(image: &Path, environment: &HashMap<String, OsString>) -> Result<IndexMap<String, Option<PathBuf>>> {
+pub fn loaded_with(
+    image: &Path,
+    environment: &HashMap<String, OsString>,
+) -> Result<IndexMap<String, Option<PathBuf>>> {
     let needed = elf::needed(&fs_err::read(image)?)?;
     if needed.iter().all(|name| is_c_runtime(name)) {
         return Ok(needed.into_iter().map(|name| (name, None)).collect());
     }
-    let listing = Command::new("ldd").arg(image).envs(environment).output().context("cannot run ldd")?;
+    let listing =
+        Command::new("ldd").arg(image).envs(environment).output().context("cannot run ldd")?;
     // A line is `name => path (address)`, or `path (address)` for a library that is named by its path.
     let library = |line: &str| {
         let line = line.trim().rsplit_once(" (")?.0;
@@ -36,11 +40,14 @@ pub fn loaded_with(image: &Path, environment: &HashMap<String, OsString>) -> Res
 /// the kept copy would load whatever is at that path today.
 pub fn portable(path: &Path) -> Result<Vec<u8>> {
     let mut bytes = fs_err::read(path)?;
-    let strings = elf::parse(&bytes)?.section_by_name(".dynstr").and_then(|section| section.file_range());
+    let strings =
+        elf::parse(&bytes)?.section_by_name(".dynstr").and_then(|section| section.file_range());
     let Some((start, size)) = strings else { return Ok(bytes) };
     for needed in elf::needed(&bytes)?.iter().filter(|needed| needed.contains('/')) {
         let (old, new) = (format!("{needed}\0"), format!("{}\0", file_name(needed)));
-        let strings = bytes.get_mut(start as usize..(start + size) as usize).context("its strings are cut short")?;
+        let strings = bytes
+            .get_mut(start as usize..(start + size) as usize)
+            .context("its strings are cut short")?;
         if let Some(at) = strings.windows(old.len()).position(|window| window == old.as_bytes()) {
             strings[at..at + new.len()].copy_from_slice(new.as_bytes());
         }

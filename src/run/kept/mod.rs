@@ -5,6 +5,7 @@ mod description;
 mod folder;
 mod libraries;
 mod native;
+mod python;
 mod signature;
 mod twins;
 
@@ -46,11 +47,15 @@ pub trait Keepable: Sized {
     fn describe(&self, run: &Run, suite: &Suite, staging: &mut Staging) -> Result<Code>;
 
     /// This build's twin, from what was kept of it. An error says why it no longer fits.
-    fn revive(&self, run: &Run, suite: &Suite, kept: &Kept, code: &Code) -> Result<Self>;
+    fn revive(&self, run: &Run, kept: &Kept, code: &Code) -> Result<Self>;
 }
 
 /// Notes today's builds for `--save-builds`, and appends their twins from `--against` to `targets`.
-pub fn join<'a, T: Keepable>(run: &Run<'a>, chosen: &Chosen, targets: &mut Vec<T>) -> Result<Twins<'a>> {
+pub fn join<'a, T: Keepable>(
+    run: &Run<'a>,
+    chosen: &Chosen,
+    targets: &mut Vec<T>,
+) -> Result<Twins<'a>> {
     let Comparing { against, save_builds, .. } = &run.request.comparing;
     let suite = &chosen.suite;
     let mut twins = Twins::new(run.request);
@@ -62,20 +67,27 @@ pub fn join<'a, T: Keepable>(run: &Run<'a>, chosen: &Chosen, targets: &mut Vec<T
         staging.open(run.workspace)?;
     }
     let mut today = KeptSuite::of(suite);
-    for (position, column) in chosen.lineup.columns.iter().enumerate().filter(|(_, column)| column.name() != CONTROL) {
+    for (position, column) in
+        chosen.lineup.columns.iter().enumerate().filter(|(_, column)| column.name() != CONTROL)
+    {
         let name = column.name();
         let code = targets[position].describe(run, suite, staging)?;
-        if let Some((kept, old)) = against.as_ref().and_then(|kept| Some((kept, kept.description.suite(&suite.name)?)))
+        if let Some((kept, old)) =
+            against.as_ref().and_then(|kept| Some((kept, kept.description.suite(&suite.name)?)))
             && let Some(old_code) = old.builds.get(name)
         {
-            let revived = kept.require_this_machine().and_then(|()| targets[position].revive(run, suite, kept, old_code));
+            let revived = kept
+                .require_this_machine()
+                .and_then(|()| targets[position].revive(run, kept, old_code));
             let revived = revived.map(|target| {
                 targets.push(target);
                 targets.len() - 1
             });
             let likeness = |row: &suite::Row| match (&revived, old.signatures.get(&row.name)) {
                 (Err(error), _) => Likeness::Unfit(format!("{error:#}")),
-                (_, Some(was)) if *was == today.signatures[&row.name] => code.likeness(old_code, &row.kernel.name),
+                (_, Some(was)) if *was == today.signatures[&row.name] => {
+                    code.likeness(old_code, &row.kernel.name)
+                }
                 (_, was) => Likeness::Unfit(format!(
                     "its signature was {}, and is now {}",
                     was.map_or("not kept", String::as_str),
@@ -83,7 +95,12 @@ pub fn join<'a, T: Keepable>(run: &Run<'a>, chosen: &Chosen, targets: &mut Vec<T
                 )),
             };
             let rows = suite.rows.iter().map(likeness).collect();
-            twins.all.push(Twin { build: name.to_owned(), today: position, kept: revived.ok(), rows });
+            twins.all.push(Twin {
+                build: name.to_owned(),
+                today: position,
+                kept: revived.ok(),
+                rows,
+            });
         }
         today.builds.insert(name.to_owned(), code);
     }
@@ -96,13 +113,15 @@ impl Comparing {
     pub fn require_fit(&self, chosen: &[Chosen]) -> Result<()> {
         for Chosen { suite, .. } in chosen {
             ensure!(
-                matches!(suite.kind(), Kind::Native | Kind::Python) || (self.against.is_none() && self.save_builds.is_none()),
+                matches!(suite.kind(), Kind::Native | Kind::Python)
+                    || (self.against.is_none() && self.save_builds.is_none()),
                 "the builds of `{}` are commands, which cannot be kept; use --json and --baseline",
                 suite.name
             );
         }
         let against = self.against.iter().map(|kept| (&kept.name, &kept.description.results));
-        let earlier: Vec<_> = self.baseline.iter().map(|(name, old)| (name, old)).chain(against).collect();
+        let earlier: Vec<_> =
+            self.baseline.iter().map(|(name, old)| (name, old)).chain(against).collect();
         for (name, old) in &earlier {
             let held: Vec<&str> = old.suites.iter().map(|suite| &*suite.name).collect();
             ensure!(
@@ -115,10 +134,16 @@ impl Comparing {
         if chosen.iter().any(|chosen| chosen.selected.is_empty()) {
             return Ok(());
         }
-        let old_rows = earlier.iter().flat_map(|(_, old)| &old.suites).flat_map(|suite| &suite.rows);
-        let declared = chosen.iter().flat_map(|chosen| &chosen.suite.manifest.kernel).map(|kernel| &kernel.name);
+        let old_rows =
+            earlier.iter().flat_map(|(_, old)| &old.suites).flat_map(|suite| &suite.rows);
+        let declared = chosen
+            .iter()
+            .flat_map(|chosen| &chosen.suite.manifest.kernel)
+            .map(|kernel| &kernel.name);
         let selected = chosen.iter().flat_map(|chosen| &chosen.selected);
-        self.rule.require_known(old_rows.map(|row| &row.kernel).chain(declared).chain(selected).map(String::as_str))
+        self.rule.require_known(
+            old_rows.map(|row| &row.kernel).chain(declared).chain(selected).map(String::as_str),
+        )
     }
 }
 
@@ -128,12 +153,15 @@ pub fn conclude(request: &Request, results: &mut Results) -> Result<()> {
     for index in 0..results.suites.len() {
         let mut comparisons = std::mem::take(&mut results.suites[index].comparisons);
         let new = Side { results, suite: &results.suites[index] };
-        let old = against.as_ref().and_then(|kept| Side::named(&kept.description.results, &new.suite.name));
+        let old = against
+            .as_ref()
+            .and_then(|kept| Side::named(&kept.description.results, &new.suite.name));
         if let Some((comparison, old)) = comparisons.first_mut().zip(old) {
             comparison.differences = conditions::differences(old, new, comparison.basis);
         }
         if let Some((source, old)) = baseline {
-            comparisons.push(in_scope(request, |scope| compare_suite(old, new, source, rule, scope))?);
+            comparisons
+                .push(in_scope(request, |scope| compare_suite(old, new, source, rule, scope))?);
         }
         results.suites[index].comparisons = comparisons;
     }
@@ -150,7 +178,9 @@ pub fn save(run: &Run, results: &Results) -> Result<()> {
 /// Gives `work` the earlier rows and builds that this run's options would have taken.
 fn in_scope<T>(request: &Request, work: impl FnOnce(Scope) -> T) -> T {
     let takes_row = |row: &results::Row| {
-        let value = |(axis, label): (&String, &String)| (axis.clone(), AxisValue::Plain(Value::Text(label.clone())));
+        let value = |(axis, label): (&String, &String)| {
+            (axis.clone(), AxisValue::Plain(Value::Text(label.clone())))
+        };
         let name = crate::verdict::compare::kernel_of(&row.kernel).to_owned();
         let entry = suite::Row {
             name: row.kernel.clone(),

@@ -36,12 +36,21 @@ struct KeptLibrary {
 
 impl Code {
     pub fn files(&self) -> Vec<&String> {
-        self.libraries.iter().flat_map(|library| &library.images).chain(self.loads.values().flatten()).collect()
+        self.libraries
+            .iter()
+            .flat_map(|library| &library.images)
+            .chain(self.loads.values().flatten())
+            .collect()
     }
 
     pub fn likeness(&self, other: &Self, kernel: &str) -> Likeness {
-        let is_alike = self.kept_loads() == other.kept_loads() && self.env == other.env && self.repeat == other.repeat;
-        match (is_alike, self.images(kernel) == other.images(kernel) && self.symbols == other.symbols) {
+        let is_alike = self.kept_loads() == other.kept_loads()
+            && self.env == other.env
+            && self.repeat == other.repeat;
+        match (
+            is_alike,
+            self.images(kernel) == other.images(kernel) && self.symbols == other.symbols,
+        ) {
             (true, true) => Likeness::Identical,
             (true, false) => Likeness::UpToTheCode,
             (false, _) => Likeness::Different,
@@ -63,11 +72,16 @@ impl Keepable for Target {
         let mut kept = Vec::new();
         for Library { kernel, images, .. } in &self.built.libraries {
             let images = images.iter().map(|image| staging.add(&libraries::portable(image)?));
-            kept.push(KeptLibrary { kernel: kernel.clone(), images: images.collect::<Result<_>>()? });
+            kept.push(KeptLibrary {
+                kernel: kernel.clone(),
+                images: images.collect::<Result<_>>()?,
+            });
         }
         let mut symbols = self.build.symbols.clone();
         let kernels = suite.manifest.kernel.iter();
-        symbols.extend(kernels.map(|kernel| (kernel.name.clone(), self.build.symbol(kernel).to_owned())));
+        symbols.extend(
+            kernels.map(|kernel| (kernel.name.clone(), self.build.symbol(kernel).to_owned())),
+        );
         Ok(description::Code::Native(Code {
             libraries: kept,
             loads: loads(self, staging)?,
@@ -79,8 +93,7 @@ impl Keepable for Target {
         }))
     }
 
-    fn revive(&self, run: &Run, _: &Suite, kept: &Kept, code: &description::Code) -> Result<Self> {
-        #[allow(irrefutable_let_patterns)]
+    fn revive(&self, run: &Run, kept: &Kept, code: &description::Code) -> Result<Self> {
         let description::Code::Native(code) = code else { bail!("it is not a native build") };
         let folder = run.workspace.new_folder()?;
         let beside = folder.join("libraries");
@@ -91,7 +104,9 @@ impl Keepable for Target {
         let mut built = Built::default();
         for (number, KeptLibrary { kernel, images }) in code.libraries.iter().enumerate() {
             anyhow::ensure!(!images.is_empty(), "it has a library with no file");
-            let restore = |sha256: &String| kept.restore(sha256, &folder.join(format!("{number}-{sha256:.8}")), "library");
+            let restore = |sha256: &String| {
+                kept.restore(sha256, &folder.join(format!("{number}-{sha256:.8}")), "library")
+            };
             built.libraries.push(Library {
                 kernel: kernel.clone(),
                 images: images.iter().map(restore).collect::<Result<_>>()?,
@@ -104,7 +119,8 @@ impl Keepable for Target {
             env: code.env.clone(),
             ..self.build.clone()
         };
-        let recipe = Recipe { repeat: code.repeat.clone(), empty: code.empty.clone(), ..Recipe::default() };
+        let recipe =
+            Recipe { repeat: code.repeat.clone(), empty: code.empty.clone(), ..Recipe::default() };
         let twin = Self::new(build, recipe, built)?;
         // An old-style run path outranks the kept copies.
         for (name, sha256) in loads(&twin, &mut Staging::default())? {

@@ -18,7 +18,12 @@ pub fn of(row: &Row, suite: &Suite) -> String {
         Argument::Length(_) => "len".to_owned(),
         Argument::State => "state".to_owned(),
     };
-    let mut text = format!("({})", row.arguments.iter().map(argument).collect::<Vec<_>>().join(", "));
+    let mut text =
+        format!("({})", row.arguments.iter().map(argument).collect::<Vec<_>>().join(", "));
+    if kernel.is_python() {
+        let (module, function) = crate::python::entry_point(kernel);
+        text = format!("{module}:{function}()");
+    }
     text.extend(kernel.returns.map(|kind: Scalar| format!(" -> {kind}")));
     for (role, hook) in ["setup", "reset", "answer", "teardown"].into_iter().zip(kernel.hooks()) {
         text.extend(hook.map(|hook| format!(", {role} `{hook}`")));

@@ -60,7 +60,12 @@ impl<'a> Twins<'a> {
     }
 
     /// [`pipeline::verify_and_measure`], with the kept builds in the same rounds.
-    pub fn verify_and_measure(&self, crew: &mut dyn Crew, rows: &[Row], document: &mut results::Suite) -> Result<()> {
+    pub fn verify_and_measure(
+        &self,
+        crew: &mut dyn Crew,
+        rows: &[Row],
+        document: &mut results::Suite,
+    ) -> Result<()> {
         let Request { settings, comparing, .. } = self.request;
         let Some(kept) = &comparing.against else {
             return pipeline::verify_and_measure(crew, rows, document, settings).map(drop);
@@ -68,7 +73,8 @@ impl<'a> Twins<'a> {
         let started = Instant::now();
         let nothing = results::Suite::default();
         let old = &kept.description.results;
-        let old = Side::named(old, &document.name).unwrap_or(Side { results: old, suite: &nothing });
+        let old =
+            Side::named(old, &document.name).unwrap_or(Side { results: old, suite: &nothing });
         let threshold = comparing.rule.threshold(Basis::KeptBuilds);
 
         let own_builds = document.builds.len();
@@ -76,7 +82,14 @@ impl<'a> Twins<'a> {
         let matches = self.invite(crew, rows, document, old.suite, &mut findings)?;
         let mut scheduler = pipeline::verify_and_measure(crew, rows, document, settings)?;
         let limits = Limits { threshold, noise_limit: settings.noise_limit };
-        let fresh = confirm::judge(crew, &mut scheduler, document, matches, (limits, self.pause), &mut findings)?;
+        let fresh = confirm::judge(
+            crew,
+            &mut scheduler,
+            document,
+            matches,
+            (limits, self.pause),
+            &mut findings,
+        )?;
         let samples = dismiss(document, own_builds, fresh);
         document.measure_seconds = started.elapsed().as_secs_f64();
 
@@ -96,10 +109,14 @@ impl<'a> Twins<'a> {
     ) -> Result<Vec<Match<'_>>> {
         for twin in self.all.iter().filter(|twin| twin.kept.is_some()) {
             let name = twin.guest();
-            ensure!(document.builds.iter().all(|build| build.name != name), "--against needs the name `{name}` for itself");
+            ensure!(
+                document.builds.iter().all(|build| build.name != name),
+                "--against needs the name `{name}` for itself"
+            );
             document.builds.push(Build { name, ..Build::default() });
         }
-        let old_rows: HashMap<&str, &results::Row> = old.rows.iter().map(|row| (&*row.kernel, row)).collect();
+        let old_rows: HashMap<&str, &results::Row> =
+            old.rows.iter().map(|row| (&*row.kernel, row)).collect();
         let obstacle = conditions::why_incomparable(old, document);
         // Whatever befalls today's builds here, their own check is still to come, and is what counts.
         let mut trial = document.clone();
@@ -107,8 +124,11 @@ impl<'a> Twins<'a> {
         crew.start(&[])?;
         for (index, entry) in rows.iter().enumerate() {
             for twin in &self.all {
-                let old_cell = old_rows.get(&*entry.name).and_then(|row| standing(row, &twin.build));
-                let Some((old_cell, new_cell)) = old_cell.zip(standing(&document.rows[index], &twin.build)) else {
+                let old_cell =
+                    old_rows.get(&*entry.name).and_then(|row| standing(row, &twin.build));
+                let Some((old_cell, new_cell)) =
+                    old_cell.zip(standing(&document.rows[index], &twin.build))
+                else {
                     continue;
                 };
                 let one = Match { row: index, twin };
@@ -130,18 +150,32 @@ impl<'a> Twins<'a> {
         Ok(matches)
     }
 
-    fn line_up(&self, kept: &Kept, old: Side, document: &results::Suite, findings: Findings) -> Comparison {
+    fn line_up(
+        &self,
+        kept: &Kept,
+        old: Side,
+        document: &results::Suite,
+        findings: Findings,
+    ) -> Comparison {
         let settings = self.request.settings.clone();
-        let today = Results { settings, suites: Vec::new(), hosts: Vec::new(), ..old.results.clone() };
+        let today =
+            Results { settings, suites: Vec::new(), hosts: Vec::new(), ..old.results.clone() };
         let new = Side { results: &today, suite: document };
-        let judge = |change: Change, _: &results::Row, _: &results::Row| {
-            match findings.get(&(change.kernel.clone(), change.build.clone())) {
-                Some(Finding(found)) => Change { kernel: change.kernel, group: change.group, build: change.build, ..found.clone() },
-                None => change.with(Verdict::NotComparable, "its files were not kept"),
-            }
+        let judge = |change: Change, _: &results::Row, _: &results::Row| match findings
+            .get(&(change.kernel.clone(), change.build.clone()))
+        {
+            Some(Finding(found)) => Change {
+                kernel: change.kernel,
+                group: change.group,
+                build: change.build,
+                ..found.clone()
+            },
+            None => change.with(Verdict::NotComparable, "its files were not kept"),
         };
         let columns = rows::build_columns(old, new);
-        let mut comparison = in_scope(self.request, |scope| rows::line_up((old, new), Basis::KeptBuilds, columns, scope, judge));
+        let mut comparison = in_scope(self.request, |scope| {
+            rows::line_up((old, new), Basis::KeptBuilds, columns, scope, judge)
+        });
         self.request.comparing.rule.apply(&mut comparison.changes);
         Comparison { source: kept.name.clone(), ..comparison }
     }
@@ -167,12 +201,20 @@ fn is_unchanged(likeness: &Likeness, _old: &Cell, _new: &Cell) -> bool {
 }
 
 /// Calls a build and its twin on today's data. Gives what stands in the way of timing the two.
-fn check_answer(crew: &mut dyn Crew, trial: &mut results::Suite, one: Match, entry: &Row) -> Option<Finding> {
+fn check_answer(
+    crew: &mut dyn Crew,
+    trial: &mut results::Suite,
+    one: Match,
+    entry: &Row,
+) -> Option<Finding> {
     let Match { row, twin } = one;
     let builds = [twin.today, twin.kept?];
     trial.rows[row].builds.insert(twin.guest(), guest_cell());
-    let mut session = Session::open(crew, trial, Placement { row, seed_step: 0, batch: 1 }, &builds);
-    let answers = builds.map(|build| session.attempt(build, |crew| Ok(crew.answer(build, 0, POISONS[0])?.0.into_owned())));
+    let mut session =
+        Session::open(crew, trial, Placement { row, seed_step: 0, batch: 1 }, &builds);
+    let answers = builds.map(|build| {
+        session.attempt(build, |crew| Ok(crew.answer(build, 0, POISONS[0])?.0.into_owned()))
+    });
     session.close();
     if let Some(finding) = one.failure(&trial.rows[row]) {
         return Some(finding);
@@ -180,12 +222,21 @@ fn check_answer(crew: &mut dyn Crew, trial: &mut results::Suite, one: Match, ent
     let [Some(today), Some(kept)] = answers else { return None };
     let kernel = &entry.kernel;
     let tolerance = Tolerance { relative: kernel.tolerance, absolute: kernel.abs_tolerance };
-    let error = verify::compare(&today, &kept, "the kept build", tolerance).err().filter(|_| !kernel.unchecked)?;
-    Some(Finding::of(Verdict::OtherAnswer, format!("{error:#}").trim_start_matches("wrong answer: ")))
+    let error = verify::compare(&today, &kept, "the kept build", tolerance)
+        .err()
+        .filter(|_| !kernel.unchecked)?;
+    Some(Finding::of(
+        Verdict::OtherAnswer,
+        format!("{error:#}").trim_start_matches("wrong answer: "),
+    ))
 }
 
 /// Takes the guests out of the document, and gives their samples.
-fn dismiss(document: &mut results::Suite, own_builds: usize, fresh: Vec<results::Row>) -> indexmap::IndexMap<String, KeptSamples> {
+fn dismiss(
+    document: &mut results::Suite,
+    own_builds: usize,
+    fresh: Vec<results::Row>,
+) -> indexmap::IndexMap<String, KeptSamples> {
     let guests = document.builds.split_off(own_builds);
     let is_guest = |name: &String| guests.iter().any(|guest| guest.name == *name);
     let mut samples = indexmap::IndexMap::new();

@@ -20,7 +20,8 @@ pub fn differences(old: Side, new: Side, basis: Basis) -> Vec<Difference> {
     let (before, after) = (Conditions::of(old, new, basis), Conditions::of(new, old, basis));
     let names: IndexSet<&String> = after.0.keys().chain(before.0.keys()).collect();
     let difference = |what: &String| {
-        let [old, new] = [&before, &after].map(|side| side.0.get(what).map_or(NOTHING, String::as_str).to_owned());
+        let [old, new] = [&before, &after]
+            .map(|side| side.0.get(what).map_or(NOTHING, String::as_str).to_owned());
         (old != new).then(|| Difference { what: what.clone(), old, new })
     };
     names.into_iter().filter_map(difference).collect()
@@ -60,8 +61,11 @@ impl Conditions {
             conditions.add_method(side);
         }
         if basis != Basis::KeptBuilds && are_same_seed {
-            let inputs = side.suite.inputs.iter().filter(|(name, _)| other.suite.inputs.contains_key(*name));
-            inputs.for_each(|(name, sha256)| conditions.add(format_args!("input {name}"), [short(sha256)]));
+            let inputs =
+                side.suite.inputs.iter().filter(|(name, _)| other.suite.inputs.contains_key(*name));
+            inputs.for_each(|(name, sha256)| {
+                conditions.add(format_args!("input {name}"), [short(sha256)])
+            });
         }
         conditions.add("builds", side.suite.shown_builds().map(|build| &build.name));
         for build in side.suite.shown_builds() {
@@ -87,7 +91,10 @@ impl Conditions {
         self.add("cores", hosts.iter().map(|host| host.cores));
         self.add("Linux", hosts.iter().map(|host| &host.kernel));
         self.add("governor", hosts.iter().flat_map(|host| &host.governor));
-        self.add("boost", hosts.iter().flat_map(|host| host.boost).map(|on| if on { "on" } else { "off" }));
+        self.add(
+            "boost",
+            hosts.iter().flat_map(|host| host.boost).map(|on| if on { "on" } else { "off" }),
+        );
     }
 
     fn add_method(&mut self, Side { results, suite }: Side) {
@@ -98,7 +105,8 @@ impl Conditions {
         self.add("seed (so answers are not compared)", [settings.seed]);
         self.add("rounds", or_chosen(settings.rounds.map(|rounds| rounds.to_string())));
         self.add("reps", or_chosen(settings.reps.map(|reps| reps.to_string())));
-        let sample_time = settings.sample_ns.map(|ns| format!("{:?}", std::time::Duration::from_nanos(ns)));
+        let sample_time =
+            settings.sample_ns.map(|ns| format!("{:?}", std::time::Duration::from_nanos(ns)));
         self.add("sample time", or_chosen(sample_time));
         self.add("noise limit", [format!("{:.1}%", 100.0 * settings.noise_limit)]);
         self.add("subject", [&suite.subject]);

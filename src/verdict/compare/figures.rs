@@ -23,7 +23,8 @@ pub fn of(side: Side, row: &Row, change: &Change, basis: Basis) -> Option<Figure
         (_, None) => time(row, &change.build)?,
     };
     let is_noisy = basis != Basis::Instructions
-        && (row.status == RowStatus::Noisy || noise.is_some_and(|noise| noise > side.results.settings.noise_limit));
+        && (row.status == RowStatus::Noisy
+            || noise.is_some_and(|noise| noise > side.results.settings.noise_limit));
     value.is_normal().then_some(Figure { value, noise, is_noisy })
 }
 
@@ -47,7 +48,8 @@ fn ratio(row: &Row, pair: &Pair) -> Option<(f64, Option<f64>)> {
 /// A time moves between rounds even where the ratios hold still, so it has a noise of its own.
 fn time(row: &Row, build: &str) -> Option<(f64, Option<f64>)> {
     let time = *row.time_ns.get(build)?;
-    let interval = stats::median_interval(&estimate::round_times(&row.rounds, build, row.clock), MISS_RATE);
+    let interval =
+        stats::median_interval(&estimate::round_times(&row.rounds, build, row.clock), MISS_RATE);
     Some((time, at_least_the_rows(interval.map(|(low, high)| (high - low) / 2.0 / time), row)))
 }
 

@@ -22,28 +22,36 @@ pub struct Geomean<'a> {
 pub fn geomeans<'a>(suite: &Suite, comparison: &'a Comparison) -> Vec<Geomean<'a>> {
     let mut members = IndexMap::<_, Vec<&Change>>::new();
     for change in comparison.changes.iter().filter(|change| !change.accepted) {
-        if !matches!(change.verdict, Verdict::Unchanged | Verdict::Level | Verdict::Faster | Verdict::Slower) {
+        if !matches!(
+            change.verdict,
+            Verdict::Unchanged | Verdict::Level | Verdict::Faster | Verdict::Slower
+        ) {
             continue;
         }
-        let is_separate = change.group.as_ref().is_some_and(|group| suite.separate_groups.contains(group));
-        for group in change.group.as_deref().map(Some).into_iter().chain((!is_separate).then_some(None)) {
+        let is_separate =
+            change.group.as_ref().is_some_and(|group| suite.separate_groups.contains(group));
+        for group in
+            change.group.as_deref().map(Some).into_iter().chain((!is_separate).then_some(None))
+        {
             members.entry((group, change.column())).or_default().push(change);
         }
     }
     let geomean = |((group, column), changes): (_, Vec<&Change>)| {
         let factors: Vec<f64> = changes.iter().map(|change| change.factor.unwrap_or(1.0)).collect();
         let factor = stats::geomean(&factors);
-        let squares: f64 = changes.iter().filter_map(|change| change.noise).map(|noise| noise * noise).sum();
-        let verdict = match direction(factor, squares.sqrt() / changes.len() as f64, comparison.threshold) {
-            // Against kept builds, only what fresh rounds confirmed may fail a run.
-            Verdict::Slower
-                if comparison.basis == Basis::KeptBuilds
-                    && changes.iter().all(|change| change.verdict != Verdict::Slower) =>
-            {
-                Verdict::Level
-            }
-            verdict => verdict,
-        };
+        let squares: f64 =
+            changes.iter().filter_map(|change| change.noise).map(|noise| noise * noise).sum();
+        let verdict =
+            match direction(factor, squares.sqrt() / changes.len() as f64, comparison.threshold) {
+                // Against kept builds, only what fresh rounds confirmed may fail a run.
+                Verdict::Slower
+                    if comparison.basis == Basis::KeptBuilds
+                        && changes.iter().all(|change| change.verdict != Verdict::Slower) =>
+                {
+                    Verdict::Level
+                }
+                verdict => verdict,
+            };
         Geomean { group, column, factor, rows: changes.len(), verdict }
     };
     members.into_iter().map(geomean).collect()

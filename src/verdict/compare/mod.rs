@@ -50,7 +50,8 @@ impl Rule {
     /// Marks the changes that were intended.
     pub fn apply(&self, changes: &mut [Change]) {
         for change in changes {
-            change.accepted = weight(change.verdict) > Outcome::Clean && self.accepts(&change.kernel);
+            change.accepted =
+                weight(change.verdict) > Outcome::Clean && self.accepts(&change.kernel);
         }
     }
 
@@ -78,11 +79,15 @@ pub fn kernel_of(row: &str) -> &str {
 
 /// What every comparison in the document amounts to.
 pub fn outcome(results: &Results) -> Outcome {
-    let all = || results.suites.iter().flat_map(|suite| suite.comparisons.iter().map(move |one| (suite, one)));
+    let all = || {
+        results
+            .suites
+            .iter()
+            .flat_map(|suite| suite.comparisons.iter().map(move |one| (suite, one)))
+    };
     let of_one = |(suite, comparison): (&Suite, &Comparison)| {
-        let counts = |change: &&Change| {
-            !change.accepted && !(change.verdict == Verdict::Noisy && results.settings.allow_noisy)
-        };
+        let is_allowed = |verdict| verdict == Verdict::Noisy && results.settings.allow_noisy;
+        let counts = |change: &&Change| !change.accepted && !is_allowed(change.verdict);
         let of_rows = comparison.changes.iter().filter(counts).map(|change| weight(change.verdict));
         let of_means = geomeans(suite, comparison).into_iter().map(|mean| weight(mean.verdict));
         of_rows.chain(of_means).max().unwrap_or_default()
@@ -105,7 +110,9 @@ pub fn weight(verdict: Verdict) -> Outcome {
     match verdict {
         Verdict::Unchanged | Verdict::Level | Verdict::Faster | Verdict::New => Outcome::Clean,
         Verdict::Noisy | Verdict::NotComparable | Verdict::Undecided => Outcome::Inconclusive,
-        Verdict::Slower | Verdict::Missing | Verdict::Refused | Verdict::OtherAnswer => Outcome::Finding,
+        Verdict::Slower | Verdict::Missing | Verdict::Refused | Verdict::OtherAnswer => {
+            Outcome::Finding
+        }
     }
 }
 

@@ -32,9 +32,11 @@ impl Limits {
     /// `ratio` is today's time over the kept build's, from the fresh rounds if there were any.
     pub fn judge(self, change: Change, ratio: &Ratio) -> Change {
         let noise = ratio.half_width();
-        let change = Change { factor: Some(ratio.value), interval: ratio.interval(), noise, ..change };
+        let change =
+            Change { factor: Some(ratio.value), interval: ratio.interval(), noise, ..change };
         let (Some((low, high)), Some(noise)) = (ratio.interval(), noise) else {
-            return change.with(Verdict::Undecided, format!("it has under {FEWEST_FOR_INTERVAL} rounds"));
+            return change
+                .with(Verdict::Undecided, format!("it has under {FEWEST_FOR_INTERVAL} rounds"));
         };
         let bar = 1.0 + self.threshold;
         let verdict = match ratio.value {
@@ -42,7 +44,10 @@ impl Limits {
             value if value < bar.recip() && high < 1.0 => Verdict::Faster,
             _ if high <= bar => Verdict::Level,
             value if value > bar || noise > self.noise_limit => {
-                return change.with(Verdict::Noisy, "fresh rounds neither showed a slowdown nor ruled one out");
+                return change.with(
+                    Verdict::Noisy,
+                    "fresh rounds neither showed a slowdown nor ruled one out",
+                );
             }
             _ => Verdict::Level,
         };

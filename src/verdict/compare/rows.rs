@@ -41,9 +41,14 @@ pub fn line_up(
         let is_run = |name: &str| new.suite.shown_builds().any(|build| build.name == name);
         std::iter::once(build).chain(to).all(|name| is_run(name) || (scope.takes_build)(name))
     });
-    let old_rows: HashMap<&str, &Row> = old.suite.rows.iter().map(|row| (&*row.kernel, row)).collect();
-    let mut lined_up: Vec<_> =
-        new.suite.rows.iter().map(|row| (row, old_rows.get(&*row.kernel).copied(), Some(row))).collect();
+    let old_rows: HashMap<&str, &Row> =
+        old.suite.rows.iter().map(|row| (&*row.kernel, row)).collect();
+    let mut lined_up: Vec<_> = new
+        .suite
+        .rows
+        .iter()
+        .map(|row| (row, old_rows.get(&*row.kernel).copied(), Some(row)))
+        .collect();
 
     let present: HashSet<&String> = new.suite.rows.iter().map(|row| &row.kernel).collect();
     let selected: HashSet<&String> = new.suite.selected.iter().collect();
@@ -51,7 +56,8 @@ pub fn line_up(
     let mut left_out = Vec::new();
     for row in old.suite.rows.iter().filter(|row| !present.contains(&row.kernel)) {
         // A row that is gone belongs to no shard, so the first one reports it.
-        let is_elsewhere = shard.is_some_and(|shard| selected.contains(&row.kernel) || shard.index > 1);
+        let is_elsewhere =
+            shard.is_some_and(|shard| selected.contains(&row.kernel) || shard.index > 1);
         match is_elsewhere || !(scope.takes_row)(row) {
             true => left_out.push(row.kernel.clone()),
             false => lined_up.push((row, Some(row), None)),
@@ -68,7 +74,9 @@ pub fn line_up(
                 (Standing::Absent, Standing::Absent) => None,
                 (_, Standing::Absent) => Some(Change { verdict: Verdict::Missing, ..change }),
                 (Standing::Absent, _) => Some(Change { verdict: Verdict::New, ..change }),
-                (Standing::Refused(_), _) => Some(change.with(Verdict::New, "it was refused before")),
+                (Standing::Refused(_), _) => {
+                    Some(change.with(Verdict::New, "it was refused before"))
+                }
                 (Standing::Stands(old), Standing::Stands(new)) => Some(judge(change, old, new)),
             });
         }
@@ -91,10 +99,15 @@ enum Standing<'a> {
 
 fn standing<'a>(row: Option<&'a Row>, change: &Change) -> Standing<'a> {
     let Some(row) = row else { return Standing::Absent };
-    let cells = || std::iter::once(&change.build).chain(&change.to).map(|name| (name, row.builds.get(name)));
+    let cells = || {
+        std::iter::once(&change.build).chain(&change.to).map(|name| (name, row.builds.get(name)))
+    };
     for (name, cell) in cells() {
         if let Some(cell) = cell.filter(|cell| cell.status == CellStatus::Refused) {
-            return Standing::Refused(format!("{name}: {}", cell.reason.as_deref().unwrap_or_default()));
+            return Standing::Refused(format!(
+                "{name}: {}",
+                cell.reason.as_deref().unwrap_or_default()
+            ));
         }
     }
     match cells().all(|(_, cell)| cell.is_some_and(|cell| cell.status == CellStatus::Ok)) {

@@ -12,12 +12,22 @@ use crate::stats::FEWEST_FOR_INTERVAL;
 
 /// `new`, with its comparison to `old` in place of any that it had. A suite that it lacks is added
 /// with no rows, to hold the news.
-pub fn compare_files(old: &Results, mut new: Results, source: &str, rule: &Rule) -> Result<Results> {
+pub fn compare_files(
+    old: &Results,
+    mut new: Results,
+    source: &str,
+    rule: &Rule,
+) -> Result<Results> {
     let rows = old.suites.iter().chain(&new.suites).flat_map(|suite| &suite.rows);
     rule.require_known(rows.map(|row| &*row.kernel))?;
     for suite in &old.suites {
         if Side::named(&new, &suite.name).is_none() {
-            new.suites.push(Suite { rows: vec![], selected: vec![], geomeans: vec![], ..suite.clone() });
+            new.suites.push(Suite {
+                rows: vec![],
+                selected: vec![],
+                geomeans: vec![],
+                ..suite.clone()
+            });
         }
     }
     for index in 0..new.suites.len() {
@@ -27,7 +37,13 @@ pub fn compare_files(old: &Results, mut new: Results, source: &str, rule: &Rule)
     Ok(new)
 }
 
-pub fn compare_suite(old: &Results, new: Side, source: &str, rule: &Rule, scope: Scope) -> Result<Comparison> {
+pub fn compare_suite(
+    old: &Results,
+    new: Side,
+    source: &str,
+    rule: &Rule,
+    scope: Scope,
+) -> Result<Comparison> {
     let nothing = Suite::default();
     let old = Side::named(old, &new.suite.name).unwrap_or(Side { results: old, suite: &nothing });
     let basis = basis(old, new, source, rule)?;
@@ -40,16 +56,20 @@ pub fn compare_suite(old: &Results, new: Side, source: &str, rule: &Rule, scope:
         if let Some(reason) = conditions::why_incomparable(old.suite, new.suite) {
             return change.with(Verdict::NotComparable, reason);
         }
-        if old.results.settings.seed == new.results.settings.seed && answers_differ(old_row, new_row) {
+        if old.results.settings.seed == new.results.settings.seed
+            && answers_differ(old_row, new_row)
+        {
             return Change { verdict: Verdict::OtherAnswer, ..change };
         }
-        let figures = (figures::of(old, old_row, &change, basis), figures::of(new, new_row, &change, basis));
+        let figures =
+            (figures::of(old, old_row, &change, basis), figures::of(new, new_row, &change, basis));
         let (before, after) = match figures {
             (Some(before), Some(after)) => (before, after),
             (None, _) => return change.with(Verdict::Undecided, "the old run did not measure it"),
             (_, None) => return change.with(Verdict::Undecided, "the new run did not measure it"),
         };
-        let host = |side: Side, row: &Row| side.results.hosts.get(row.host).map(|host| host.id.clone());
+        let host =
+            |side: Side, row: &Row| side.results.hosts.get(row.host).map(|host| host.id.clone());
         let change = between(change, before, after, threshold);
         if basis == Basis::Time && host(old, old_row) != host(new, new_row) {
             return change.with(Verdict::NotComparable, "the times are from different hosts");
@@ -74,7 +94,8 @@ fn basis(old: Side, new: Side, source: &str, rule: &Rule) -> Result<Basis> {
         return Ok(Basis::Instructions);
     }
     // A build on its own has no ratio.
-    let is_by_time = |suite: &Suite| suite.compare_times || (suite.pairs.is_empty() && !suite.builds.is_empty());
+    let is_by_time =
+        |suite: &Suite| suite.compare_times || (suite.pairs.is_empty() && !suite.builds.is_empty());
     Ok(if is_by_time(old.suite) || is_by_time(new.suite) { Basis::Time } else { Basis::Ratio })
 }
 
@@ -91,16 +112,25 @@ fn answers_differ(old: &Row, new: &Row) -> bool {
     fn answer<'a>(row: &'a Row, build: &str) -> Option<&'a String> {
         row.builds.get(build).filter(|cell| cell.status == CellStatus::Ok)?.answer.as_ref()
     }
-    let mut in_both = new.builds.keys().filter_map(|build| answer(old, build).zip(answer(new, build))).peekable();
+    let mut in_both =
+        new.builds.keys().filter_map(|build| answer(old, build).zip(answer(new, build))).peekable();
     in_both.peek().is_some() && in_both.all(|(old, new)| old != new)
 }
 
 fn between(change: Change, old: Figure, new: Figure, threshold: f64) -> Change {
     let factor = new.value / old.value;
     let noise = old.noise.zip(new.noise).map(|(old, new)| old + new);
-    let change = Change { old: Some(old.value), new: Some(new.value), factor: Some(factor), noise, ..change };
+    let change = Change {
+        old: Some(old.value),
+        new: Some(new.value),
+        factor: Some(factor),
+        noise,
+        ..change
+    };
     match (noise, old.is_noisy, new.is_noisy) {
-        (None, ..) => change.with(Verdict::Undecided, format!("a run has under {FEWEST_FOR_INTERVAL} rounds")),
+        (None, ..) => {
+            change.with(Verdict::Undecided, format!("a run has under {FEWEST_FOR_INTERVAL} rounds"))
+        }
         (_, true, _) => change.with(Verdict::Noisy, "in the old run"),
         (_, _, true) => change.with(Verdict::Noisy, "in the new run"),
         (Some(noise), ..) => Change { verdict: direction(factor, noise, threshold), ..change },
