@@ -1,5 +1,7 @@
 //! The command line: parse, dispatch, and turn the outcome into an exit code.
 
+mod compare;
+mod comparing;
 mod inspecting;
 mod list;
 mod options;
@@ -40,6 +42,8 @@ enum Command {
         #[command(flatten)]
         places: Places,
     },
+    /// Compares two saved runs, on their numbers alone
+    Compare(compare::CompareOptions),
 }
 
 pub fn main() -> ExitCode {
@@ -59,5 +63,6 @@ fn dispatch(cli: Cli) -> Result<Outcome> {
     match cli.command {
         None => run::run(cli.run),
         Some(Command::List { selecting, places }) => list::list(selecting, &places),
+        Some(Command::Compare(options)) => compare::compare(&options),
     }
 }

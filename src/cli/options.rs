@@ -23,6 +23,8 @@ pub struct RunOptions {
     #[command(flatten)]
     inspecting: Inspecting,
     #[command(flatten)]
+    pub comparing: super::comparing::ComparingOptions,
+    #[command(flatten)]
     pub saving: Saving,
     #[command(flatten)]
     pub places: Places,
@@ -121,7 +123,7 @@ pub struct Saving {
     /// Saves the results
     #[arg(long, value_name = "FILE")]
     pub json: Option<PathBuf>,
-    /// Allows an existing file to be replaced
+    /// Allows existing results or kept builds to be replaced
     #[arg(long)]
     pub overwrite: bool,
 }

@@ -6,7 +6,7 @@ mod cache;
 mod compile;
 mod declines;
 mod environment;
-mod identity;
+pub mod identity;
 mod interpreter;
 mod plan;
 mod sources;
@@ -20,6 +20,7 @@ use anyhow::Result;
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
+pub use environment::Environment;
 pub use plan::build_all;
 pub use sources::{copy_folder, entry_point, unlisted_programs};
 

@@ -1,6 +1,7 @@
 //! Rendering a results document. Each topic gives neutral [`Block`]s, and each format draws those.
 
 mod block;
+pub mod comparison;
 mod header;
 mod notes;
 mod python;
@@ -23,5 +24,6 @@ pub fn blocks(results: &Results) -> Vec<Block> {
         blocks.extend(notes::blocks(results, suite));
     }
     blocks.extend(summary::blocks(results));
+    blocks.extend(comparison::blocks(results));
     blocks
 }

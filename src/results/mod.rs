@@ -2,6 +2,7 @@
 //! a live one. docs/results.md describes the format.
 
 mod code;
+pub mod comparison;
 mod counters;
 mod file;
 mod host;
@@ -86,6 +87,9 @@ pub struct Suite {
     pub selected: Vec<String>,
     pub rows: Vec<Row>,
     pub geomeans: Vec<Geomean>,
+    /// With `--against` and `--baseline`, in that order.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub comparisons: Vec<comparison::Comparison>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]

@@ -28,6 +28,11 @@ impl Results {
         }
         for suite in &mut self.suites {
             rewrite(&mut suite.manifests, &rules)?;
+            for comparison in &mut suite.comparisons {
+                rewrite(&mut comparison.source, &rules)?;
+                rewrite(&mut comparison.differences, &rules)?;
+                rewrite(&mut comparison.changes, &rules)?;
+            }
             for build in &mut suite.builds {
                 rewrite(&mut build.compilation, &rules)?;
                 rewrite(&mut build.python, &rules)?;

@@ -53,6 +53,9 @@ pub enum RowStatus {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Cell {
     pub status: CellStatus,
+    /// A kept build, in the row only while it is timed. Its refusal is not the row's.
+    #[serde(skip)]
+    pub is_guest: bool,
     pub reason: Option<String>,
     pub check: Option<Check>,
     /// A digest of the answer, comparable between runs of one seed.
@@ -192,9 +195,11 @@ impl Row {
     pub fn refuse(&mut self, build: &str, reason: String) {
         let cell = self.builds.entry(build.to_owned()).or_default();
         if cell.status == CellStatus::Ok {
-            self.status = RowStatus::Refused;
-            self.reason.get_or_insert_with(|| format!("{build}: {reason}"));
-            self.check = Some(Check::Wrong);
+            if !cell.is_guest {
+                self.status = RowStatus::Refused;
+                self.reason.get_or_insert_with(|| format!("{build}: {reason}"));
+                self.check = Some(Check::Wrong);
+            }
             cell.status = CellStatus::Refused;
             cell.check = Some(Check::Wrong);
             cell.reason = Some(reason);

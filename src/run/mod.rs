@@ -4,6 +4,7 @@ mod document;
 mod embedded;
 mod executable;
 pub mod inspect;
+pub mod kept;
 mod ledger;
 mod lineup;
 pub mod native;
@@ -32,6 +33,7 @@ pub struct Run<'a> {
     pub workspace: &'a Workspace,
     /// The core that the first timed suite got, and that the others keep to.
     core: Cell<Option<usize>>,
+    keeping: kept::Keeping,
 }
 
 /// A suite cut down to the rows that this run takes, with its columns.
@@ -44,7 +46,7 @@ pub struct Chosen {
 
 impl<'a> Run<'a> {
     pub fn new(request: &'a Request, workspace: &'a Workspace) -> Self {
-        Self { request, workspace, core: Cell::new(None) }
+        Self { request, workspace, core: Cell::new(None), keeping: kept::Keeping::default() }
     }
 
     /// Builds, checks and times every suite asked for.
@@ -62,6 +64,7 @@ impl<'a> Run<'a> {
             suites,
         };
         results.remove_private_paths()?;
+        kept::conclude(self.request, &mut results)?;
         Ok(results)
     }
 
@@ -79,7 +82,9 @@ impl<'a> Run<'a> {
                 None => suites.push(suite),
             }
         }
-        select::across(suites, self.request)
+        let chosen = select::across(suites, self.request)?;
+        self.request.comparing.require_fit(&chosen)?;
+        Ok(chosen)
     }
 
     /// Pins this thread, and so the workers that it starts. A check needs no core of its own.

@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 
-use super::{Chosen, Run, document, embedded, inspect, pipeline};
+use super::{Chosen, Run, document, embedded, inspect, kept};
 use crate::progress;
 use crate::results;
 use crate::suite::{Source, Suite};
@@ -19,16 +19,12 @@ pub struct Compiled {
 }
 
 pub fn run(run: &Run, chosen: &Chosen) -> Result<results::Suite> {
-    let compiled = compile(run, chosen)?;
+    let mut compiled = compile(run, chosen)?;
     let mut document = begin(run, chosen, &compiled)?;
+    let twins = kept::join(run, chosen, &mut compiled.targets)?;
     let _core = run.claim_core()?;
     let mut crew = crew(run, &chosen.suite, compiled)?;
-    pipeline::verify_and_measure(
-        &mut crew,
-        &chosen.suite.rows,
-        &mut document,
-        &run.request.settings,
-    )?;
+    twins.verify_and_measure(&mut crew, &chosen.suite.rows, &mut document)?;
     document.inputs = crew.input_hashes();
     Ok(document)
 }

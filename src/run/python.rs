@@ -6,7 +6,7 @@ use std::time::Instant;
 use anyhow::{Result, ensure};
 
 use super::ledger::{self, Ledger};
-use super::{Chosen, Run, document, pipeline};
+use super::{Chosen, Run, document, kept};
 use crate::python::{self, Built};
 use crate::results::{self, CONTROL, CellStatus};
 use crate::suite::{Row, Suite};
@@ -14,13 +14,14 @@ use crate::worker::python::{PythonCrew, Target};
 use crate::worker::{Crew, Launcher, Placement};
 
 pub fn run(run: &Run, chosen: &Chosen) -> Result<results::Suite> {
-    let (built, mut document) = compile(run, chosen)?;
+    let (mut built, mut document) = compile(run, chosen)?;
+    let twins = kept::join(run, chosen, &mut built)?;
     let _core = run.claim_core()?;
     let mut crew = crew(run, &chosen.suite, built)?;
     let started = Instant::now();
     let rows = &chosen.suite.rows;
     probe(&mut crew, rows, &mut document)?;
-    pipeline::verify_and_measure(&mut crew, rows, &mut document, &run.request.settings)?;
+    twins.verify_and_measure(&mut crew, rows, &mut document)?;
     document.measure_seconds = started.elapsed().as_secs_f64();
     refuse_unlisted(run, &chosen.suite, &mut document)?;
     Ok(document)
@@ -30,11 +31,7 @@ pub fn run(run: &Run, chosen: &Chosen) -> Result<results::Suite> {
 pub fn compile(run: &Run, chosen: &Chosen) -> Result<(Vec<Built>, results::Suite)> {
     let (suite, columns) = (&chosen.suite, &chosen.lineup.columns);
     let mut ledger = Ledger::open(run, chosen)?;
-    let workspace = python::Workspace {
-        kept: run.workspace.out().join("python"),
-        work: run.workspace.new_folder()?,
-        timeout: run.request.compile_timeout,
-    };
+    let workspace = workspace(run)?;
     let built = python::build_all(suite, columns, &workspace, |column, kernel| {
         ledger.as_ref().is_some_and(|ledger| ledger.expects_rejection(column, &kernel.name))
     })?;
@@ -54,6 +51,14 @@ pub fn compile(run: &Run, chosen: &Chosen) -> Result<(Vec<Built>, results::Suite
     }
     ledger.map(Ledger::save).transpose()?;
     Ok((built, document))
+}
+
+pub fn workspace(run: &Run) -> Result<python::Workspace> {
+    Ok(python::Workspace {
+        kept: run.workspace.out().join("python"),
+        work: run.workspace.new_folder()?,
+        timeout: run.request.compile_timeout,
+    })
 }
 
 pub fn crew<'a>(run: &Run, suite: &'a Suite, built: Vec<Built>) -> Result<PythonCrew<'a>> {

@@ -17,6 +17,7 @@ pub struct Request {
     pub cpu: Option<usize>,
     pub compile_timeout: Duration,
     pub update_ledger: bool,
+    pub comparing: super::kept::Comparing,
     /// The binary that serves as a native worker.
     pub worker_program: PathBuf,
 }
@@ -64,6 +65,7 @@ impl Default for Request {
             cpu: None,
             compile_timeout: DEFAULT_TIMEOUT,
             update_ledger: false,
+            comparing: Default::default(),
             // This name outlasts a rebuild that replaces the file.
             worker_program: format!("/proc/{}/exe", std::process::id()).into(),
         }

@@ -86,7 +86,7 @@ pub fn require_matches(selection: &Selection, rows: &[&Row]) -> Result<()> {
 }
 
 /// Names and filters add rows; each axis then narrows them to the values given for it.
-fn is_selected(row: &Row, Selection { filters, kernels, wheres }: &Selection) -> bool {
+pub fn is_selected(row: &Row, Selection { filters, kernels, wheres }: &Selection) -> bool {
     let by_name = (filters.is_empty() && kernels.is_empty())
         || filters.iter().any(|text| row.name.contains(text))
         || kernels.iter().any(|name| is_named(row, name));

@@ -1,5 +1,6 @@
 //! What a results document amounts to. Nothing here reads anything else.
 
+pub mod compare;
 mod notes;
 
 pub use notes::{Note, close_to_empty, notes};
@@ -34,6 +35,6 @@ impl Outcome {
             RowStatus::Noisy if !results.settings.allow_noisy => Self::Inconclusive,
             RowStatus::Noisy | RowStatus::Ok => Self::Clean,
         });
-        outcomes.max().unwrap_or_default()
+        outcomes.fold(compare::outcome(results), Self::max)
     }
 }

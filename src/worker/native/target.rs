@@ -60,7 +60,7 @@ impl Target {
         })
     }
 
-    pub(super) fn environment(&self) -> Result<HashMap<String, OsString>> {
+    pub fn environment(&self) -> Result<HashMap<String, OsString>> {
         let mut environment: HashMap<String, OsString> = self
             .build
             .environment()
