@@ -1,0 +1,4 @@
+fn main() {
+    println!("cargo::rerun-if-changed=fixture.c");
+    cc::Build::new().file("fixture.c").compile("fixture");
+}

@@ -1,0 +1,53 @@
+//! Measures what the docs claim: `cargo bench`, or `cargo bench -- SECTION...`.
+
+mod accuracy;
+mod lab;
+mod peers;
+mod repeatability;
+
+use anyhow::Result;
+use clap::{Parser, ValueEnum};
+use lab::Lab;
+
+#[derive(Parser)]
+struct Options {
+    /// Defaults to all of them
+    sections: Vec<Section>,
+    /// Fixes how often each section repeats its runs
+    #[arg(long)]
+    runs: Option<usize>,
+    /// Cargo passes this
+    #[arg(long, hide = true)]
+    bench: bool,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Section {
+    /// Error and time beside four other harnesses, quiet and under load
+    Peers,
+    /// How often intervals hold the long-run value, and agreement with longer samples
+    Intervals,
+    /// The same for kernels that the scheduler was not tuned on
+    Untuned,
+    /// Identical columns and reordered functions
+    Bias,
+    /// Known ratios, a planted 1% slowdown, and very short and very long calls
+    Known,
+}
+
+fn main() -> Result<()> {
+    let options = Options::parse();
+    let lab = Lab::new()?;
+    let all = Section::value_variants();
+    for section in if options.sections.is_empty() { all } else { &options.sections } {
+        let runs = |usual: usize| options.runs.unwrap_or(usual);
+        match section {
+            Section::Peers => peers::run(&lab, runs(6))?,
+            Section::Intervals => repeatability::run(&lab, &lab::STOCK, runs(20))?,
+            Section::Untuned => repeatability::run(&lab, &lab::UNTUNED, runs(20))?,
+            Section::Bias => accuracy::bias(&lab, runs(5))?,
+            Section::Known => accuracy::known(&lab, runs(10))?,
+        }
+    }
+    Ok(())
+}
