@@ -1,0 +1,79 @@
+//! A run as a flat list of named figures, which is what benchmark trackers take.
+
+use std::collections::HashSet;
+
+use anyhow::{Result, ensure};
+use serde_json::Value;
+
+use crate::measure::estimate;
+use crate::report::terminal::printable;
+use crate::results::{Ratio, Results, Row, RowStatus, Suite};
+use crate::stats;
+
+/// Lower is faster for every figure, however the suite's table shows it.
+pub struct Figure<'a> {
+    pub name: String,
+    pub value: f64,
+    pub interval: Option<(f64, f64)>,
+    pub kind: Kind<'a>,
+    pub is_noisy: bool,
+}
+
+pub enum Kind<'a> {
+    /// Nanoseconds a call, with each round's own estimate.
+    Time {
+        row: &'a Row,
+        rounds: Vec<f64>,
+    },
+    Ratio,
+}
+
+pub fn rows(results: &Results) -> impl Iterator<Item = (&Suite, &Row)> {
+    results.suites.iter().flat_map(|suite| suite.rows.iter().map(move |row| (suite, row)))
+}
+
+pub fn of(results: &Results) -> Result<Vec<Figure<'_>>> {
+    let mut figures = Vec::new();
+    for suite in &results.suites {
+        for row in &suite.rows {
+            let place = format!("{}/{}", suite.name, row.kernel);
+            let is_noisy = row.status == RowStatus::Noisy;
+            for (build, &value) in &row.time_ns {
+                let rounds = estimate::round_times(&row.rounds, build, row.clock);
+                figures.push(Figure {
+                    name: printable(&format!("{place}/{build}")),
+                    value,
+                    interval: stats::median_interval(&rounds, row.miss_rate.unwrap_or(0.05)),
+                    kind: Kind::Time { row, rounds },
+                    is_noisy,
+                });
+            }
+            figures.extend(row.ratios.iter().map(|ratio| of_ratio(&place, ratio, is_noisy)));
+        }
+        // A shard's geomean is of other rows than the run's, and must not join its history.
+        for mean in suite.geomeans.iter().filter(|_| results.settings.shard.is_none()) {
+            let group = mean.group.as_ref().map_or(String::new(), |group| format!(" of {group}"));
+            figures.push(of_ratio(&format!("{}/(geomean{group})", suite.name), &mean.ratio, false));
+        }
+    }
+    ensure!(!figures.is_empty(), "nothing was timed in this run, so there is nothing to export");
+    let mut names = HashSet::new();
+    for Figure { name, .. } in &figures {
+        ensure!(names.insert(name), "two figures would be exported as `{name}`; rename one");
+    }
+    Ok(figures)
+}
+
+pub fn json(document: &Value) -> String {
+    format!("{document:#}\n")
+}
+
+fn of_ratio(place: &str, ratio: &Ratio, is_noisy: bool) -> Figure<'static> {
+    Figure {
+        name: printable(&format!("{place}/{} vs {}", ratio.of, ratio.to)),
+        value: ratio.value,
+        interval: ratio.interval(),
+        kind: Kind::Ratio,
+        is_noisy,
+    }
+}

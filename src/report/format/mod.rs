@@ -1,0 +1,75 @@
+//! The formats of `report`, a file each. docs/reports.md describes them.
+
+mod bencher;
+pub mod csv;
+mod figures;
+mod github;
+mod html;
+mod markdown;
+mod plot;
+mod pyperf;
+mod svg;
+
+use anyhow::Result;
+use clap::ValueEnum;
+
+use super::Block;
+use super::terminal::Terminal;
+use crate::results::Results;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, ValueEnum)]
+pub enum Format {
+    /// What the run printed
+    #[default]
+    Table,
+    /// The same, for a pull-request comment
+    Markdown,
+    /// One self-contained page, with plots and every kernel's detail
+    Html,
+    /// The ratio plot alone
+    Svg,
+    /// A line for each kernel and build
+    Csv,
+    /// A line for each sample
+    CsvSamples,
+    /// JSON for pyperf
+    Pyperf,
+    /// JSON for Bencher
+    Bencher,
+    /// JSON for github-action-benchmark
+    Github,
+}
+
+/// The formats that need only blocks, and so suit what is not a whole run, such as a comparison.
+#[derive(Clone, Copy, Debug, Default, PartialEq, ValueEnum)]
+pub enum BlockFormat {
+    /// For a terminal
+    #[default]
+    Table,
+    /// For a pull-request comment
+    Markdown,
+    /// One self-contained page
+    Html,
+}
+
+pub fn render(format: Format, results: &Results) -> Result<String> {
+    match format {
+        Format::Table => Ok(render_blocks(BlockFormat::Table, &super::blocks(results))),
+        Format::Markdown => Ok(render_blocks(BlockFormat::Markdown, &super::blocks(results))),
+        Format::Html => Ok(html::of_results(results)),
+        Format::Svg => svg::render(results),
+        Format::Csv => csv::summary(results),
+        Format::CsvSamples => csv::samples(results),
+        Format::Pyperf => pyperf::render(results),
+        Format::Bencher => bencher::render(results),
+        Format::Github => github::render(results),
+    }
+}
+
+pub fn render_blocks(format: BlockFormat, blocks: &[Block]) -> String {
+    match format {
+        BlockFormat::Table => Terminal::stdout().render(blocks),
+        BlockFormat::Markdown => markdown::render(blocks),
+        BlockFormat::Html => html::of_blocks(blocks),
+    }
+}

@@ -1,0 +1,71 @@
+//! Drawings in SVG. Horizontal positions are percentages, so a plot fits any width and its text
+//! keeps its size.
+
+mod axis;
+pub mod ratios;
+pub mod sweep;
+
+use maud::{Markup, html};
+
+use crate::report::terminal::printable;
+
+pub const STYLE: &str = include_str!("plot.css");
+
+/// Each series has a shape of its own as well as a colour.
+const SHAPES: [&str; 10] = [
+    "M-4 0a4 4 0 1 0 8 0a4 4 0 1 0-8 0z",
+    "M-3.5-3.5h7v7h-7z",
+    "M0-4.5 4.5 3.5h-9z",
+    "M0-4.8 4.8 0 0 4.8-4.8 0z",
+    "M0 4.5 4.5-3.5h-9z",
+    "M-1.5-4.5h3v3h3v3h-3v3h-3v-3h-3v-3h3z",
+    "M4.5 0-3.5 4.5v-9z",
+    "M-4.5 0 3.5 4.5v-9z",
+    "M-4-4h8l-8 8h8z",
+    "M-2-4.5h4v9h-4z",
+];
+const COLOURS: usize = 6;
+
+/// What markers refer to. A document needs it once.
+pub fn shapes() -> Markup {
+    html! { defs { @for (series, shape) in SHAPES.iter().enumerate() { path id={ "shape" (series) } d=(shape) {} } } }
+}
+
+fn marker(series: usize, x: &str, y: f64) -> Markup {
+    html! { use href={ "#shape" (series % SHAPES.len()) } x=(x) y=(y) {} }
+}
+
+fn colour(series: usize) -> String {
+    format!("series c{}", series % COLOURS)
+}
+
+const KEY_LINE: f64 = 18.0;
+
+/// A line for each series, downwards from `top`.
+fn key(names: &[String], left: f64, top: f64) -> Markup {
+    html! {
+        @for (series, name) in names.iter().enumerate() {
+            @let y = top + KEY_LINE * (series as f64 + 0.5);
+            g class=(colour(series)) { (marker(series, &(left + 6.0).to_string(), y)) }
+            text x=(left + 18.0) y=(y) { (text(name)) }
+        }
+    }
+}
+
+/// Text fit for XML, which has no way to write control characters or these two.
+pub fn text(text: &str) -> String {
+    printable(text).replace(['\u{fffe}', '\u{ffff}'], "\u{fffd}")
+}
+
+/// At most `longest` characters. The middle goes, since a sweep's rows differ at the end.
+fn shortened(name: &str, longest: usize) -> String {
+    let mut characters: Vec<char> = text(name).chars().collect();
+    if characters.len() > longest {
+        characters.splice(longest / 2 - 1..characters.len() - longest.div_ceil(2), ['…']);
+    }
+    String::from_iter(characters)
+}
+
+fn percent(fraction: f64) -> String {
+    format!("{:.2}%", 100.0 * fraction)
+}

@@ -1,0 +1,119 @@
+//! Joining shards into the run that one machine would have made. Every ratio was paired within
+//! its shard and stays as it is; only what spans rows is worked out again.
+
+mod alike;
+
+use std::collections::HashMap;
+
+use anyhow::{Context, Result, bail, ensure};
+use indexmap::IndexSet;
+
+use crate::measure::estimate;
+use crate::results::{Build, Results, Suite};
+
+/// One shard's results, and what to call them in a message.
+pub struct Part {
+    pub name: String,
+    pub results: Results,
+}
+
+pub fn merge(parts: Vec<Part>) -> Result<Results> {
+    let mut parts = in_order(parts)?.into_iter();
+    let first = parts.next().context("no shard was given")?;
+    let (mut whole, mut earlier) = (first.results, first.name.clone());
+    whole.settings.shard = None;
+    for Part { name, mut results } in parts {
+        results.settings.shard = None;
+        // Against all that came before, since a shard records only the files that it read.
+        alike::require(&whole, &results)
+            .with_context(|| format!("{name} does not belong with {earlier}"))?;
+        absorb(&mut whole, results);
+        earlier = format!("{} to {name}", first.name);
+    }
+    for suite in &mut whole.suites {
+        put_rows_in_order(suite).with_context(|| format!("in the suite `{}`", suite.name))?;
+        suite.geomeans = estimate::geomeans(suite);
+    }
+    Ok(whole)
+}
+
+/// Shards 1 to N, each once.
+fn in_order(parts: Vec<Part>) -> Result<Vec<Part>> {
+    let mut numbered = Vec::new();
+    for part in parts {
+        match part.results.settings.shard {
+            Some(shard) if (1..=shard.count).contains(&shard.index) => numbered.push((shard, part)),
+            _ => bail!("{} is not a shard; shards come from runs with --shard I/N", part.name),
+        }
+    }
+    numbered.sort_by_key(|(shard, _)| shard.index);
+    for [(one, earlier), (other, later)] in numbered.array_windows() {
+        let (earlier, later, count) = (&earlier.name, &later.name, one.count);
+        ensure!(
+            count == other.count,
+            "{earlier} is one of {count} shards, and {later} one of {}",
+            other.count
+        );
+        ensure!(one != other, "{earlier} and {later} are both shard {}/{count}", one.index);
+    }
+    let count = numbered.first().map_or(0, |(shard, _)| shard.count);
+    let is_given = |index: usize| numbered.get(index - 1).is_some_and(|(at, _)| at.index == index);
+    if let Some(missing) = (1..=count).find(|&index| !is_given(index)) {
+        bail!("shard {missing}/{count} is missing; only {} of them came", numbered.len());
+    }
+    Ok(numbered.into_iter().map(|(_, part)| part).collect())
+}
+
+fn absorb(whole: &mut Results, part: Results) {
+    let earlier_hosts = whole.hosts.len();
+    whole.hosts.extend(part.hosts);
+    whole.started = part.started.min(whole.started.clone());
+    for (suite, mut share) in whole.suites.iter_mut().zip(part.suites) {
+        share.rows.iter_mut().for_each(|row| row.host += earlier_hosts);
+        suite.rows.extend(share.rows);
+        suite.inputs.extend(share.inputs);
+        suite.measure_seconds += share.measure_seconds;
+        suite
+            .builds
+            .iter_mut()
+            .zip(share.builds)
+            .for_each(|(build, more)| absorb_build(build, more));
+    }
+}
+
+/// Kernels with sources of their own are compiled only by the shard that has them.
+fn absorb_build(build: &mut Build, more: Build) {
+    if !alike::was_made(build) {
+        *build = more;
+        return;
+    }
+    let (mine, theirs) = (&mut build.compilation, more.compilation);
+    mine.commands = IndexSet::<_>::from_iter(mine.commands.drain(..).chain(theirs.commands))
+        .into_iter()
+        .collect();
+    for (files, more) in
+        [(&mut mine.sources, theirs.sources), (&mut mine.artefacts, theirs.artefacts)]
+    {
+        let known: IndexSet<String> = files.iter().map(|file| file.sha256.clone()).collect();
+        files.extend(more.into_iter().filter(|file| !known.contains(&file.sha256)));
+    }
+    mine.compile_seconds = mine.compile_seconds.max(theirs.compile_seconds);
+}
+
+/// Every selected row, once, and no other.
+fn put_rows_in_order(suite: &mut Suite) -> Result<()> {
+    let mut by_name = HashMap::new();
+    for row in suite.rows.drain(..) {
+        if let Some(twice) = by_name.insert(row.kernel.clone(), row) {
+            bail!("the row `{}` is in two shards", twice.kernel);
+        }
+    }
+    for name in &suite.selected {
+        let row = by_name.remove(name).with_context(|| format!("no shard has the row `{name}`"))?;
+        suite.rows.push(row);
+    }
+    match by_name.keys().min() {
+        Some(extra) => bail!("the row `{extra}` is not among those selected"),
+        None => Ok(()),
+    }
+}

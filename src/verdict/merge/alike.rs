@@ -1,0 +1,119 @@
+//! Whether two shards come from one run. Their machines differ, and so may their paths.
+
+use std::collections::HashMap;
+use std::path::{Component, Path, PathBuf};
+
+use anyhow::{Context, Result, bail, ensure};
+use serde::Serialize;
+use serde_json::Value;
+
+use crate::results::{Build, Compilation, FileHash, Results, Suite};
+
+pub fn require(earlier: &Results, later: &Results) -> Result<()> {
+    same("the versions of yardstick", [earlier, later], |results| &results.yardstick)?;
+    same("the settings", [earlier, later], |results| &results.settings)?;
+    same("the suites", [earlier, later], |results| {
+        results.suites.iter().map(|suite| &suite.name).collect::<Vec<_>>()
+    })?;
+    for (one, other) in earlier.suites.iter().zip(&later.suites) {
+        require_suite([one, other]).with_context(|| format!("in the suite `{}`", one.name))?;
+    }
+    Ok(())
+}
+
+/// A shard makes a build only if one of its rows needs it.
+pub fn was_made(build: &Build) -> bool {
+    !build.compilation.toolchain.is_empty()
+}
+
+fn require_suite(suites: [&Suite; 2]) -> Result<()> {
+    let [one, other] = suites;
+    ensure!(hashes(&one.manifests) == hashes(&other.manifests), "the manifests differ");
+    ensure!(one.selected == other.selected, "they are shares of different selections of rows");
+    same("the builds", suites, |suite| {
+        suite.builds.iter().map(|build| &build.name).collect::<Vec<_>>()
+    })?;
+    same("the subjects", suites, |suite| &suite.subject)?;
+    same("the references", suites, |suite| &suite.reference)?;
+    same("the ratios shown", suites, |suite| &suite.pairs)?;
+    for (mine, theirs) in one.builds.iter().zip(&other.builds) {
+        require_build([mine, theirs], suites.map(folder))
+            .with_context(|| format!("in the build `{}`", mine.name))?;
+    }
+    if let (Some(mine), Some(theirs)) = (&one.repository, &other.repository) {
+        same("the commits", [mine, theirs], |repository| &repository.commit)?;
+    }
+    for (array, hash) in &other.inputs {
+        ensure!(
+            one.inputs.get(array).is_none_or(|mine| mine == hash),
+            "the input `{array}` differs"
+        );
+    }
+    Ok(())
+}
+
+fn require_build(builds: [&Build; 2], folders: [&Path; 2]) -> Result<()> {
+    same("the profiles", builds, |build| &build.profile)?;
+    if !builds.into_iter().all(was_made) {
+        return Ok(());
+    }
+    let made = builds.map(|build| &build.compilation);
+    same("the compilers", made, |made| &made.version)?;
+    same("the compilers' hashes", made, identity)?;
+    same("the flags", made, options)?;
+
+    // A file is known by its path, or by where it lies from the manifest.
+    let names = |file: &FileHash, folder| [file.path.clone().into(), relative(&file.path, folder)];
+    let known: HashMap<PathBuf, &String> = (made[0].sources.iter())
+        .flat_map(|file| names(file, folders[0]).map(|name| (name, &file.sha256)))
+        .collect();
+    for file in &made[1].sources {
+        let mut earlier = names(file, folders[1]).into_iter().filter_map(|name| known.get(&name));
+        ensure!(earlier.all(|hash| **hash == file.sha256), "the source {} differs", file.path);
+    }
+    Ok(())
+}
+
+/// A build that came ready-made has no compiler, so it stands for itself.
+fn identity(made: &Compilation) -> Vec<&str> {
+    let is_ready_made = made.compiler.is_empty() && made.version.is_none();
+    hashes(if is_ready_made { &made.artefacts } else { &made.compiler })
+}
+
+/// Each flag up to any path in it, since what a path leads to is compared by its hash.
+fn options(made: &Compilation) -> Vec<&str> {
+    let leading = made.called_as.iter().filter(|word| word.starts_with('-'));
+    leading.chain(&made.flags).filter_map(|flag| flag.split(['/', '~']).next()).collect()
+}
+
+fn hashes(files: &[FileHash]) -> Vec<&str> {
+    files.iter().map(|file| &*file.sha256).collect()
+}
+
+fn folder(suite: &Suite) -> &Path {
+    let manifest = suite.manifests.first().map_or("", |file| &file.path);
+    Path::new(manifest).parent().unwrap_or(Path::new(""))
+}
+
+fn relative(path: &str, folder: &Path) -> PathBuf {
+    let path = Path::new(path);
+    let shared = path.components().zip(folder.components()).take_while(|(a, b)| a == b).count();
+    let up = folder.components().skip(shared).map(|_| Component::ParentDir);
+    up.chain(path.components().skip(shared)).collect()
+}
+
+/// Names both values, or for records the first field in which they differ.
+fn same<'a, T, Part: Serialize>(
+    what: &str,
+    both: [&'a T; 2],
+    part: impl Fn(&'a T) -> Part,
+) -> Result<()> {
+    let (one, other) = (serde_json::to_value(part(both[0]))?, serde_json::to_value(part(both[1]))?);
+    if let (Value::Object(mine), Value::Object(theirs)) = (&one, &other)
+        && let Some(key) = mine.keys().chain(theirs.keys()).find(|key| one[key] != other[key])
+    {
+        bail!("{what} differ in `{key}`: {} and {}", one[key], other[key]);
+    }
+    ensure!(one == other, "{what} differ: {one} and {other}");
+    Ok(())
+}
