@@ -22,10 +22,12 @@ pub fn merge(parts: Vec<Part>) -> Result<Results> {
     let first = parts.next().context("no shard was given")?;
     let (mut whole, mut earlier) = (first.results, first.name.clone());
     whole.settings.shard = None;
+    let mut sources = alike::Sources::default();
+    whole.suites.iter().try_for_each(|suite| sources.add(suite))?;
     for Part { name, mut results } in parts {
         results.settings.shard = None;
-        // Against all that came before, since a shard records only the files that it read.
         alike::require(&whole, &results)
+            .and_then(|()| results.suites.iter().try_for_each(|suite| sources.add(suite)))
             .with_context(|| format!("{name} does not belong with {earlier}"))?;
         absorb(&mut whole, results);
         earlier = format!("{} to {name}", first.name);
@@ -86,6 +88,9 @@ fn absorb_build(build: &mut Build, more: Build) {
     if !alike::was_made(build) {
         *build = more;
         return;
+    }
+    if build.python.as_ref().is_some_and(|python| python.c_compiler.is_none()) {
+        build.python = more.python;
     }
     let (mine, theirs) = (&mut build.compilation, more.compilation);
     mine.commands = IndexSet::<_>::from_iter(mine.commands.drain(..).chain(theirs.commands))

@@ -9,6 +9,30 @@ use serde_json::Value;
 
 use crate::results::{Build, Compilation, FileHash, Results, Suite};
 
+/// The hash of every source that a shard has read, by suite, build and name. A shard reads only
+/// what its own rows need, so no one shard can stand for the others.
+#[derive(Default)]
+pub struct Sources(HashMap<(String, String, PathBuf), String>);
+
+impl Sources {
+    /// A file is known by its path, and by where it lies from the manifest.
+    pub fn add(&mut self, suite: &Suite) -> Result<()> {
+        for build in &suite.builds {
+            for FileHash { path, sha256 } in &build.compilation.sources {
+                for name in [path.into(), relative(path, folder(suite))] {
+                    let key = (suite.name.clone(), build.name.clone(), name);
+                    let earlier = self.0.insert(key, sha256.clone());
+                    ensure!(
+                        earlier.is_none_or(|earlier| earlier == *sha256),
+                        "the source {path} differs"
+                    );
+                }
+            }
+        }
+        Ok(())
+    }
+}
+
 pub fn require(earlier: &Results, later: &Results) -> Result<()> {
     same("the versions of yardstick", [earlier, later], |results| &results.yardstick)?;
     same("the settings", [earlier, later], |results| &results.settings)?;
@@ -37,8 +61,7 @@ fn require_suite(suites: [&Suite; 2]) -> Result<()> {
     same("the references", suites, |suite| &suite.reference)?;
     same("the ratios shown", suites, |suite| &suite.pairs)?;
     for (mine, theirs) in one.builds.iter().zip(&other.builds) {
-        require_build([mine, theirs], suites.map(folder))
-            .with_context(|| format!("in the build `{}`", mine.name))?;
+        require_build([mine, theirs]).with_context(|| format!("in the build `{}`", mine.name))?;
     }
     if let (Some(mine), Some(theirs)) = (&one.repository, &other.repository) {
         same("the commits", [mine, theirs], |repository| &repository.commit)?;
@@ -52,7 +75,7 @@ fn require_suite(suites: [&Suite; 2]) -> Result<()> {
     Ok(())
 }
 
-fn require_build(builds: [&Build; 2], folders: [&Path; 2]) -> Result<()> {
+fn require_build(builds: [&Build; 2]) -> Result<()> {
     same("the profiles", builds, |build| &build.profile)?;
     if !builds.into_iter().all(was_made) {
         return Ok(());
@@ -61,15 +84,13 @@ fn require_build(builds: [&Build; 2], folders: [&Path; 2]) -> Result<()> {
     same("the compilers", made, |made| &made.version)?;
     same("the compilers' hashes", made, identity)?;
     same("the flags", made, options)?;
-
-    // A file is known by its path, or by where it lies from the manifest.
-    let names = |file: &FileHash, folder| [file.path.clone().into(), relative(&file.path, folder)];
-    let known: HashMap<PathBuf, &String> = (made[0].sources.iter())
-        .flat_map(|file| names(file, folders[0]).map(|name| (name, &file.sha256)))
-        .collect();
-    for file in &made[1].sources {
-        let mut earlier = names(file, folders[1]).into_iter().filter_map(|name| known.get(&name));
-        ensure!(earlier.all(|hash| **hash == file.sha256), "the source {} differs", file.path);
+    if let [Some(mine), Some(theirs)] = builds.map(|build| build.python.as_ref()) {
+        let both = [mine, theirs];
+        same("the interpreters", both, |python| (&python.version, &python.interpreter.sha256))?;
+        same("the packages", both, |python| &python.packages)?;
+        if both.iter().all(|python| python.c_compiler.is_some()) {
+            same("the C compilers", both, |python| &python.c_compiler)?;
+        }
     }
     Ok(())
 }
