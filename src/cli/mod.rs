@@ -4,8 +4,10 @@ mod compare;
 mod comparing;
 mod inspecting;
 mod list;
+mod merge;
 mod options;
 mod output;
+mod report;
 mod run;
 mod values;
 
@@ -44,6 +46,10 @@ enum Command {
     },
     /// Compares two saved runs, on their numbers alone
     Compare(compare::CompareOptions),
+    /// Renders saved results, as a table, a page, a plot or an export
+    Report(report::ReportOptions),
+    /// Joins the results of shards into those of one run
+    Merge(merge::MergeOptions),
 }
 
 pub fn main() -> ExitCode {
@@ -64,5 +70,7 @@ fn dispatch(cli: Cli) -> Result<Outcome> {
         None => run::run(cli.run),
         Some(Command::List { selecting, places }) => list::list(selecting, &places),
         Some(Command::Compare(options)) => compare::compare(&options),
+        Some(Command::Report(options)) => report::report(&options),
+        Some(Command::Merge(options)) => merge::merge(&options),
     }
 }

@@ -34,7 +34,7 @@ fn describe_build(suite: &Suite, build: &Build) -> String {
     parts.join("; ")
 }
 
-fn describe_host(host: &Host) -> String {
+pub fn describe_host(host: &Host) -> String {
     let mut parts = vec![host.cpu.clone().unwrap_or_else(|| "unknown CPU".to_owned())];
     parts.push(match host.core {
         Some(core) => format!("pinned to core {core} of {}", host.cores),

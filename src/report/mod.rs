@@ -2,6 +2,7 @@
 
 mod block;
 pub mod comparison;
+pub mod format;
 mod header;
 mod notes;
 mod python;

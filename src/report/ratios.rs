@@ -77,18 +77,17 @@ fn times_and_ratios(suite: &Suite) -> Grid {
     Grid { headings, lines, prose: Vec::new() }
 }
 
+pub fn overall_label(suite: &Suite) -> String {
+    let mut groups = suite.rows.iter().filter_map(|row| row.group.as_ref());
+    match groups.any(|group| suite.separate_groups.contains(group)) {
+        true => format!("geomean (no {})", suite.separate_groups.join(", ")),
+        false => "geomean (all)".to_owned(),
+    }
+}
+
 fn geomean_line(suite: &Suite, group: Option<&str>) -> Option<Line> {
     let means: Vec<_> = suite.pairs.iter().map(|pair| suite.geomean(group, pair)).collect();
-    let has_separate = suite
-        .rows
-        .iter()
-        .filter_map(|row| row.group.as_ref())
-        .any(|group| suite.separate_groups.contains(group));
-    let label = match group {
-        Some(_) => "geomean".to_owned(),
-        None if has_separate => format!("geomean (no {})", suite.separate_groups.join(", ")),
-        None => "geomean (all)".to_owned(),
-    };
+    let label = group.map_or_else(|| overall_label(suite), |_| "geomean".to_owned());
     let widest = means.iter().flatten().filter_map(|mean| mean.ratio.half_width()).reduce(f64::max);
     let mut cells = vec![Cell::from(label)];
     cells.extend(suite.shown_builds().map(|_| Cell::default()));

@@ -35,7 +35,10 @@ impl Results {
             format == FORMAT,
             "it is in format {format}, and this version reads format {FORMAT}; upgrade yardstick"
         );
-        serde_json::from_str(text).context("it is not a whole yardstick results file")
+        let results: Self =
+            serde_json::from_str(text).context("it is not a whole yardstick results file")?;
+        results.require_sound().context("it is damaged")?;
+        Ok(results)
     }
 
     pub fn to_json(&self) -> Result<String> {

@@ -10,6 +10,7 @@ mod private;
 pub mod provenance;
 pub mod python;
 mod row;
+mod sound;
 
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};

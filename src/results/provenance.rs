@@ -16,6 +16,10 @@ pub struct Compilation {
     pub version: Option<String>,
     /// The compiler's own files: its driver, and its code generator where that is separate.
     pub compiler: Vec<FileHash>,
+    /// The compiler as it was called, with any wrapper and leading arguments.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub called_as: Vec<String>,
+    /// The build's own, without those that one kernel adds.
     pub flags: Vec<String>,
     /// Only what the manifest and the toolchain entry set.
     pub env: IndexMap<String, String>,

@@ -153,12 +153,13 @@ impl Job<'_> {
         let outputs = self.compile(recipe, &mut prepared)?;
         let compile_seconds = started.elapsed().as_secs_f64();
         let images = self.link(recipe, &mut prepared, outputs, &link::OFFSETS)?;
-        let Prepared { compiler, runner, placeholders, flags } = prepared;
+        let Prepared { compiler, runner, placeholders, .. } = prepared;
         let compilation = Compilation {
             toolchain: self.column.build.toolchain.clone().unwrap_or_default(),
             version,
             compiler: compiler.hashes(recipe, &runner, &placeholders)?,
-            flags,
+            called_as: compiler.command,
+            flags: Job { kernel: None, ..*self }.flags(recipe)?,
             sources: sources::hashes(self.sources(), work)?,
             env: runner.env,
             commands: runner.commands,

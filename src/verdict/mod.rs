@@ -1,6 +1,7 @@
 //! What a results document amounts to. Nothing here reads anything else.
 
 pub mod compare;
+pub mod merge;
 mod notes;
 
 pub use notes::{Note, close_to_empty, notes};
