@@ -31,6 +31,7 @@ impl Environment {
     ) -> Result<Self> {
         let parent = workspace.kept.join("environments");
         fs_err::create_dir_all(&parent)?;
+        let parent = fs_err::canonicalize(parent)?;
         // Its scripts hold absolute paths, so an environment that was moved is not used.
         let key = key_of(&(&parent, interpreter, packages, base.map(|base| &base.folder)))?;
         let folder = parent.join(format!("{}-{}", interpreter.name(), &key[..12]));

@@ -1,40 +1,47 @@
 """Flattens an answer into typed parts, which the harness compares."""
 
+from __future__ import annotations
+
 import sys
-from array import array
-from collections.abc import Iterator, Sequence
-from enum import Enum
-from typing import Any
+from struct import pack
 
 from . import Refusal
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator, Sequence
+    from typing import Any
 
 # A name, a label that gives the type and shape, a form, and the bytes in hexadecimal.
 Part = tuple[str, str, str | dict[str, str], str]
 
 # The repr of these modules' types holds their whole value. Others may abbreviate.
 EXACT_REPR = {"datetime", "decimal", "fractions", "uuid"}
+# A part for each value gives better messages, and one for all is quicker.
+MOST_NAMED_KEYS = 64
 
 
 def parts(name: str, value: Any) -> Iterator[Part]:
     label = type_name(value)
-    numpy = sys.modules.get("numpy")
+    # A value can be of a module's type only if the program has imported that module.
+    numpy, enum, array = map(sys.modules.get, ("numpy", "enum", "array"))
     if numpy and (type(value) is numpy.ndarray or isinstance(value, numpy.generic)):
         yield from array_parts(name, label, numpy.asarray(value))
-    elif isinstance(value, Enum):
-        yield text(name, label, value.name)
+    elif enum and isinstance(value, enum.Enum):
+        yield text(name, label, repr(value))
     elif isinstance(value, float):
-        yield name, label, {"one": "f64"}, array("d", [value]).tobytes().hex()
+        yield name, label, {"one": "f64"}, pack("d", value).hex()
     elif isinstance(value, complex):
-        yield packed(name, label, "f64", array("d", [value.real, value.imag]))
+        yield packed(name, label, "f64", pack("2d", value.real, value.imag))
     elif isinstance(value, int) and value.bit_length() < 64:
-        yield name, label, {"one": "i64"}, array("q", [value]).tobytes().hex()
+        yield name, label, {"one": "i64"}, pack("q", value).hex()
     elif isinstance(value, int):
         yield text(name, label, hex(value))
     elif isinstance(value, str):
         yield text(name, label, value)
     elif isinstance(value, bytes | bytearray):
         yield packed(name, label, "u8", value)
-    elif isinstance(value, array):
+    elif array and isinstance(value, array.array):
         yield from sequence_parts(name, f"{label}({value.typecode})", value)
     elif isinstance(value, list | tuple | range):
         yield from sequence_parts(name, label, value)
@@ -43,7 +50,11 @@ def parts(name: str, value: Any) -> Iterator[Part]:
     elif isinstance(value, dict):
         keys = sorted(value, key=repr)
         yield from sequence_parts(f"{name}.keys()", label, keys)
-        yield from sequence_parts(f"{name}.values()", label, [value[key] for key in keys])
+        if len(keys) > MOST_NAMED_KEYS:
+            yield from sequence_parts(f"{name}.values()", label, [value[key] for key in keys])
+        else:
+            for key in keys:
+                yield from parts(f"{name}[{key!r}]", value[key])
     elif hasattr(type(value), "__dataclass_fields__"):
         yield text(name, label, "")
         for field in value.__dataclass_fields__:
@@ -61,9 +72,9 @@ def sequence_parts(name: str, label: str, items: Sequence[Any]) -> Iterator[Part
     """One part if the items are all floats, word-sized ints or strings; else a part for each."""
     kinds = set(map(type, items))
     if kinds == {float}:
-        yield packed(name, f"{label} of {len(items)} float", "f64", array("d", items))
+        yield packed(name, f"{label} of {len(items)} float", "f64", pack(f"{len(items)}d", *items))
     elif kinds == {int} and -(2**63) <= min(items) and max(items) < 2**63:
-        yield packed(name, f"{label} of {len(items)} int", "i64", array("q", items))
+        yield packed(name, f"{label} of {len(items)} int", "i64", pack(f"{len(items)}q", *items))
     elif kinds == {str}:
         yield text(name, f"{label} of {len(items)} str", repr(list(items)))
     else:
@@ -100,8 +111,8 @@ def type_name(value: object) -> str:
     return f"{kind.__module__}.{kind.__name__}"
 
 
-def packed(name: str, label: str, element: str, elements: "bytes | bytearray | array[Any]") -> Part:
-    return name, label, {"many": element}, memoryview(elements).hex()
+def packed(name: str, label: str, element: str, elements: bytes | bytearray) -> Part:
+    return name, label, {"many": element}, elements.hex()
 
 
 def text(name: str, label: str, value: str) -> Part:

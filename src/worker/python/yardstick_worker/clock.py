@@ -1,9 +1,14 @@
 """The inner timing loop."""
 
-from collections.abc import Callable
+from __future__ import annotations
+
 from itertools import repeat
 from resource import RUSAGE_THREAD, getrusage
 from time import perf_counter_ns, process_time_ns, thread_time_ns
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
 
 Sample = dict[str, int | bool]
 

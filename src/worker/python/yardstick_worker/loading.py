@@ -1,12 +1,17 @@
 """Imports a build's modules, and proves that they are what the build claims."""
 
+from __future__ import annotations
+
 import importlib
 import os
 import sys
 from importlib.machinery import EXTENSION_SUFFIXES
-from types import ModuleType
 
 from . import Refusal
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from types import ModuleType
 
 # The harness appends an assignment to this name to each source that it stages.
 STAMP = "_yardstick_stamp"

@@ -1,13 +1,18 @@
 """One row's program, bound in this worker. Each public method is a request."""
 
+from __future__ import annotations
+
 import gc
 import sys
-from collections.abc import Callable
-from types import FrameType
-from typing import Any
 
 from . import Refusal, answers, loading
 from .clock import Clock, Sample
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+    from types import FrameType
+    from typing import Any
 
 
 class Program:

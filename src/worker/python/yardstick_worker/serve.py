@@ -1,12 +1,40 @@
 """Answers the harness's requests, a line of JSON each way."""
 
-import json
+from __future__ import annotations
+
+import _json
 import os
 import sys
-from typing import Any
 
 from . import Refusal
 from .program import Program
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+
+class Decoding:
+    """The options of `json`'s own C scanner. It has no hooks."""
+
+    strict, parse_int, parse_float = True, int, float
+
+    def __getattr__(self, hook: str) -> None:
+        return None
+
+
+def decode(line: bytes) -> Any:
+    options: Any = Decoding()
+    return _json.make_scanner(options)(line.decode(), 0)[0]
+
+
+def encode(reply: object) -> bytes:
+    def refuse(value: object) -> None:
+        raise Refusal(f"it returned a {type(value).__name__}, which is not JSON")
+
+    quote = _json.encode_basestring_ascii
+    encoder = _json.make_encoder({}, refuse, quote, None, ":", ",", False, False, False)
+    return "".join(encoder(reply, 0)).encode() + b"\n"
 
 
 class Worker:
@@ -47,12 +75,11 @@ def main() -> None:
     with open(channel, "rb") as requests, open(channel, "wb", closefd=False) as replies:
         for line in requests:
             try:
-                value = worker.handle(**json.loads(line))
-                reply = json.dumps({"Ok": value}, allow_nan=False)
+                reply = encode({"Ok": worker.handle(**decode(line))})
             except BaseException as error:  # `sys.exit` in a program is a refusal too.
                 reason = describe(error).encode(errors="backslashreplace").decode()
-                reply = json.dumps({"Err": reason[:2000]})
-            replies.write(reply.encode() + b"\n")
+                reply = encode({"Err": reason[:2000]})
+            replies.write(reply)
             replies.flush()
     # A program's own threads must not keep the worker alive.
     os._exit(0)
