@@ -37,6 +37,13 @@ const THREAD_COUNTS: [&str; 5] = [
     "NUMEXPR_NUM_THREADS",
 ];
 
+/// CPython 3.11 specialises a function at its eighth call, and a `while` loop does not hasten that.
+/// Until then it is about a quarter slower.
+const CALLS_TO_SPECIALISE: u64 = 8;
+/// An interpreter's speed moves by a percent or two with each process's memory layout, so the
+/// native suite's precision would take every row to the last look.
+const NOISE_ALLOWANCE: f64 = 5.0;
+
 pub struct Target {
     pub built: Built,
     /// Given to `setup`, after the row's axis values.
@@ -218,6 +225,18 @@ impl Crew for PythonCrew<'_> {
             Answer { parts: parts.into_iter().map(SentPart::decode).collect::<Result<_>>()? },
             sample,
         ))
+    }
+
+    fn warming_calls(&self, build: usize) -> u64 {
+        let Built { runtime, programs, .. } = &self.targets[build].built;
+        let program = self.placed.and_then(|row| programs.get(&row.kernel.name)?.as_ref().ok());
+        let interprets =
+            !runtime.compiled || program.is_some_and(|program| !program.declined.is_empty());
+        if interprets && runtime.version.starts_with("3.11.") { CALLS_TO_SPECIALISE } else { 1 }
+    }
+
+    fn noise_allowance(&self) -> f64 {
+        NOISE_ALLOWANCE
     }
 
     fn release(&mut self, build: usize) -> Result<()> {
