@@ -11,6 +11,8 @@ use crate::worker::{Crew, Sample, Session};
 
 /// The least that each offset runs before it is timed.
 const LEAST_WARMING_NS: f64 = 20e3;
+/// The most that a runtime gets for the calls that it asks for.
+const MOST_WARMING_NS: f64 = 1e9;
 /// In a call longer than this, the first fetch of its code is lost among the rest.
 const COLD_CODE_SHOWS_NS: f64 = 200e3;
 
@@ -28,9 +30,7 @@ pub fn row(session: &mut Session, plan: &mut Plan, stream: &mut Stream) {
     let most_offsets = builds.iter().map(|&build| session.offsets(build)).max().unwrap_or(1);
     let is_long = plan.is_long();
     let slots: Vec<usize> = if is_long { vec![number] } else { (0..most_offsets).collect() };
-    if !is_long {
-        warm(session, plan, stream);
-    }
+    warm(session, plan, stream);
 
     let mut taken: Vec<Taken> =
         plan.calls().map(|calls| Taken { calls, ..Taken::default() }).collect();
@@ -103,7 +103,11 @@ fn warm(session: &mut Session, plan: &Plan, stream: &mut Stream) {
         if is_first || settle_ns > 0.0 || pace.call_ns < COLD_CODE_SHOWS_NS {
             session.choose_set(stream.below(session.sets() as u128) as usize);
             let calls = pace.calls_for(settle_ns.max(LEAST_WARMING_NS));
-            session.attempt(build, |crew| crew.sample(build, offset, calls));
+            session.attempt(build, |crew| {
+                let wanted = crew.warming_calls(build).min((MOST_WARMING_NS / pace.call_ns) as u64);
+                let calls = if plan.is_long() { wanted } else { calls.max(wanted) };
+                (calls > 0).then(|| crew.sample(build, offset, calls)).transpose()
+            });
         }
     }
 }

@@ -62,7 +62,8 @@ pub fn measure(
     };
     let began = crew.now();
     scheduler.calibrate(crew, document, &rows, &on_row)?;
-    let looks = looks::for_rounds(settings.rounds);
+    let mut looks = looks::for_rounds(settings.rounds);
+    looks.iter_mut().for_each(|look| look.enough *= crew.noise_allowance());
     let (mut done, mut deadline) = (0, None);
     for (position, &look) in looks.iter().enumerate() {
         bar.set_length(bar.position() + (rows.len() * (look.rounds - done)) as u64);

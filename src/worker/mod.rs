@@ -52,6 +52,16 @@ pub trait Crew {
         time.tv_sec as f64 + time.tv_nsec as f64 / 1e9
     }
 
+    /// The calls that a bound build's runtime takes to reach its speed, however long they last.
+    fn warming_calls(&self, _build: usize) -> u64 {
+        0
+    }
+
+    /// How many times the usual noise a row may have and still stop at a look.
+    fn noise_allowance(&self) -> f64 {
+        1.0
+    }
+
     /// How many different inputs the placed row's calls take in turn.
     fn sets(&self) -> usize {
         1
