@@ -55,11 +55,7 @@ struct RangeError {
 #[inline(never)]
 fn headroom(position: u64, found: u64, limit: u64) -> Result<u64, RangeError> {
     if found > limit {
-        return Err(RangeError {
-            position,
-            found,
-            limit,
-        });
+        return Err(RangeError { position, found, limit });
     }
     Ok(limit - found)
 }
@@ -95,10 +91,7 @@ fn make_shape(index: usize, word: u32) -> Shape {
     match index % 4 {
         0 => Shape::Point,
         1 => Shape::Line { length: word },
-        2 => Shape::Rectangle {
-            width: word as u16,
-            height: (word >> 16) as u16,
-        },
+        2 => Shape::Rectangle { width: word as u16, height: (word >> 16) as u16 },
         _ => Shape::Cuboid {
             width: word as u8,
             height: (word >> 8) as u8,
@@ -112,11 +105,9 @@ fn extent(shape: &Shape) -> u64 {
         Shape::Point => 1,
         Shape::Line { length } => u64::from(length),
         Shape::Rectangle { width, height } => u64::from(width) * u64::from(height),
-        Shape::Cuboid {
-            width,
-            height,
-            depth,
-        } => u64::from(width) * u64::from(height) * u64::from(depth),
+        Shape::Cuboid { width, height, depth } => {
+            u64::from(width) * u64::from(height) * u64::from(depth)
+        }
     }
 }
 
