@@ -1,0 +1,80 @@
+//! The harness's own compiler driver and workers, without its comparison of answers.
+
+use std::path::Path;
+
+use yardstick::inputs::Number;
+use yardstick::suite::{self, Argument, Build, Suite};
+use yardstick::toolchain::{self, Column, DEFAULT_TIMEOUT};
+use yardstick::worker::native::{NativeCrew, Target};
+use yardstick::worker::{Answer, Crew, Launcher, Placement};
+
+use crate::call::Call;
+use crate::common::{ROOT, Sandbox, YARDSTICK};
+
+const SEED: u64 = 1;
+const POISON: u8 = 0xa5;
+
+pub fn codegen() -> Suite {
+    let data = Path::new(ROOT).join("data");
+    suite::load(&data.join("codegen.toml"), &data).unwrap()
+}
+
+pub fn build<'a>(suite: &'a Suite, name: &str) -> &'a Build {
+    suite.manifest.build.iter().find(|build| build.name == name).expect(name)
+}
+
+pub struct Bench<'a> {
+    suite: &'a Suite,
+    crew: NativeCrew<'a>,
+    _work: Sandbox,
+}
+
+impl<'a> Bench<'a> {
+    pub fn new(suite: &'a Suite, builds: &[&str]) -> Self {
+        let work = Sandbox::new();
+        let builds = builds.iter().map(|name| build(suite, name));
+        let generator = &suite.manifest.build[0];
+        let columns: Vec<_> = builds.chain([generator]).cloned().map(Column::new).collect();
+        let built =
+            toolchain::build_all(suite, &columns, &work.path("out"), DEFAULT_TIMEOUT, || ());
+        let target = |(column, built): (Column, _)| {
+            let recipe = suite.recipe(&column.build).unwrap().clone();
+            Target::new(column.build, recipe, built).unwrap()
+        };
+        let mut targets: Vec<_> = columns.into_iter().zip(built.unwrap()).map(target).collect();
+        let generator = targets.pop();
+        let launcher = Launcher::new(DEFAULT_TIMEOUT).unwrap();
+        let crew = NativeCrew::new(suite, targets, generator, SEED, YARDSTICK.into(), launcher);
+        Self { suite, crew: crew.unwrap(), _work: work }
+    }
+
+    /// Lays out a row's data, and gives the arguments that its kernel will get.
+    pub fn place(&mut self, row: usize) -> Call {
+        self.crew.place(Placement { row, seed_step: 0, batch: 1 }).unwrap();
+        let values = |argument: &Argument| match *argument {
+            Argument::Array(array, access) if access.has_contents() => {
+                let element = self.suite.arrays[array].element;
+                self.input(array)
+                    .chunks(element.size())
+                    .map(|bytes| element.decode(bytes))
+                    .collect()
+            }
+            Argument::Array(..) | Argument::State => Vec::new(),
+            Argument::Scalar(kind, bits) => vec![kind.decode(&bits.to_le_bytes())],
+            Argument::Length(length) => vec![Number::Int(length as i128)],
+        };
+        Call(self.suite.rows[row].arguments.iter().map(values).collect())
+    }
+
+    pub fn input(&self, array: usize) -> &[u8] {
+        self.crew.input(array).unwrap()
+    }
+
+    /// What a build computes for the placed row.
+    pub fn answer(&mut self, build: usize) -> Answer<'static> {
+        self.crew.bind(build).unwrap();
+        let answer = self.crew.answer(build, 0, POISON).unwrap().0.into_owned();
+        self.crew.release(build).unwrap();
+        answer
+    }
+}
