@@ -34,6 +34,7 @@ pub fn merge(parts: Vec<Part>) -> Result<Results> {
     }
     for suite in &mut whole.suites {
         put_rows_in_order(suite).with_context(|| format!("in the suite `{}`", suite.name))?;
+        put_changes_in_order(suite);
         suite.geomeans = estimate::geomeans(suite);
     }
     Ok(whole)
@@ -75,6 +76,13 @@ fn absorb(whole: &mut Results, part: Results) {
         suite.rows.extend(share.rows);
         suite.inputs.extend(share.inputs);
         suite.measure_seconds += share.measure_seconds;
+        for (comparison, more) in suite.comparisons.iter_mut().zip(share.comparisons) {
+            // Each machine may keep the earlier run under a name of its own.
+            if comparison.source.split(", ").all(|source| source != more.source) {
+                comparison.source += &format!(", {}", more.source);
+            }
+            comparison.absorb(more);
+        }
         suite
             .builds
             .iter_mut()
@@ -120,5 +128,15 @@ fn put_rows_in_order(suite: &mut Suite) -> Result<()> {
     match by_name.keys().min() {
         Some(extra) => bail!("the row `{extra}` is not among those selected"),
         None => Ok(()),
+    }
+}
+
+/// Rows that only the earlier run has come last.
+fn put_changes_in_order(suite: &mut Suite) {
+    let order: IndexSet<&String> = suite.selected.iter().collect();
+    for comparison in &mut suite.comparisons {
+        comparison
+            .changes
+            .sort_by_key(|change| order.get_index_of(&change.kernel).unwrap_or(usize::MAX));
     }
 }

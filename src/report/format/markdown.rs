@@ -4,12 +4,18 @@ use std::collections::BTreeSet;
 
 use crate::report::terminal::printable;
 use crate::report::units::counted;
-use crate::report::{Block, Cell, Grid, Line, Tone};
+use crate::report::{self, Block, Cell, Grid, Line, Tone};
+use crate::results::Results;
 
 /// GitHub refuses a comment of over 65,536 characters. The rest is for the poster's own words.
 const MOST_BYTES: usize = 64_000;
 const LONGEST_TEXT: usize = 1000;
 const CUT: &str = "_The rest is left out for length; the `table` and `html` formats have it._\n";
+
+/// A comparison comes first, since it is what the reader of a pull request is after.
+pub fn of_results(results: &Results) -> String {
+    render(&[report::comparison::blocks(results), report::measurements(results)].concat())
+}
 
 pub fn render(blocks: &[Block]) -> String {
     let drawn = |most_lines| blocks.iter().map(move |block| draw(block, most_lines) + "\n");

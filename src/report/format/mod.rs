@@ -55,7 +55,7 @@ pub enum BlockFormat {
 pub fn render(format: Format, results: &Results) -> Result<String> {
     match format {
         Format::Table => Ok(render_blocks(BlockFormat::Table, &super::blocks(results))),
-        Format::Markdown => Ok(render_blocks(BlockFormat::Markdown, &super::blocks(results))),
+        Format::Markdown => Ok(markdown::of_results(results)),
         Format::Html => Ok(html::of_results(results)),
         Format::Svg => svg::render(results),
         Format::Csv => csv::summary(results),

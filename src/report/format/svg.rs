@@ -17,7 +17,7 @@ pub fn render(results: &Results) -> Result<String> {
         let left = MARGIN + plot.labels_width;
         plots.push(html! {
             text.title x=(MARGIN) y=(height + 6.0) { (text(&ratios::caption(suite))) }
-            svg x=(left) y=(height + TITLE_HEIGHT) width=(WIDTH - left - MARGIN) height=(plot.height) overflow="visible" {
+            svg x=(left) y=(height + TITLE_HEIGHT) width=(WIDTH - left - plot::GUTTER - MARGIN) height=(plot.height) overflow="visible" {
                 (plot.drawing)
             }
         });

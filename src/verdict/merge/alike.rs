@@ -60,6 +60,9 @@ fn require_suite(suites: [&Suite; 2]) -> Result<()> {
     same("the subjects", suites, |suite| &suite.subject)?;
     same("the references", suites, |suite| &suite.reference)?;
     same("the ratios shown", suites, |suite| &suite.pairs)?;
+    same("the comparisons", suites, |suite| {
+        suite.comparisons.iter().map(|one| (one.basis, one.threshold)).collect::<Vec<_>>()
+    })?;
     for (mine, theirs) in one.builds.iter().zip(&other.builds) {
         require_build([mine, theirs]).with_context(|| format!("in the build `{}`", mine.name))?;
     }

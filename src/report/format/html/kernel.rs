@@ -2,8 +2,8 @@
 
 use maud::{Markup, html};
 
-use super::blocks;
 use super::samples::{self, Detail};
+use super::{blocks, code};
 use crate::report::format::plot::ratios::with_interval;
 use crate::report::format::plot::text;
 use crate::report::header::describe_host;
@@ -33,6 +33,8 @@ pub fn all(results: &Results, number: usize, suite: &Suite, detail: Detail) -> M
                 }
                 (blocks::draw(&[facts(results, suite, row), builds(row)]))
                 (samples::draw(suite, row, detail))
+                (code::counters(row))
+                (code::hot_loops(row))
             }
         } }
     }

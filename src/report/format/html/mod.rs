@@ -1,6 +1,7 @@
 //! One page that needs no network. Everything but sorting and the sample plots reads without script.
 
 mod blocks;
+mod code;
 mod kernel;
 mod provenance;
 mod samples;
@@ -24,10 +25,11 @@ pub fn of_blocks(content: &[Block]) -> String {
 pub fn of_results(results: &Results) -> String {
     let suites = || results.suites.iter().enumerate();
     let detail = samples::Detail::fitting(results);
-    let sections: [(&str, Markup); 5] = [
+    let sections: [(&str, Markup); 6] = [
+        ("Comparison", blocks::draw(&report::comparison::blocks(results))),
         ("Ratios", html! { @for (number, suite) in suites() { (ratio_plot(number, suite)) } }),
         ("Sweeps", html! { @for suite in &results.suites { (sweeps(suite)) } }),
-        ("Tables", blocks::draw(&report::blocks(results))),
+        ("Tables", blocks::draw(&report::measurements(results))),
         (
             "Kernels",
             html! { @for (number, suite) in suites() { (kernel::all(results, number, suite, detail)) } },
@@ -73,7 +75,7 @@ fn outcome(results: &Results) -> Markup {
         Outcome::Inconclusive => ("warning", "Inconclusive: the tables say why"),
         Outcome::Finding | Outcome::CouldNotRun => ("bad", "Something failed: the tables say what"),
     };
-    html! { a class={ "outcome " (tone) } href="#tables" { (words) } }
+    html! { p class={ "outcome " (tone) } { (words) } }
 }
 
 fn ratio_plot(number: usize, suite: &Suite) -> Markup {
@@ -106,7 +108,7 @@ fn figure(caption: &str, drawing: Markup, labels_width: f64, height: f64) -> Mar
     html! {
         figure {
             figcaption { (text(caption)) }
-            .scrolls { .labelled style={ "padding-left:" (labels_width) "px" } {
+            .scrolls { div style={ "padding:0 " (plot::GUTTER) "px 0 " (labels_width) "px" } {
                 svg.plot height=(height) role="group" aria-label=(text(caption)) { (drawing) }
             } }
         }

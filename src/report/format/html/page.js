@@ -108,12 +108,16 @@ function drawSamples(figure) {
   const caption = beyond ? `round; ${beyond} slower, drawn on the top line` : "round";
   under({ x: "50%", y: top + height + 29 }, caption);
 
-  add(plot, "text", { class: "tick", x: -6, y: 6, "text-anchor": "end" }, "offset");
+  const bytes = figure.dataset.offsets.split(" ");
+  const hasKey = offsets > 1;
+  if (hasKey) add(plot, "text", { class: "tick", x: -6, y: 6, "text-anchor": "end" }, "offset");
   for (let offset = 0; offset < offsets; offset++) {
     const series = add(plot, "g", { class: `series c${offset % 6}` });
     const href = `#shape${offset % 10}`;
-    add(series, "use", { href, x: 8 + 34 * offset, y: 6 });
-    add(series, "text", { class: "tick", x: 16 + 34 * offset, y: 6 }, offset);
+    if (hasKey) {
+      add(series, "use", { href, x: 8 + 36 * offset, y: 6 });
+      add(series, "text", { class: "tick", x: 16 + 36 * offset, y: 6 }, bytes[offset]);
+    }
     rounds.forEach((round, number) => {
       const across = x(number + 0.15 + (0.7 * (offset + 0.5)) / offsets);
       round[offset]?.forEach((point) => add(series, "use", { href, x: across, y: y(point) }));

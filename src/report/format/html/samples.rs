@@ -36,13 +36,17 @@ pub fn draw(suite: &Suite, row: &Row, detail: Detail) -> Markup {
         .filter(|build| row.runs(build, &suite.subject));
     let timed: Vec<(&String, f64)> =
         builds.filter_map(|build| Some((build, centre(build)?))).collect();
+    let offsets = |build: &str| -> Vec<String> {
+        let cell = row.builds.get(build).or(row.builds.get(&suite.subject));
+        cell.iter().flat_map(|cell| &cell.offsets).map(u64::to_string).collect()
+    };
     html! {
         @if !timed.is_empty() && !row.rounds.is_empty() {
             h4 { "Samples by round and offset" }
             @if detail == Detail::Medians { p.quiet { "This run is large, so each point is the median of an offset's samples in a round." } }
             .cards.samples { @for (build, centre) in timed {
                 @let rounds = row.rounds.iter().map(|round| packed(row, round, build, centre, detail));
-                figure data-ns=(centre) data-samples=(rounds.collect::<Vec<_>>().join(";")) { figcaption { (text(build)) } }
+                figure data-ns=(centre) data-offsets=(offsets(build).join(" ")) data-samples=(rounds.collect::<Vec<_>>().join(";")) { figcaption { (text(build)) } }
             } }
         }
     }

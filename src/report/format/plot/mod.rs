@@ -9,6 +9,8 @@ use maud::{Markup, html};
 
 use crate::report::terminal::printable;
 
+/// Room on each side of an axis, for the text beside a mark near its end.
+pub const GUTTER: f64 = 36.0;
 pub const STYLE: &str = include_str!("plot.css");
 
 /// Each series has a shape of its own as well as a colour.

@@ -3,7 +3,7 @@
 use maud::{Markup, html};
 
 use super::axis::LogAxis;
-use super::{KEY_LINE, colour, key, marker, percent, shortened, text};
+use super::{GUTTER, KEY_LINE, colour, key, marker, percent, shortened, text};
 use crate::report::ratios::{as_shown, overall_label};
 use crate::report::units;
 use crate::results::{Ratio, Row, RowStatus, Suite};
@@ -12,6 +12,7 @@ const MARK_HEIGHT: f64 = 12.0;
 const LINE_GAP: f64 = 8.0;
 const HEADING_HEIGHT: f64 = 28.0;
 const AXIS_HEIGHT: f64 = 20.0;
+const INDENT: f64 = 6.0;
 const LONGEST_LABEL: usize = 36;
 const CHARACTER_WIDTH: f64 = 6.8;
 
@@ -48,9 +49,9 @@ pub fn draw(suite: &Suite, link: impl Fn(&Row) -> Option<String>) -> Option<Plot
     };
     let ratios = lines().flat_map(|line| line.ratios.iter().flatten());
     let ends = ratios.flat_map(|ratio| [ratio.low, Some(ratio.value), ratio.high]).flatten();
-    let axis = LogAxis::holding(ends.chain([1.0]), 0.16);
+    let axis = LogAxis::holding(ends.chain([1.0]), 0.06);
     let longest = lines().map(|line| line.label.chars().count()).max().unwrap_or(0);
-    let labels_width = (longest as f64 * CHARACTER_WIDTH + 12.0).round();
+    let labels_width = (longest as f64 * CHARACTER_WIDTH).round() + INDENT + GUTTER;
 
     let names: Vec<String> =
         suite.pairs.iter().map(|pair| format!("{} vs {}", pair.of, pair.to)).collect();
@@ -62,8 +63,9 @@ pub fn draw(suite: &Suite, link: impl Fn(&Row) -> Option<String>) -> Option<Plot
         let (drawn, height) = match entry {
             Entry::Group(name) => (group(name, labels_width), HEADING_HEIGHT),
             Entry::Line(line) => {
-                let label = label(line, line.row.and_then(&link), line_height);
-                let band = html! { rect.band x=(-labels_width) width=(labels_width) height=(line_height) {} rect.band width="100%" height=(line_height) {} };
+                let label =
+                    label(line, line.row.and_then(&link), INDENT - labels_width, line_height / 2.0);
+                let band = band(labels_width, line_height);
                 (html! { (band) (label) (marks(line, &names, &axis)) }, line_height)
             }
         };
@@ -126,9 +128,20 @@ fn group(name: &str, labels_width: f64) -> Markup {
     html! { text.group x=(-labels_width) y=(HEADING_HEIGHT - 10.0) { (shortened(name, LONGEST_LABEL)) } }
 }
 
-fn label(line: &Line, link: Option<String>, height: f64) -> Markup {
+/// In three parts, since a length is either pixels or a percentage.
+fn band(labels_width: f64, height: f64) -> Markup {
+    html! {
+        g.band {
+            rect x=(-labels_width) width=(labels_width) height=(height) {}
+            rect width="100%" height=(height) {}
+            rect x="100%" width=(GUTTER) height=(height) {}
+        }
+    }
+}
+
+fn label(line: &Line, link: Option<String>, x: f64, y: f64) -> Markup {
     let label = html! {
-        text.label.mean[line.row.is_none()] x="-8" y=(height / 2.0) {
+        text.label.mean[line.row.is_none()] x=(x) y=(y) {
             @if let Some(row) = line.row { title { (text(&row.kernel)) } }
             (line.label)
         }

@@ -7,6 +7,7 @@ use super::axis::LogAxis;
 use super::{KEY_LINE, colour, key, marker, percent, shortened, text};
 use crate::report::units;
 use crate::results::{Row, Suite, Throughput};
+use crate::verdict::compare::kernel_of;
 
 pub const LABELS_WIDTH: f64 = 72.0;
 const HEIGHT: f64 = 200.0;
@@ -25,10 +26,7 @@ pub struct Curve<'a> {
 pub fn curves(suite: &Suite) -> Vec<Curve<'_>> {
     let mut kernels = IndexMap::<&str, Vec<&Row>>::new();
     for row in suite.rows.iter().filter(|row| !row.time_ns.is_empty()) {
-        if let Some(first) = row.axes.keys().next() {
-            let kernel = row.kernel.rsplit_once(&format!("[{first}=")).map_or("", |(name, _)| name);
-            kernels.entry(kernel).or_default().push(row);
-        }
+        kernels.entry(kernel_of(&row.kernel)).or_default().push(row);
     }
     let mut curves = IndexMap::<String, Curve>::new();
     for (kernel, rows) in kernels {
