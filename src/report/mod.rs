@@ -17,6 +17,11 @@ use crate::results::Results;
 
 /// The whole report of a run.
 pub fn blocks(results: &Results) -> Vec<Block> {
+    [measurements(results), comparison::blocks(results)].concat()
+}
+
+/// All but how it stands to earlier runs.
+fn measurements(results: &Results) -> Vec<Block> {
     let mut blocks = Vec::new();
     for suite in &results.suites {
         blocks.extend(header::blocks(results, suite));
@@ -25,6 +30,5 @@ pub fn blocks(results: &Results) -> Vec<Block> {
         blocks.extend(notes::blocks(results, suite));
     }
     blocks.extend(summary::blocks(results));
-    blocks.extend(comparison::blocks(results));
     blocks
 }
