@@ -5,11 +5,6 @@ package main
 
 import "C"
 
-// yardstick_empty lets the harness measure what one such call costs.
-//
-//export yardstick_empty
-func yardstick_empty() {}
-
 //export f32_saxpy_repeat
 func f32_saxpy_repeat(calls uint64, a float32, x, y, out *float32, n int) {
 	for range calls {

@@ -2,10 +2,13 @@
 #include <stddef.h>
 #include <stdint.h>
 
+/* Read at run time, so that every build has the same machine code. */
+static volatile unsigned units = UNITS;
+
 /* Every step waits for the last, across units too, so no two overlap. */
 uint64_t chain(uint64_t steps) {
     uint64_t state = 1;
-    for (uint64_t step = 0; step < steps * UNITS; step++) {
+    for (uint64_t left = steps * units; left > 0; left--) {
         state = state * 6364136223846793005u + 1;
         /* The empty statement keeps the loop from being solved in closed form. */
         __asm__ volatile("" : "+r"(state));
@@ -22,6 +25,6 @@ __attribute__((noinline)) static void saxpy_once(const float *x, float *restrict
 }
 
 void saxpy(const float *x, float *y, size_t n) {
-    for (int unit = 0; unit < UNITS; unit++)
+    for (unsigned left = units; left > 0; left--)
         saxpy_once(x, y, n);
 }

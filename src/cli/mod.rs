@@ -2,7 +2,10 @@
 
 mod compare;
 mod comparing;
+mod doctor;
+mod init;
 mod inspecting;
+mod self_check;
 mod list;
 mod merge;
 mod options;
@@ -14,7 +17,7 @@ mod values;
 use std::process::ExitCode;
 
 use anyhow::Result;
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 
 use self::options::{Places, RunOptions, Selecting};
 use crate::verdict::Outcome;
@@ -44,12 +47,20 @@ enum Command {
         #[command(flatten)]
         places: Places,
     },
+    /// Writes a small working suite, or the start of a port
+    Init(init::InitOptions),
+    /// Lists the toolchains, interpreters and counters found, and what makes this machine noisy
+    Doctor(Places),
     /// Compares two saved runs, on their numbers alone
     Compare(compare::CompareOptions),
     /// Renders saved results, as a table, a page, a plot or an export
     Report(report::ReportOptions),
     /// Joins the results of shards into those of one run
     Merge(merge::MergeOptions),
+    /// Prints completions for a shell
+    Completions { shell: clap_complete::Shell },
+    /// Prints the JSON Schema of a manifest, for editors
+    Schema,
 }
 
 pub fn main() -> ExitCode {
@@ -72,5 +83,13 @@ fn dispatch(cli: Cli) -> Result<Outcome> {
         Some(Command::Compare(options)) => compare::compare(&options),
         Some(Command::Report(options)) => report::report(&options),
         Some(Command::Merge(options)) => merge::merge(&options),
+        Some(Command::Init(options)) => init::init(&options),
+        Some(Command::Doctor(places)) => doctor::doctor(&places),
+        Some(Command::Schema) => output::print(&crate::run::init::schema()).map(|()| Outcome::Clean),
+        Some(Command::Completions { shell }) => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Cli::command(), "yardstick", &mut script);
+            output::print(&String::from_utf8(script)?).map(|()| Outcome::Clean)
+        }
     }
 }

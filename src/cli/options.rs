@@ -28,6 +28,9 @@ pub struct RunOptions {
     pub saving: Saving,
     #[command(flatten)]
     pub places: Places,
+    /// Proves that each kind of wrong build is refused, and says what this machine can see
+    #[arg(long, help_heading = "Measuring", conflicts_with_all = ["suite", "json", "filter", "kernel", "against", "baseline", "save_builds"])]
+    pub self_check: bool,
 }
 
 #[derive(Args)]

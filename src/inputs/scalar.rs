@@ -42,7 +42,7 @@ impl Scalar {
         matches!(self, Self::F32 | Self::F64)
     }
 
-    fn is_signed(self) -> bool {
+    pub fn is_signed(self) -> bool {
         matches!(self, Self::I8 | Self::I16 | Self::I32 | Self::I64)
     }
 

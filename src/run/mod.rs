@@ -1,6 +1,9 @@
 //! Putting the stages in order. Only this module loops back.
 
+pub mod doctor;
 mod document;
+pub mod init;
+pub mod self_check;
 mod embedded;
 mod executable;
 pub mod inspect;

@@ -8,7 +8,7 @@ use super::Origin;
 use super::manifest::Command;
 
 /// Steps may use `{compiler}`, `{flags}` and `{sources}`, which splice, `{source}` and `{stem}`,
-/// which run the step once a file, and `{output}`, `{work}`, `{dir}`, `{profile}` and `{variant}`.
+/// which run the step once a file, and `{output}`, `{work}`, `{dir}`, `{first_source}`, `{profile}` and `{variant}`.
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Recipe {

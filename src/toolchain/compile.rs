@@ -68,7 +68,7 @@ impl Job<'_> {
         let placeholders = Placeholders::default()
             .with_list("compiler", compiler.command.clone())
             .with_list("flags", flags.clone())
-            .with_list("sources", sources)
+            .with("first_source", sources.first().map_or("", String::as_str)).with_list("sources", sources)
             .with("dir", dir.display())
             .with("work", work.display())
             .with("output", output_path(work, "output", recipe.output).display())

@@ -1,0 +1,24 @@
+//! `doctor`, and its report.
+
+use anyhow::Result;
+
+use super::options::Places;
+use super::output;
+use crate::report::{Block, Grid, Line, Tone};
+use crate::run::doctor::{self, Finding};
+use crate::verdict::Outcome;
+
+pub fn doctor(places: &Places) -> Result<Outcome> {
+    let workspace = places.workspace()?;
+    let topics = [("toolchain", doctor::toolchains(&workspace)?), ("machine", doctor::noise()?)];
+    let grid = |(topic, findings): (&str, Vec<Finding>)| {
+        let lines = |Finding { name, found, remedy }| {
+            let remedy = remedy.map(|remedy| Line::Cells(vec!["".into(), Tone::Warning.cell(remedy)]));
+            std::iter::once(Line::Cells(vec![name.into(), found.into()])).chain(remedy)
+        };
+        let headings = vec![topic.to_owned(), "found, and remedy".to_owned()];
+        Block::Grid(Grid { headings, prose: vec![1], lines: findings.into_iter().flat_map(lines).collect() })
+    };
+    output::show(&topics.map(grid))?;
+    Ok(Outcome::Clean)
+}

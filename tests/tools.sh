@@ -1,0 +1,42 @@
+# shellcheck shell=bash
+# Sourced from the checkout's root: finds or installs the programs that the tests and linters use,
+# and puts them on PATH. A test whose program is still missing says that it skipped.
+
+tools=$PWD/target/tools
+PATH=$tools/python/bin:$tools/conda/bin:$tools/bin:$PATH:${CARGO_HOME:-$HOME/.cargo}/bin
+mkdir -p "$tools/bin"
+
+# Each Debian package, and a file or program that shows it is there.
+declare -A system_packages=(
+    [gcc]=cc [g++]=c++ [clang-19]=clang-19 [tcc]=tcc [gfortran]=gfortran [ccache]=ccache
+    [valgrind]=valgrind [parallel]=parallel [chromium]=chromium [shellcheck]=shellcheck
+    [zlib1g-dev]=/usr/include/zlib.h [python3]=/usr/bin/python3
+    [python3-venv]=/usr/share/doc/python3-venv [python3-dev]=/usr/bin/python3-config
+)
+missing=()
+for package in "${!system_packages[@]}"; do
+    sign=${system_packages[$package]}
+    [[ $sign == /* && -e $sign ]] || command -v "$sign" >/dev/null || missing+=("$package")
+done
+if ((${#missing[@]} > 0)); then
+    if ((EUID == 0)) && command -v apt-get >/dev/null; then
+        apt-get update -qq
+        DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}" >&2
+    else
+        echo "Some tests will skip. For all of them: sudo apt-get install ${missing[*]}" >&2
+    fi
+fi
+
+if ! cmp -s tests/requirements.txt "$tools/python/requirements.txt"; then
+    if python3 -m venv --clear "$tools/python" &&
+        "$tools/python/bin/pip" install --quiet --requirement tests/requirements.txt; then
+        ln -sf "$tools/python/bin/python-zig" "$tools/bin/zig"
+        cp tests/requirements.txt "$tools/python/"
+    else
+        echo "Some tests will skip: the packages in tests/requirements.txt are not installed." >&2
+    fi
+fi
+
+if ! command -v actionlint >/dev/null && command -v micromamba >/dev/null; then
+    micromamba create --quiet --yes --prefix "$tools/conda" --channel conda-forge actionlint >&2
+fi
