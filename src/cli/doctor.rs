@@ -13,11 +13,16 @@ pub fn doctor(places: &Places) -> Result<Outcome> {
     let topics = [("toolchain", doctor::toolchains(&workspace)?), ("machine", doctor::noise()?)];
     let grid = |(topic, findings): (&str, Vec<Finding>)| {
         let lines = |Finding { name, found, remedy }| {
-            let remedy = remedy.map(|remedy| Line::Cells(vec!["".into(), Tone::Warning.cell(remedy)]));
+            let remedy =
+                remedy.map(|remedy| Line::Cells(vec!["".into(), Tone::Warning.cell(remedy)]));
             std::iter::once(Line::Cells(vec![name.into(), found.into()])).chain(remedy)
         };
         let headings = vec![topic.to_owned(), "found, and remedy".to_owned()];
-        Block::Grid(Grid { headings, prose: vec![1], lines: findings.into_iter().flat_map(lines).collect() })
+        Block::Grid(Grid {
+            headings,
+            prose: vec![1],
+            lines: findings.into_iter().flat_map(lines).collect(),
+        })
     };
     output::show(&topics.map(grid))?;
     Ok(Outcome::Clean)

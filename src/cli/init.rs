@@ -28,7 +28,9 @@ pub struct InitOptions {
 
 pub fn init(InitOptions { folder, lang, from, places }: &InitOptions) -> Result<Outcome> {
     let workspace = places.workspace()?;
-    let name = std::path::absolute(folder)?.file_name().map_or("mine".into(), |name| name.to_string_lossy().into_owned());
+    let name = std::path::absolute(folder)?
+        .file_name()
+        .map_or("mine".into(), |name| name.to_string_lossy().into_owned());
     let files = match from {
         Some(parent) => init::port(parent, &name, &workspace)?,
         None => init::starter(lang, &name, &workspace)?,
@@ -36,6 +38,9 @@ pub fn init(InitOptions { folder, lang, from, places }: &InitOptions) -> Result<
     init::write(folder, &files)?;
     let names: Vec<&str> = files.iter().map(|(name, _)| name.as_str()).collect();
     let manifest = printable(&shlex::try_quote(&folder.join(names[0]).to_string_lossy())?);
-    output::print(&format!("Wrote {}. Run it with:\n  yardstick --suite {manifest}\n", names.join(", ")))?;
+    output::print(&format!(
+        "Wrote {}. Run it with:\n  yardstick --suite {manifest}\n",
+        names.join(", ")
+    ))?;
     Ok(Outcome::Clean)
 }

@@ -5,13 +5,13 @@ mod comparing;
 mod doctor;
 mod init;
 mod inspecting;
-mod self_check;
 mod list;
 mod merge;
 mod options;
 mod output;
 mod report;
 mod run;
+mod self_check;
 mod values;
 
 use std::process::ExitCode;
@@ -85,7 +85,9 @@ fn dispatch(cli: Cli) -> Result<Outcome> {
         Some(Command::Merge(options)) => merge::merge(&options),
         Some(Command::Init(options)) => init::init(&options),
         Some(Command::Doctor(places)) => doctor::doctor(&places),
-        Some(Command::Schema) => output::print(&crate::run::init::schema()).map(|()| Outcome::Clean),
+        Some(Command::Schema) => {
+            output::print(&crate::run::init::schema()).map(|()| Outcome::Clean)
+        }
         Some(Command::Completions { shell }) => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Cli::command(), "yardstick", &mut script);

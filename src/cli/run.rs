@@ -17,8 +17,8 @@ pub fn run(options: RunOptions) -> Result<Outcome> {
     let request = options.comparing.add_to(options.request(), saving.overwrite)?;
     let workspace = options.places.workspace()?;
     if options.self_check {
- return super::self_check::run(&request, &workspace);
-}
+        return super::self_check::run(&request, &workspace);
+    }
     let run = Run::new(&request, &workspace);
     let results = run.all()?;
 

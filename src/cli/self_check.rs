@@ -14,7 +14,8 @@ use crate::verdict::Outcome;
 const MOST_ERROR: f64 = 0.02;
 
 pub fn run(request: &Request, workspace: &Workspace) -> Result<Outcome> {
-    let mut outcome = show_trials("native builds", &self_check::native_trials(request, workspace)?)?;
+    let mut outcome =
+        show_trials("native builds", &self_check::native_trials(request, workspace)?)?;
     if !request.settings.check_only {
         let results = self_check::known_ratios(request, workspace)?;
         let (verdict, words) = resolution(&results.suites[0]);
@@ -32,13 +33,22 @@ fn show_trials(of: &str, trials: &[Trial]) -> Result<Outcome> {
             (false, _) => Tone::Bad.cell("FAILED"),
         };
         let mut said = trial.refusal.clone().unwrap_or_default();
-        said.extend(trial.expected.as_ref().filter(|_| !trial.passed()).map(|words| format!(" (expected: {words})")));
+        said.extend(
+            trial
+                .expected
+                .as_ref()
+                .filter(|_| !trial.passed())
+                .map(|words| format!(" (expected: {words})")),
+        );
         Line::Cells(vec![(&trial.fault).into(), result, said.into()])
     };
     let failed = trials.iter().filter(|trial| !trial.passed()).count();
     let headings = ["fault", "result", "reason"].map(str::to_owned).to_vec();
     output::show(&[
-        Block::Heading(format!("self-check of {of}: {}, {failed} failed", counted(trials.len(), "trial"))),
+        Block::Heading(format!(
+            "self-check of {of}: {}, {failed} failed",
+            counted(trials.len(), "trial")
+        )),
         Block::Grid(Grid { headings, prose: vec![1, 2], lines: trials.iter().map(line).collect() }),
     ])?;
     output::print("\n")?;
@@ -58,14 +68,23 @@ fn resolution(suite: &Suite) -> (Outcome, report::Cell) {
         units::percent(doubled)
     );
     match suite.rows.iter().filter_map(|row| row.noise).reduce(f64::max) {
-        _ if identical.max(doubled) > MOST_ERROR => {
-            (Outcome::Inconclusive, Tone::Bad.cell(format!("{read} That is too far: see `yardstick doctor`.")))
-        }
-        None => (Outcome::Inconclusive, Tone::Warning.cell(format!("{read} There were too few rounds to say more."))),
+        _ if identical.max(doubled) > MOST_ERROR => (
+            Outcome::Inconclusive,
+            Tone::Bad.cell(format!("{read} That is too far: see `yardstick doctor`.")),
+        ),
+        None => (
+            Outcome::Inconclusive,
+            Tone::Warning.cell(format!("{read} There were too few rounds to say more.")),
+        ),
         Some(noise) => {
             // A true difference of twice the noise clears the noise nearly every time.
             let visible = units::percent((2.0 * noise).max(identical).max(doubled).max(0.001));
-            (Outcome::Clean, Tone::Good.cell(format!("{read} On steady kernels this machine can see a difference of {visible}.")))
+            (
+                Outcome::Clean,
+                Tone::Good.cell(format!(
+                    "{read} On steady kernels this machine can see a difference of {visible}."
+                )),
+            )
         }
     }
 }

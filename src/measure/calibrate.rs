@@ -14,8 +14,8 @@ const FEWEST_STEPS: usize = 4;
 const SLOW_SETTLING_NS: f64 = 200e3;
 /// Within this factor of its final speed, a worker has settled.
 const SETTLED: f64 = 1.02;
-/// The most of a call that may be a language's way in from C.
-const MOST_FOREIGN_SHARE: f64 = 0.01;
+/// The most of a call that may be a language's way in from C. Less than this counts as noise.
+const MOST_FOREIGN_SHARE: f64 = 0.05;
 
 pub fn row(session: &mut Session, plan: &mut Plan) {
     let (control, subject) = (session.position(CONTROL), session.subject());
@@ -65,24 +65,21 @@ fn watch(crew: &mut dyn Crew, build: usize, offset: usize, pace: &mut Pace) -> R
     Ok(call_ns.iter().position(|&ns| ns <= settled_ns).map_or(0.0, |step| began_ns[step]))
 }
 
-/// What the timing loop reads for no work. A build is refused if too much of its time is a cost
-/// that its language pays only because the caller is not written in it.
-pub fn empty_call_ns(crew: &mut dyn Crew, build: usize, pace: &Pace) -> Result<Option<f64>> {
+/// What the timing loop reads for no work, and whether that is the cost of entering the build's
+/// language from C. A build is refused if that cost, which the others do not pay, is much of its time.
+pub fn empty_call(crew: &mut dyn Crew, build: usize, pace: &Pace) -> Result<Option<(f64, bool)>> {
     let calls = pace.calls_for(STEP_NS).clamp(4, 4096);
-    let mut quickest: Option<f64> = None;
-    let mut is_foreign = false;
-    for _ in 0..2 {
-        let Some(empty) = crew.sample_empty(build, calls)? else { return Ok(None) };
-        let ns = empty.sample.wall_ns as f64 / calls as f64;
-        (quickest, is_foreign) =
-            (Some(quickest.map_or(ns, |quickest| quickest.min(ns))), empty.is_foreign);
-    }
-    let share = quickest.unwrap_or(0.0) / pace.call_ns;
+    let samples = (0..3).map(|_| crew.sample_empty(build, calls)).collect::<Result<Vec<_>>>()?;
+    let Some(quickest) = samples.into_iter().flatten().min_by_key(|empty| empty.sample.wall_ns)
+    else {
+        return Ok(None);
+    };
+    let ns = quickest.sample.wall_ns as f64 / calls as f64;
     ensure!(
-        !is_foreign || share <= MOST_FOREIGN_SHARE,
-        "{:.0}% of its time is the cost of entering its language from C; export its toolchain's `repeat` \
-         function, or give the kernel more work",
-        100.0 * share.min(1.0)
+        !quickest.is_foreign || ns <= MOST_FOREIGN_SHARE * pace.call_ns,
+        "{:.0}% of its time is the cost of entering its language from C; export its toolchain's \
+         `repeat` function, or give the kernel more work",
+        100.0 * (ns / pace.call_ns).min(1.0)
     );
-    Ok(quickest)
+    Ok(Some((ns, quickest.is_foreign)))
 }

@@ -27,6 +27,9 @@ pub fn row(row: &mut Row, pairs: &[Pair], subject: &str, miss_rate: f64, noise_l
         if !times.is_empty() {
             row.time_ns.insert(build.clone(), stats::median(&times));
             cell.layout = layout(&row.rounds, build, row.clock);
+            if let Some(entry_ns) = cell.empty_call_ns.filter(|_| cell.foreign_entry) {
+                row.noise = row.noise.map(|noise| noise.max(entry_ns / stats::median(&times)));
+            }
         }
     }
     if row.status != RowStatus::Refused {

@@ -63,11 +63,10 @@ pub fn row(session: &mut Session, plan: &mut Plan, stream: &mut Stream) {
             session.attempt(build, |crew| checked_call(crew, build, offset, pace, is_unchecked));
         }
         if number == 0 && !is_long {
-            let empty_call_ns = session
-                .attempt(build, |crew| calibrate::empty_call_ns(crew, build, pace))
-                .flatten();
-            if let Some(cell) = session.cell(build) {
-                cell.empty_call_ns = empty_call_ns;
+            let empty =
+                session.attempt(build, |crew| calibrate::empty_call(crew, build, pace)).flatten();
+            if let Some(((ns, is_foreign), cell)) = empty.zip(session.cell(build)) {
+                (cell.empty_call_ns, cell.foreign_entry) = (Some(ns), is_foreign);
             }
         }
     }

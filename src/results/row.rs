@@ -66,6 +66,9 @@ pub struct Cell {
     pub layout: Option<f64>,
     /// What the same timing loop reads for a function that does nothing.
     pub empty_call_ns: Option<f64>,
+    /// Whether that is the cost of entering its language from C, which then counts as noise.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub foreign_entry: bool,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub python: Option<super::python::Facts>,
     #[serde(default, skip_serializing_if = "Option::is_none")]

@@ -48,7 +48,8 @@ pub fn noise() -> Result<Vec<Finding>> {
     let read = |path: &str| std::fs::read_to_string(path).unwrap_or_default().trim().to_owned();
     let load = load_average();
     let is_virtual = read("/proc/cpuinfo").split_whitespace().any(|flag| flag == "hypervisor");
-    let siblings = read(&format!("/sys/devices/system/cpu/cpu{core}/topology/thread_siblings_list"));
+    let siblings =
+        read(&format!("/sys/devices/system/cpu/cpu{core}/topology/thread_siblings_list"));
     let has_sibling = siblings.contains([',', '-']);
     let clock = read("/sys/devices/system/clocksource/clocksource0/current_clocksource");
     let unknown = "cannot be read here";

@@ -2,10 +2,9 @@
 
 pub mod doctor;
 mod document;
-pub mod init;
-pub mod self_check;
 mod embedded;
 mod executable;
+pub mod init;
 pub mod inspect;
 pub mod kept;
 mod ledger;
@@ -15,6 +14,7 @@ pub mod pipeline;
 pub mod python;
 mod request;
 mod select;
+pub mod self_check;
 mod workspace;
 
 use std::cell::Cell;

@@ -64,14 +64,8 @@ fn check_input(
         let (name, offsets) = (session.name(build).to_owned(), session.offsets(build));
         let check = session.attempt(build, |crew| {
             let answer = match input {
-                (0, 0) => steady_answer(
-                    crew,
-                    build,
-                    offsets - 1,
-                    &mut verified[build],
-                    row.kernel.unchecked,
-                )?,
-                (_, set) => crew.answer(build, (set + 1) % offsets, POISONS[1])?.0,
+                (0, 0) => steady_answer(crew, build, &mut verified[build], row.kernel.unchecked)?,
+                (_, set) => crew.answer(build, set % offsets, POISONS[1])?.0,
             };
             let check = judge(&answer, reference.as_ref(), row).map_err(|error| match input {
                 (0, 0) => error,
@@ -89,15 +83,15 @@ fn check_input(
     }
 }
 
-/// Calls twice, at different offsets and on different poison, and requires the same answer.
+/// Calls twice on different poison, and requires the same answer. Both calls are at one offset,
+/// because each offset has globals of its own.
 fn steady_answer<'a>(
     crew: &'a mut dyn Crew,
     build: usize,
-    last_offset: usize,
     verified: &mut Verified,
     is_unchecked: bool,
 ) -> Result<Answer<'a>> {
-    let (first, first_sample) = crew.answer(build, last_offset, POISONS[1])?;
+    let (first, first_sample) = crew.answer(build, 0, POISONS[1])?;
     let first = first.into_owned();
     let (second, sample) = crew.answer(build, 0, POISONS[0])?;
     if !is_unchecked {

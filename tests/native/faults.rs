@@ -40,7 +40,8 @@ fn no_signal_leaves_a_compiler_or_a_worker_running_or_harms_the_last_results() {
     let saved = sandbox.read("out/last.json");
     for signal in [Signal::INT, Signal::TERM, Signal::KILL] {
         for build in ["compiler", "kernel"] {
-            let (mut harness, pid) = stuck(&sandbox, &["--suite", "s.toml", "--check", "--with", build]);
+            let (mut harness, pid) =
+                stuck(&sandbox, &["--suite", "s.toml", "--check", "--with", build]);
             kill_process(Pid::from_child(&harness), signal).unwrap();
             assert!(!harness.wait().unwrap().success());
             eventually("a child outlived the harness", || !is_running(&pid));
@@ -48,7 +49,11 @@ fn no_signal_leaves_a_compiler_or_a_worker_running_or_harms_the_last_results() {
         }
     }
     sandbox.run("--suite s.toml --check").exits(0);
-    assert_eq!(std::fs::read_dir(sandbox.path("out/work")).unwrap().count(), 0, "work files pile up");
+    assert_eq!(
+        std::fs::read_dir(sandbox.path("out/work")).unwrap().count(),
+        0,
+        "work files pile up"
+    );
 }
 
 #[test]
@@ -64,9 +69,19 @@ fn a_kernel_that_floods_or_eats_costs_at_most_its_row() {
         char reads(void) { return getchar(); }
         char closes(void) { for (int fd = 0; fd < 100; fd++) close(fd); return pause(); }
     "#;
-    let sandbox = suite(&["floods", "floods_forever", "eats", "reads", "closes"].map(kernel).concat(), source);
-    sandbox.run("--suite s.toml --build one --check --timeout 3").exits(1).prints("floods_forever, one: hung").prints("5 kernels checked, 3 refused");
-    assert_eq!([sandbox.row("floods")["status"].take(), sandbox.row("reads")["status"].take()], ["ok", "ok"]);
+    let sandbox = suite(
+        &["floods", "floods_forever", "eats", "reads", "closes"].map(kernel).concat(),
+        source,
+    );
+    sandbox
+        .run("--suite s.toml --build one --check --timeout 3")
+        .exits(1)
+        .prints("floods_forever, one: hung")
+        .prints("5 kernels checked, 3 refused");
+    assert_eq!(
+        [sandbox.row("floods")["status"].take(), sandbox.row("reads")["status"].take()],
+        ["ok", "ok"]
+    );
 }
 
 #[test]
@@ -76,7 +91,8 @@ fn a_closed_pipe_is_no_error_and_a_full_disk_is_a_clear_one() {
     drop(reader);
     Outcome::of(sandbox.command().args(["--suite", "s.toml", "--check"]).stdout(writer)).exits(0);
     let full = std::fs::File::create("/dev/full").unwrap();
-    Outcome::of(sandbox.command().args(["--suite", "s.toml", "--check"]).stdout(full)).cannot_run("No space left");
+    Outcome::of(sandbox.command().args(["--suite", "s.toml", "--check"]).stdout(full))
+        .cannot_run("No space left");
     assert_eq!(sandbox.row("scale")["status"], "ok");
 }
 
@@ -106,12 +122,23 @@ fn two_runs_at_once_never_share_a_core() {
     "#;
     let sandbox = Sandbox::new();
     let builds = c_build("0", "flags = ['-DRUN=0']") + &c_build("1", "flags = ['-DRUN=1']");
-    sandbox.write("s.toml", format!("[[kernel]]\nname = 'alone'\nreturns = 'i32'\nexpect = 1\n{builds}")).write("k.c", source);
+    sandbox
+        .write(
+            "s.toml",
+            format!("[[kernel]]\nname = 'alone'\nreturns = 'i32'\nexpect = 1\n{builds}"),
+        )
+        .write("k.c", source);
     let cpu = yardstick::worker::Core::candidates(None).unwrap()[0];
     std::thread::scope(|scope| {
         for build in 0..2 {
             let sandbox = &sandbox;
-            scope.spawn(move || sandbox.run(&format!("--suite s.toml --build {build} --cpu {cpu} --rounds 40 --allow-noisy")).exits(0));
+            scope.spawn(move || {
+                sandbox
+                    .run(&format!(
+                        "--suite s.toml --build {build} --cpu {cpu} --rounds 40 --allow-noisy"
+                    ))
+                    .exits(0)
+            });
         }
     });
 }
@@ -122,7 +149,13 @@ fn a_single_allowed_cpu_is_the_one_used() {
     let cpu = yardstick::worker::Core::candidates(None).unwrap()[0];
     let inner = sandbox.command();
     let mut command = Command::new("taskset");
-    command.envs(inner.get_envs().filter_map(|(name, value)| Some((name, value?)))).current_dir(sandbox.path("."));
-    command.args(["-c", &cpu.to_string()]).arg(inner.get_program()).args(["--suite", "s.toml"]).args(TIMED.split(' '));
+    command
+        .envs(inner.get_envs().filter_map(|(name, value)| Some((name, value?))))
+        .current_dir(sandbox.path("."));
+    command
+        .args(["-c", &cpu.to_string()])
+        .arg(inner.get_program())
+        .args(["--suite", "s.toml"])
+        .args(TIMED.split(' '));
     Outcome::of(&mut command).exits(0).prints(&format!("pinned to core {cpu} of 1"));
 }

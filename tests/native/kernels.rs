@@ -2,10 +2,11 @@
 
 use serde_json::json;
 
-use crate::{SCALE, SCALE_KERNEL, TIMED, scale_with, suite};
 use crate::common::Sandbox;
+use crate::{SCALE, SCALE_KERNEL, TIMED, scale_with, suite};
 
-const INCLUDES: &str = "#include <stdint.h>\n#include <stdio.h>\n#include <stdlib.h>\n#include <unistd.h>\n";
+const INCLUDES: &str =
+    "#include <stdint.h>\n#include <stdio.h>\n#include <stdlib.h>\n#include <unistd.h>\n";
 
 #[test]
 fn the_self_check_turns_every_wrong_build_away() {
@@ -17,12 +18,19 @@ fn the_self_check_turns_every_wrong_build_away() {
 fn a_panic_is_refused_with_its_message() {
     let sandbox = scale_with("[[build]]\nname = 'rust'\ntoolchain = 'rustc'\nsources = ['k.rs']");
     sandbox.write("k.rs", "#[no_mangle] extern \"C\" fn scale(_: f32, _: usize, _: usize, n: usize) -> u8 { [1, 2][n] }");
-    sandbox.run("--suite s.toml --check").exits(1).prints("scale, rust: crashed").prints("the len is 2 but the index is 256");
+    sandbox
+        .run("--suite s.toml --check")
+        .exits(1)
+        .prints("scale, rust: crashed")
+        .prints("the len is 2 but the index is 256");
 }
 
 #[test]
 fn a_function_of_libc_does_not_stand_in_for_a_missing_kernel() {
-    let sandbox = suite("[[kernel]]\nname = 'getpagesize'\nreturns = 'i32'\n", "#include <stdio.h>\nvoid other(void) { puts(\"\"); }");
+    let sandbox = suite(
+        "[[kernel]]\nname = 'getpagesize'\nreturns = 'i32'\n",
+        "#include <stdio.h>\nvoid other(void) { puts(\"\"); }",
+    );
     sandbox.run("--suite s.toml --check").exits(1).prints("the kernel is missing");
     sandbox.write("s.toml", sandbox.read("s.toml").replace("flags", "libraries = ['m']\nflags"));
     sandbox.run("--suite s.toml --check").exits(1).prints("does not export `getpagesize`");
@@ -50,7 +58,8 @@ fn an_inout_array_is_restored_before_every_call_of_a_batch() {
 fn hooks_run_in_order_on_a_state_of_their_own() {
     let kernel = "[data]\nr = { type = 'i32', len = 1 }\n[[kernel]]\nname = 'step'\nargs = [{ out = 'r' }, { state = true }, { i32 = 5 }]
         setup = 'begin'\nreset = 'again'\nanswer = 'tell'\nteardown = 'end'\n";
-    let source = "void *begin(int *r, int by) { int *s = malloc(8); s[0] = -1; s[1] = by; return s; }
+    let source =
+        "void *begin(int *r, int by) { int *s = malloc(8); s[0] = -1; s[1] = by; return s; }
         void again(int *s) { s[0] = 0; }
         void step(int *r, int *s, int by) { if (s[0] != 0 || s[1] != by) abort(); s[0] = by; }
         void tell(int *s, int *r) { *r = s[0]; }
@@ -77,14 +86,21 @@ fn every_set_is_checked() {
     let source = "void count(uint8_t *v) { static int made; *v = made++; }
         uint8_t get(uint8_t *v) {\n#ifdef TWO\nif (*v == 7) return 0;\n#endif\nreturn *v; }";
     let outcome = suite(kernel, &format!("{INCLUDES}{source}")).run("--suite s.toml --check");
-    outcome.exits(1).prints("on set 7 of its inputs: wrong answer: the return value is 0, where one gives 7");
+    outcome
+        .exits(1)
+        .prints("on set 7 of its inputs: wrong answer: the return value is 0, where one gives 7");
 }
 
 #[test]
 fn a_file_is_an_input_and_a_shared_gap_in_an_output_is_allowed() {
     let kernel = "[data]\nv = { type = 'u16', file = 'v.bin' }\nw = { type = 'u16', len = 4 }\n[[kernel]]\nname = 'last'
         args = [{ in = 'v' }, { len = 'v' }, { out = 'w' }]\nreturns = 'u16'\nexpect = 0x0403\n";
-    let sandbox = suite(kernel, &format!("{INCLUDES}uint16_t last(uint16_t *v, size_t n, uint16_t *w) {{ return w[1] = v[n - 1]; }}"));
+    let sandbox = suite(
+        kernel,
+        &format!(
+            "{INCLUDES}uint16_t last(uint16_t *v, size_t n, uint16_t *w) {{ return w[1] = v[n - 1]; }}"
+        ),
+    );
     sandbox.write("v.bin", [1, 2, 3, 4]).run("--suite s.toml --check").exits(0);
     sandbox.write("v.bin", [1, 2, 3]).run("--suite s.toml --check").cannot_run("has 3 bytes");
 }
@@ -97,21 +113,41 @@ fn a_kernel_that_reads_its_output_is_refused() {
 
 #[test]
 fn a_sweep_makes_a_row_of_each_combination() {
-    let tables = SCALE_KERNEL.replace("len = 256", "len = '{size.n}'").replace("\"unit\"", "'{fill}'")
+    let tables = SCALE_KERNEL
+        .replace("len = 256", "len = '{size.n}'")
+        .replace("\"unit\"", "'{fill}'")
         + "axes = ['size', 'fill']\nitems = '{size.n}'\n[axes]\nsize = [{ label = 'small', n = 8 }, { label = 'big', n = 1e3 }]\nfill = ['unit', 'ramp']\n";
     let sandbox = suite(&tables, SCALE);
-    sandbox.run("list --suite s.toml").exits(0).prints("4 kernels").prints("scale[size=big,fill=unit]");
-    sandbox.run(&format!("--suite s.toml --where size=big {TIMED}")).exits(0).prints("2 kernels").prints("throughput");
+    sandbox
+        .run("list --suite s.toml")
+        .exits(0)
+        .prints("4 kernels")
+        .prints("scale[size=big,fill=unit]");
+    sandbox
+        .run(&format!("--suite s.toml --where size=big {TIMED}"))
+        .exits(0)
+        .prints("2 kernels")
+        .prints("throughput");
     assert_eq!(sandbox.row("scale[size=big,fill=ramp]")["throughput"], json!({"items": 1000.0}));
     sandbox.run("--suite s.toml --where size=bog").cannot_run("did you mean `big`?");
 }
 
 #[test]
 fn a_kernel_that_sleeps_keeps_the_wall_clock_and_an_unchecked_one_says_so() {
-    let sandbox = suite("[[kernel]]\nname = 'nap'\nunchecked = true\n", &format!("{INCLUDES}void nap(void) {{ usleep(2000); }}"));
-    sandbox.run("--suite s.toml --rounds 2").exits(0).prints("Declared unchecked").prints("no intervals under 9 rounds");
+    let sandbox = suite(
+        "[[kernel]]\nname = 'nap'\nunchecked = true\n",
+        &format!("{INCLUDES}void nap(void) {{ usleep(2000); }}"),
+    );
+    sandbox
+        .run("--suite s.toml --rounds 2")
+        .exits(0)
+        .prints("Declared unchecked")
+        .prints("no intervals under 9 rounds");
     let row = sandbox.row("nap");
-    assert_eq!((&row["clock"], &row["check"], &row["noise"], &row["ratios"][0]["low"]), (&json!("wall"), &json!(null), &json!(null), &json!(null)));
+    assert_eq!(
+        (&row["clock"], &row["check"], &row["noise"], &row["ratios"][0]["low"]),
+        (&json!("wall"), &json!(null), &json!(null), &json!(null))
+    );
 }
 
 #[test]
@@ -123,6 +159,11 @@ fn an_answer_depends_on_the_seed_and_on_no_other_array() {
     };
     let first = answer("");
     assert_ne!(first, answer("--seed 2"));
-    sandbox.write("s.toml", sandbox.read("s.toml").replace("[data]", "[data]\na = { type = 'u8', len = 3, fill = 'bits' }"));
+    sandbox.write(
+        "s.toml",
+        sandbox
+            .read("s.toml")
+            .replace("[data]", "[data]\na = { type = 'u8', len = 3, fill = 'bits' }"),
+    );
     assert_eq!(first, answer(""));
 }

@@ -47,6 +47,8 @@ fn suite(tables: &str, source: &str) -> Sandbox {
 /// The `scale` kernel under a C build named `one`, and then these builds.
 fn scale_with(builds: &str) -> Sandbox {
     let sandbox = Sandbox::new();
-    sandbox.write("s.toml", format!("{SCALE_KERNEL}{}{builds}", c_build("one", ""))).write("k.c", SCALE);
+    sandbox
+        .write("s.toml", format!("{SCALE_KERNEL}{}{builds}", c_build("one", "")))
+        .write("k.c", SCALE);
     sandbox
 }

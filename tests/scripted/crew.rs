@@ -44,7 +44,15 @@ impl<'a> Scripted<'a> {
 
     pub fn failing(script: impl FnMut(Call) -> Result<f64> + 'a) -> Self {
         let (script, preempted) = (Box::new(script), Box::new(|_| 0.0));
-        Self { script, preempted, log: Vec::new(), starts: Vec::new(), row: 0, warm_ns: [[0.0; 4]; 3], now_ns: 0.0 }
+        Self {
+            script,
+            preempted,
+            log: Vec::new(),
+            starts: Vec::new(),
+            row: 0,
+            warm_ns: [[0.0; 4]; 3],
+            now_ns: 0.0,
+        }
     }
 
     /// Takes rows named `k0`, `k1`... under `other`, `subject` and the control through the pipeline.
@@ -56,16 +64,27 @@ impl<'a> Scripted<'a> {
         };
         let mut suite = results::Suite {
             subject: "subject".into(),
-            builds: ["other", "subject", CONTROL].map(|name| Build { name: name.into(), ..Default::default() }).into(),
+            builds: ["other", "subject", CONTROL]
+                .map(|name| Build { name: name.into(), ..Default::default() })
+                .into(),
             pairs: vec![Pair::new("subject", "other")],
             rows: (0..rows).map(row).collect(),
             ..Default::default()
         };
-        let verified = pipeline::verify_all(self, &vec![suite::Row::default(); rows], &mut suite).unwrap();
+        let verified =
+            pipeline::verify_all(self, &vec![suite::Row::default(); rows], &mut suite).unwrap();
         let mut scheduler = Scheduler::new(verified, &settings, shuffle);
-        pipeline::measure(self, &mut scheduler, &mut suite, (0..rows).collect(), &settings).unwrap();
+        pipeline::measure(self, &mut scheduler, &mut suite, (0..rows).collect(), &settings)
+            .unwrap();
         let (yardstick, started) = Default::default();
-        Results { format: FORMAT, yardstick, started, hosts: vec![Host::default()], settings, suites: vec![suite] }
+        Results {
+            format: FORMAT,
+            yardstick,
+            started,
+            hosts: vec![Host::default()],
+            settings,
+            suites: vec![suite],
+        }
     }
 
     pub fn one_row(&mut self) -> results::Row {
@@ -90,17 +109,33 @@ impl Crew for Scripted<'_> {
 
     fn sample(&mut self, build: usize, offset: usize, calls: u64) -> Result<Sample> {
         let warm_ns = &mut self.warm_ns[build][offset];
-        let call = Call { row: self.row, build, offset, pass: self.starts.len(), calls, warm_ns: *warm_ns, now_ns: self.now_ns };
+        let call = Call {
+            row: self.row,
+            build,
+            offset,
+            pass: self.starts.len(),
+            calls,
+            warm_ns: *warm_ns,
+            now_ns: self.now_ns,
+        };
         self.log.push(call);
         let cpu_ns = (self.script)(call)? * calls as f64;
         let wall_ns = cpu_ns + (self.preempted)(call);
         *warm_ns += cpu_ns;
         self.now_ns += wall_ns;
-        Ok(Sample { wall_ns: wall_ns.round() as u64, cpu_ns: cpu_ns.round() as u64, readings: 1, ..Sample::default() })
+        Ok(Sample {
+            wall_ns: wall_ns.round() as u64,
+            cpu_ns: cpu_ns.round() as u64,
+            readings: 1,
+            ..Sample::default()
+        })
     }
 
     fn answer(&mut self, build: usize, offset: usize, _poison: u8) -> Result<(Answer<'_>, Sample)> {
-        Ok((Answer { parts: vec![Part::scalar("the return value", Scalar::U8, 7)] }, self.sample(build, offset, 1)?))
+        Ok((
+            Answer { parts: vec![Part::scalar("the return value", Scalar::U8, 7)] },
+            self.sample(build, offset, 1)?,
+        ))
     }
 
     fn release(&mut self, _build: usize) -> Result<()> {
@@ -108,7 +143,10 @@ impl Crew for Scripted<'_> {
     }
 
     fn sample_empty(&mut self, _build: usize, calls: u64) -> Result<Option<EmptyCall>> {
-        Ok(Some(EmptyCall { sample: Sample { wall_ns: calls, ..Sample::default() }, is_foreign: false }))
+        Ok(Some(EmptyCall {
+            sample: Sample { wall_ns: calls, ..Sample::default() },
+            is_foreign: false,
+        }))
     }
 
     fn now(&self) -> f64 {
@@ -133,5 +171,8 @@ pub fn apart(call: Call, other_ns: f64, ratio: f64) -> f64 {
 
 #[track_caller]
 pub fn assert_near(value: f64, expected: f64, within: f64) {
-    assert!((value / expected - 1.0).abs() <= within, "{value} is not within {within} of {expected}");
+    assert!(
+        (value / expected - 1.0).abs() <= within,
+        "{value} is not within {within} of {expected}"
+    );
 }

@@ -21,7 +21,8 @@ fn samples_last_alike_however_far_apart_the_builds_are() {
 
 #[test]
 fn a_drifting_machine_cancels() {
-    let mut crew = Scripted::new(|call| apart(call, 1000.0, 2.0) * (1.5 + 0.5 * (call.now_ns / 3e6).sin()));
+    let mut crew =
+        Scripted::new(|call| apart(call, 1000.0, 2.0) * (1.5 + 0.5 * (call.now_ns / 3e6).sin()));
     let results = crew.run(1, Settings::default(), 1);
     assert_near(results.suites[0].rows[0].ratios[0].value, 2.0, 0.004);
     assert!(table(&results).contains("Times moved between rounds, most on k0"));
@@ -45,13 +46,18 @@ fn long_samples_use_cpu_time() {
 
 #[test]
 fn a_build_that_settles_slowly_is_warmed_that_long_at_every_offset() {
-    let mut crew = Scripted::new(|call| if call.build != OTHER && call.warm_ns < 1.5e6 { 1840.0 } else { 990.0 });
+    let mut crew =
+        Scripted::new(
+            |call| if call.build != OTHER && call.warm_ns < 1.5e6 { 1840.0 } else { 990.0 },
+        );
     assert_near(crew.one_row().ratios[0].value, 1.0, 1e-3);
 }
 
 #[test]
 fn every_offset_counts_equally_and_their_spread_is_reported() {
-    let row = Scripted::new(|call| if call.build != OTHER && call.offset == 2 { 1440.0 } else { 1000.0 }).one_row();
+    let row =
+        Scripted::new(|call| if call.build != OTHER && call.offset == 2 { 1440.0 } else { 1000.0 })
+            .one_row();
     assert_near(row.ratios[0].value, 1.44f64.powf(0.25), 1e-6);
     assert_near(row.builds["subject"].layout.unwrap(), 0.44, 1e-6);
 }
@@ -61,15 +67,26 @@ fn a_very_long_call_is_made_no_more_often_than_an_interval_needs() {
     let mut crew = Scripted::new(|call| 2e9 * (1.0 + 0.05 * normal((call.pass, call.build))));
     let row = crew.one_row();
     assert!(row.ratios[0].interval().is_some());
-    assert_eq!(crew.log.iter().filter(|call| call.build == SUBJECT).map(|call| call.calls).sum::<u64>(), 2 + 9);
-    let offsets: Vec<u8> = row.rounds.iter().map(|round| round.samples["subject"].offset[0]).collect();
+    assert_eq!(
+        crew.log.iter().filter(|call| call.build == SUBJECT).map(|call| call.calls).sum::<u64>(),
+        2 + 9
+    );
+    let offsets: Vec<u8> =
+        row.rounds.iter().map(|round| round.samples["subject"].offset[0]).collect();
     assert_eq!(offsets, [0, 1, 2, 3, 0, 1, 2, 3, 0]);
 }
 
 #[test]
 fn a_very_short_call_is_marked() {
-    let results = Scripted::new(|call| if call.row == 0 { 2.0 } else { 200.0 }).run(2, Settings::default(), 1);
-    assert_eq!(results.suites[0].rows.iter().map(close_to_empty).collect::<Vec<_>>(), [true, false]);
+    let results = Scripted::new(|call| if call.row == 0 { 2.0 } else { 200.0 }).run(
+        2,
+        Settings::default(),
+        1,
+    );
+    assert_eq!(
+        results.suites[0].rows.iter().map(close_to_empty).collect::<Vec<_>>(),
+        [true, false]
+    );
     assert!(table(&results).contains("k0 *"));
 }
 
@@ -89,8 +106,12 @@ fn a_build_that_fails_late_loses_its_ratio_and_nothing_else_is_lost() {
 
 #[test]
 fn a_noisy_row_is_inconclusive_and_stays_in_the_geomean() {
-    let script = |call: crate::crew::Call| apart(call, 1000.0, 4.0) * if call.row == 0 { (0.4 * normal((call.pass, call.build))).exp() } else { 1.0 };
-    let mut results = Scripted::new(script).run(2, Settings { rounds: Some(9), ..Settings::default() }, 1);
+    let script = |call: crate::crew::Call| {
+        apart(call, 1000.0, 4.0)
+            * if call.row == 0 { (0.4 * normal((call.pass, call.build))).exp() } else { 1.0 }
+    };
+    let mut results =
+        Scripted::new(script).run(2, Settings { rounds: Some(9), ..Settings::default() }, 1);
     let suite = &results.suites[0];
     assert_eq!([suite.rows[0].status, suite.rows[1].status], [RowStatus::Noisy, RowStatus::Ok]);
     assert_near(suite.geomeans[0].ratio.value, (suite.rows[0].ratios[0].value * 4.0).sqrt(), 1e-6);
@@ -109,7 +130,8 @@ fn a_control_that_strays_is_noise_and_hides_a_smaller_difference() {
 #[test]
 fn an_honesty_row_off_parity_is_a_reason_to_distrust_the_run() {
     for (ratio, is_distrusted) in [(1.01, false), (1.1, true)] {
-        let mut results = Scripted::new(|call| apart(call, 1000.0, ratio)).run(1, Settings::default(), 1);
+        let mut results =
+            Scripted::new(|call| apart(call, 1000.0, ratio)).run(1, Settings::default(), 1);
         results.suites[0].rows[0].honesty = true;
         assert_eq!(table(&results).contains("Distrust this run"), is_distrusted);
     }

@@ -74,13 +74,21 @@ pub fn starter(languages: &[String], name: &str, workspace: &Workspace) -> Resul
     let mut sources = Files::new();
     for language in languages {
         let known = LANGUAGES.iter().find(|(name, ..)| *name == language);
-        let (_, file, builds) = known.ok_or_else(|| anyhow::anyhow!("--lang: {}", unknown("language", language, LANGUAGES.map(|(name, ..)| name))))?;
+        let (_, file, builds) = known.ok_or_else(|| {
+            anyhow::anyhow!(
+                "--lang: {}",
+                unknown("language", language, LANGUAGES.map(|(name, ..)| name))
+            )
+        })?;
         for (name, toolchain) in *builds {
             manifest += &format!("\n[[build]]\nname = \"{name}\"\ntoolchain = \"{toolchain}\"\n");
             manifest.extend((!is_python).then(|| format!("sources = [\"{file}\"]\n")));
-            manifest.extend(name.split_once(' ').map(|(_, flag)| format!("flags = [\"{flag}\"]\n")));
+            manifest
+                .extend(name.split_once(' ').map(|(_, flag)| format!("flags = [\"{flag}\"]\n")));
         }
-        let source = fs_err::read_to_string(workspace.data_folder()?.join("../kernels/starters").join(file))?;
+        let source = fs_err::read_to_string(
+            workspace.data_folder()?.join("../kernels/starters").join(file),
+        )?;
         sources.push(((*file).to_owned(), source));
     }
     Ok([vec![(MANIFEST.to_owned(), manifest), (SCHEMA.to_owned(), schema())], sources].concat())
@@ -91,7 +99,11 @@ pub fn port(parent: &str, name: &str, workspace: &Workspace) -> Result<Files> {
     let data = workspace.data_folder()?;
     let suite = suite::load(&suite::locate(parent, Path::new("."), data)?, data)?;
     ensure!(suite.kind() == Kind::Native, "--from: `{parent}` has no C signatures to port");
-    let extends = if BUILT_IN.contains(&parent) { parent.to_owned() } else { suite.files[0].display().to_string() };
+    let extends = if BUILT_IN.contains(&parent) {
+        parent.to_owned()
+    } else {
+        suite.files[0].display().to_string()
+    };
     Ok(vec![
         (MANIFEST.to_owned(), format!("{}extends = {}\n{PORT}", opening(name), toml::Value::from(extends))),
         (SCHEMA.to_owned(), schema()),
@@ -104,7 +116,11 @@ pub fn port(parent: &str, name: &str, workspace: &Workspace) -> Result<Files> {
 pub fn write(folder: &Path, files: &Files) -> Result<()> {
     for (name, _) in files {
         let path = folder.join(name);
-        ensure!(path.symlink_metadata().is_err(), "{} exists, so nothing was written", path.display());
+        ensure!(
+            path.symlink_metadata().is_err(),
+            "{} exists, so nothing was written",
+            path.display()
+        );
     }
     fs_err::create_dir_all(folder)?;
     files.iter().try_for_each(|(name, contents)| Ok(fs_err::write(folder.join(name), contents)?))

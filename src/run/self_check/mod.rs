@@ -52,15 +52,29 @@ pub fn trials(request: &Request, workspace: &Workspace, wrong: &str) -> Result<V
     let trial = |(entry, row): (&crate::suite::Row, &results::Row)| {
         let cell = row.builds.get(wrong).with_context(|| format!("there is no build `{wrong}`"))?;
         // A refusal that also costs a sound build its number is no pass.
-        let bystander = row.builds.iter().find(|(name, cell)| *name != wrong && cell.status == CellStatus::Refused);
-        let refusal = bystander.map(|(name, _)| format!("`{name}` was refused, though sound")).or(cell.reason.clone());
-        Ok(Trial { fault: row.kernel.replace('_', " "), expected: entry.kernel.probes.clone(), refusal })
+        let bystander = row
+            .builds
+            .iter()
+            .find(|(name, cell)| *name != wrong && cell.status == CellStatus::Refused);
+        let refusal = bystander
+            .map(|(name, _)| format!("`{name}` was refused, though sound"))
+            .or(cell.reason.clone());
+        Ok(Trial {
+            fault: row.kernel.replace('_', " "),
+            expected: entry.kernel.probes.clone(),
+            refusal,
+        })
     };
     entries.iter().zip(&rows).map(trial).collect()
 }
 
 /// A request for one of the suites in kernels/self_check, on the user's core.
-pub fn fixture(manifest: impl AsRef<Path>, request: &Request, workspace: &Workspace, settings: Settings) -> Result<Request> {
+pub fn fixture(
+    manifest: impl AsRef<Path>,
+    request: &Request,
+    workspace: &Workspace,
+    settings: Settings,
+) -> Result<Request> {
     let manifest = workspace.data_folder()?.join("../kernels/self_check").join(manifest);
     Ok(Request {
         suites: vec![manifest.display().to_string()],

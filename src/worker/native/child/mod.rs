@@ -36,7 +36,9 @@ pub fn serve() -> Result<()> {
         wait_for_request(&channel);
         let Some(line) = lines.next() else { return Ok(()) };
         let reply = worker.handle(serde_json::from_str(&line?)?);
-        let reply = watch.check().and(reply).map_err(|error| format!("{error:#}"));
+        let reply = reply
+            .and_then(|reply| watch.check().map(|()| reply))
+            .map_err(|error| format!("{error:#}"));
         (&channel).write_all((serde_json::to_string(&reply)? + "\n").as_bytes())?;
     }
 }
