@@ -35,10 +35,14 @@ fn parse(format: &Declines, report: &str) -> Result<Vec<(String, String)>> {
     let group = |found: &regex_lite::Captures, number| {
         found.get(number).map_or("", |group| group.as_str()).to_owned()
     };
+    let summary = Regex::new(&format.count)?.captures(report);
+    let count = summary.as_ref().map(|found| group(found, 1));
+    // A second group marks the list, where other lines of the report look like its own.
+    let list =
+        summary.filter(|found| found.len() > 2).map_or(report.to_owned(), |found| group(&found, 2));
     let each = Regex::new(&format.each)?;
     let declined: Vec<_> =
-        each.captures_iter(report).map(|found| (group(&found, 1), group(&found, 2))).collect();
-    let count = Regex::new(&format.count)?.captures(report).map(|found| group(&found, 1));
+        each.captures_iter(&list).map(|found| (group(&found, 1), group(&found, 2))).collect();
     ensure!(
         count == Some(declined.len().to_string()),
         "the compiler's report of what it left interpreted does not fit its toolchain entry's `declines`"

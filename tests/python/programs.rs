@@ -12,7 +12,8 @@ fn a_package_that_imports_numpy_is_compiled_module_by_module() {
     Outcome::of(
         sandbox.command().args(["--suite", ".", "--check"]).env("OPENBLAS_NUM_THREADS", "4"),
     )
-    .exits(0);
+    .exits(0)
+    .prints("by leaves `shapes.work.product` interpreted");
     for compiler in ["mypyc", "cython", "by"] {
         let artefacts = crate::build(&sandbox, compiler)["artefacts"].to_string();
         assert!(
@@ -98,8 +99,8 @@ fn setup_gets_the_axes_and_the_other_hooks_surround_each_call() {
     let program = "
 import os
 def setup(size, batch):
-    global start
-    start = size * batch['events']
+    global start, count
+    start, count = size * batch['events'], None
 def rewind():
     global count
     count = start
@@ -120,7 +121,10 @@ kernel = [{ name = 'p', source = 'p.py', axes = ['size', 'batch'], setup = true,
     let sandbox = one_program(program, "");
     sandbox.write("yardstick.toml", manifest).run("--suite . --rounds 2 --allow-noisy").exits(0);
     let log = sandbox.read("log");
-    assert_eq!(log.lines().collect::<std::collections::BTreeSet<_>>(), ["21", "31"].into());
+    assert_eq!(
+        log.lines().filter(|&line| line != "None").collect::<std::collections::BTreeSet<_>>(),
+        ["21", "31"].into()
+    );
 }
 
 #[test]
