@@ -1,0 +1,198 @@
+//! What a throughput gate adds to the document.
+
+use indexmap::IndexMap;
+use serde::{Deserialize, Serialize};
+
+use super::{Build, Row, Throughput};
+use crate::{digest, stats};
+
+/// Facts about a runtime, such as `numpy = "2.4.6"` or `gil = false`.
+pub type Facts = IndexMap<String, serde_json::Value>;
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Gate {
+    pub rule: Rule,
+    /// Of the rule, and through it of the workloads.
+    pub hash: String,
+    /// What is counted, such as "events".
+    pub unit: String,
+    pub caveat: Option<String>,
+    /// What each build's runtime must be.
+    pub runtimes: IndexMap<String, Facts>,
+    /// By build, for scripts. A report judges the runs afresh.
+    pub verdicts: IndexMap<String, Verdict>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Rule {
+    pub threshold: f64,
+    /// Below the first is a clear miss, and from the second a clear pass.
+    pub band: [f64; 2],
+    pub runs: usize,
+    pub second_runs: usize,
+    pub second_passes: usize,
+    pub warmup_calls: u64,
+    pub levels: Vec<String>,
+    pub machine: Option<Machine>,
+    /// In the whole gate, whatever was selected.
+    pub cells: usize,
+    /// A digest of every cell's work, calls and statistic.
+    pub workloads: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Machine {
+    pub cpu: String,
+    pub cores: Option<usize>,
+    pub memory_gib: Option<f64>,
+}
+
+/// A row's part in a gate: one cell at one level.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Entry {
+    pub cell: String,
+    pub level: Option<String>,
+    pub statistic: Statistic,
+    /// The timed calls in each run.
+    pub calls: u64,
+    /// The hash of the rule that it ran under.
+    pub rule: String,
+    /// Whether a checkout that holds one of the manifests had uncommitted changes.
+    pub dirty: bool,
+    pub builds: IndexMap<String, Series>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Statistic {
+    #[default]
+    Median,
+    Total,
+}
+
+/// One build's runs of a row.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Series {
+    /// From the untimed pass, as is the peak.
+    pub untimed: Option<Evidence>,
+    /// The most that one call held at once, beyond what was held before it.
+    pub peak_bytes: Option<u64>,
+    pub runs: Vec<Run>,
+    /// For scripts, as are the verdicts. A report works them out afresh.
+    pub per_second: Option<f64>,
+    pub level_verdict: Option<CellVerdict>,
+    pub cell_verdict: Option<CellVerdict>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Run {
+    /// 1 or 2.
+    pub stage: u8,
+    pub call_ns: Vec<u64>,
+    #[serde(flatten)]
+    pub evidence: Evidence,
+    /// Whether the machine slept while this run's process lived.
+    pub suspended: bool,
+}
+
+/// What a kernel's own `check` says of a run.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Evidence {
+    /// A digest of what the kernel was fed.
+    pub inputs: Option<String>,
+    #[serde(default)]
+    pub runtime: Facts,
+}
+
+/// From best to worst. A cell has the worst of its levels'.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "UPPERCASE")]
+pub enum CellVerdict {
+    Pass,
+    Incomplete,
+    #[serde(rename = "NOT MET")]
+    NotMet,
+    Invalid,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "UPPERCASE")]
+pub enum Verdict {
+    Met,
+    #[serde(rename = "NOT MET")]
+    NotMet,
+    Inconclusive,
+    #[serde(rename = "NOT ON THE REFERENCE MACHINE")]
+    OffMachine,
+}
+
+impl Rule {
+    pub fn hash(&self) -> String {
+        digest::of_bytes(serde_json::json!(self).to_string())
+    }
+}
+
+impl Statistic {
+    /// The time that stands for one of a run's calls.
+    pub fn call_ns(self, run: &Run) -> Option<f64> {
+        let times: Vec<f64> = run.call_ns.iter().map(|&ns| ns.max(1) as f64).collect();
+        (!times.is_empty()).then(|| match self {
+            Self::Median => stats::median(&times),
+            Self::Total => stats::mean(&times),
+        })
+    }
+}
+
+impl Series {
+    pub fn evidence(&self) -> impl Iterator<Item = &Evidence> {
+        self.untimed.iter().chain(self.runs.iter().map(|run| &run.evidence))
+    }
+}
+
+impl Row {
+    pub fn series(&self, build: &str) -> Option<&Series> {
+        self.gate.as_ref()?.builds.get(build)
+    }
+
+    /// The items or bytes of one call.
+    pub fn work(&self) -> Option<f64> {
+        self.throughput.map(|(Throughput::Items(work) | Throughput::Bytes(work))| work)
+    }
+
+    /// The throughput of each of a build's runs in one stage.
+    pub fn rates(&self, build: &str, stage: u8) -> Vec<f64> {
+        let rate = |run| Some(self.work()? * 1e9 / self.gate.as_ref()?.statistic.call_ns(run)?);
+        let runs = self.series(build).into_iter().flat_map(|series| &series.runs);
+        runs.filter(|run| run.stage == stage).filter_map(rate).collect()
+    }
+}
+
+impl Build {
+    /// What the harness knows of its runtime, then what a run saw of it.
+    pub fn runtime_facts(&self, seen: Option<&Evidence>) -> Facts {
+        let mut facts = Facts::new();
+        if let Some(python) = &self.python {
+            facts.insert("python".into(), python.version.trim_end_matches('t').into());
+            facts.insert("free_threaded".into(), python.free_threaded.into());
+            let packages = python.packages.iter().filter_map(|package| package.split_once(' '));
+            facts.extend(packages.map(|(name, version)| (name.to_lowercase(), version.into())));
+        }
+        if self.python.as_ref().is_none_or(|python| python.compiled) {
+            let version = self.compilation.version.as_deref();
+            facts.extend(version.map(|version| ("compiler".into(), version.into())));
+        }
+        facts.extend(seen.into_iter().flat_map(|seen| seen.runtime.clone()));
+        facts
+    }
+}
+
+macro_rules! shown_as_stored {
+    ($($name:ty),*) => {$(
+        impl std::fmt::Display for $name {
+            fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+                self.serialize(formatter)
+            }
+        }
+    )*};
+}
+shown_as_stored!(Statistic, CellVerdict, Verdict);

@@ -1,0 +1,283 @@
+//! A throughput gate as a manifest declares it, and what it fixes for each row.
+
+use std::path::Path;
+
+use anyhow::Result;
+use indexmap::IndexMap;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::json;
+use walkdir::WalkDir;
+
+use super::manifest::Manifest;
+use super::{Array, AxisValue, Kind, Origin, Row, Source, Value};
+use crate::digest;
+
+/// The axis that a gate's levels become.
+pub const LEVEL: &str = "level";
+const MOST_RUNS: usize = 1000;
+const MOST_CALLS: u64 = 100_000;
+
+/// A rule, fixed in advance, that every cell's throughput must meet.
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, default)]
+pub struct Gate {
+    /// Items or bytes a second.
+    pub threshold: Option<f64>,
+    /// Below the first is a clear miss, and from the second a clear pass. Default: 10% each way.
+    pub band: Option<[f64; 2]>,
+    /// The runs of the first stage, each a fresh process. Default: 5.
+    pub runs: Option<usize>,
+    /// The further runs of a borderline cell. Default: 20.
+    pub second_runs: Option<usize>,
+    /// How many of those must reach the threshold. Default: nine in ten.
+    pub second_passes: Option<usize>,
+    /// The untimed calls that begin a run. Default: 1.
+    pub warmup_calls: Option<u64>,
+    /// The timed calls in a run, unless a kernel or a level gives its own. Default: 20.
+    pub calls: Option<Value>,
+    /// Default: "median".
+    pub statistic: Option<Statistic>,
+    /// Ways of timing each cell. A cell passes only if all do.
+    pub level: IndexMap<String, Level>,
+    /// A Python function that checks what a run left behind, in place of comparing answers.
+    pub check: Option<String>,
+    /// The only machine on which the gate is judged.
+    pub machine: Option<Machine>,
+    /// What the items are, such as "events".
+    pub unit: Option<String>,
+    /// A sentence printed with the verdict.
+    pub caveat: Option<String>,
+    #[serde(skip)]
+    pub origin: Origin,
+}
+
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Level {
+    pub calls: Option<Value>,
+    pub statistic: Option<Statistic>,
+}
+
+/// How a run's calls become one figure.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Statistic {
+    /// One call's work over the median call time.
+    Median,
+    /// All the work over the sum of the call times.
+    Total,
+}
+
+/// Each part that is given must fit.
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Machine {
+    /// Words of the processor's model name.
+    pub cpu: String,
+    pub cores: Option<usize>,
+    /// Installed memory, of which Linux may report up to a tenth less.
+    pub memory_gib: Option<f64>,
+}
+
+impl Gate {
+    pub fn threshold(&self) -> f64 {
+        self.threshold.unwrap_or(f64::NAN)
+    }
+
+    pub fn band(&self) -> [f64; 2] {
+        let margin = self.threshold() / 10.0;
+        self.band.unwrap_or([self.threshold() - margin, self.threshold() + margin])
+    }
+
+    pub fn runs(&self) -> usize {
+        self.runs.unwrap_or(5)
+    }
+
+    pub fn second_runs(&self) -> usize {
+        self.second_runs.unwrap_or(20)
+    }
+
+    pub fn second_passes(&self) -> usize {
+        self.second_passes.unwrap_or(self.second_runs() - self.second_runs() / 10)
+    }
+
+    pub fn warmup_calls(&self) -> u64 {
+        self.warmup_calls.unwrap_or(1)
+    }
+
+    /// The timed calls in one run of a row.
+    pub fn calls(&self, row: &Row) -> Result<u64> {
+        let of_level = self.level_of(row).and_then(|level| level.calls.as_ref());
+        let Some(value) = of_level.or(row.kernel.calls.as_ref()).or(self.calls.as_ref()) else {
+            return Ok(20);
+        };
+        let origin = row.kernel.origin.at("calls");
+        let calls = u64::try_from(row.point.whole(value, &origin)?).unwrap_or(0);
+        origin.require(
+            (1..=MOST_CALLS).contains(&calls),
+            format_args!("`{}` needs 1 to {MOST_CALLS} calls", row.name),
+        )?;
+        Ok(calls)
+    }
+
+    pub fn check_rows(&self, rows: &[Row]) -> Result<()> {
+        rows.iter().try_for_each(|row| self.calls(row).map(drop))
+    }
+
+    pub fn statistic(&self, row: &Row) -> Statistic {
+        let of_level = self.level_of(row).and_then(|level| level.statistic);
+        of_level.or(self.statistic).unwrap_or(Statistic::Median)
+    }
+
+    /// The row's level, if the gate has levels.
+    pub fn level_name(&self, row: &Row) -> Option<String> {
+        row.point.0.get(LEVEL).filter(|_| !self.level.is_empty()).map(AxisValue::label)
+    }
+
+    /// The name that a row shares with its other levels.
+    pub fn cell_name(&self, row: &Row) -> String {
+        let mut point = row.point.clone();
+        point.0.retain(|axis, _| axis != LEVEL || self.level.is_empty());
+        point.row_name(&row.kernel.name)
+    }
+
+    fn level_of(&self, row: &Row) -> Option<&Level> {
+        self.level.get(&self.level_name(row)?)
+    }
+
+    fn check(&self) -> Result<()> {
+        let require = |key, holds, message: &str| self.origin.at(key).require(holds, message);
+        let (threshold, [low, high]) = (self.threshold(), self.band());
+        let is_positive = threshold > 0.0 && threshold.is_finite();
+        require("threshold", is_positive, "a gate needs a `threshold` above 0")?;
+        require(
+            "band",
+            0.0 <= low && low <= threshold && threshold <= high && high.is_finite(),
+            "the band must hold the threshold, as [clear miss below, clear pass from]",
+        )?;
+        let runs = format!("expected 1 to {MOST_RUNS} runs");
+        require("runs", (1..=MOST_RUNS).contains(&self.runs()), &runs)?;
+        require("second_runs", (1..=MOST_RUNS).contains(&self.second_runs()), &runs)?;
+        let can_pass = self.second_passes() <= self.second_runs();
+        require("second_passes", can_pass, "this is more than `second_runs`")?;
+        let calls = format!("expected at most {MOST_CALLS} calls");
+        require("warmup_calls", self.warmup_calls() <= MOST_CALLS, &calls)?;
+        let names_cpu = self.machine.as_ref().is_none_or(|machine| !machine.cpu.trim().is_empty());
+        require("machine", names_cpu, "its `cpu` is empty")
+    }
+}
+
+/// Key by key. A band belongs to its threshold, and a count of passes to its count of runs.
+pub fn inherit(parent: Option<Gate>, child: Option<Gate>) -> Option<Gate> {
+    let (Some(parent), Some(child)) = (parent.clone(), child.clone()) else {
+        return child.or(parent);
+    };
+    Some(Gate {
+        threshold: child.threshold.or(parent.threshold),
+        band: child.band.or(parent.band.filter(|_| child.threshold.is_none())),
+        runs: child.runs.or(parent.runs),
+        second_runs: child.second_runs.or(parent.second_runs),
+        second_passes: (child.second_passes)
+            .or(parent.second_passes.filter(|_| child.second_runs.is_none())),
+        warmup_calls: child.warmup_calls.or(parent.warmup_calls),
+        calls: child.calls.or(parent.calls),
+        statistic: child.statistic.or(parent.statistic),
+        level: parent.level.into_iter().chain(child.level).collect(),
+        check: child.check.or(parent.check),
+        machine: child.machine.or(parent.machine),
+        unit: child.unit.or(parent.unit),
+        caveat: child.caveat.or(parent.caveat),
+        origin: child.origin,
+    })
+}
+
+/// Checks the gate's keys, and makes its levels an axis of every kernel.
+pub fn expand(manifest: &mut Manifest) -> Result<()> {
+    let Some(gate) = &manifest.gate else {
+        for kernel in &manifest.kernel {
+            kernel.origin.at("calls").require(kernel.calls.is_none(), "this needs a [gate]")?;
+        }
+        return manifest.build.iter().try_for_each(|build| {
+            build.origin.at("runtime").require(build.runtime.is_empty(), "this needs a [gate]")
+        });
+    };
+    gate.check()?;
+    let kind = manifest.kind();
+    gate.origin.require(
+        matches!(kind, Kind::Native | Kind::Python) && manifest.matrix.is_none(),
+        "a gate is for native or Python kernels, not for commands or a matrix",
+    )?;
+    gate.origin.at("check").require(
+        gate.check.is_none() || kind == Kind::Python,
+        "`check` names a Python function; a native kernel is checked by its answer",
+    )?;
+    for kernel in &manifest.kernel {
+        kernel.origin.require(
+            (kernel.items.is_some() || kernel.bytes.is_some())
+                && kernel.items.is_some() == manifest.kernel[0].items.is_some(),
+            "under a gate, all kernels give `items`, or all give `bytes`",
+        )?;
+    }
+    if !gate.level.is_empty() {
+        let names = gate.level.keys().map(|name| AxisValue::Plain(Value::Text(name.clone())));
+        let earlier = manifest.axes.insert(LEVEL.to_owned(), names.collect());
+        let origin = manifest.origin.at("axes").at(LEVEL);
+        origin.require(earlier.is_none(), "the gate's levels take this name")?;
+        for kernel in &mut manifest.kernel {
+            kernel.axes.retain(|axis| axis != LEVEL);
+            kernel.axes.push(LEVEL.to_owned());
+        }
+    }
+    Ok(())
+}
+
+/// The number of cells in the whole gate, whatever is selected, and a digest of their work.
+pub fn workloads(manifest: &Manifest, gate: &Gate, seed: u64) -> Result<(usize, String)> {
+    let (rows, arrays) = super::row::sweep(manifest)?;
+    let mut parts = vec![json!([gate.check, (!arrays.is_empty()).then_some(seed)])];
+    for kernel in manifest.kernel.iter().filter(|kernel| kernel.is_python()) {
+        for path in kernel.source.iter().chain(&kernel.sources) {
+            parts.push(json!([kernel.name, file_digests(path)?]));
+        }
+    }
+    parts.extend(arrays.iter().map(describe_array).collect::<Result<Vec<_>>>()?);
+    for row in &rows {
+        let kernel = &row.kernel;
+        let arguments: Vec<String> =
+            row.arguments.iter().map(|argument| format!("{argument:?}")).collect();
+        parts.push(json!([
+            [json!(row.name), json!(row.point.0), json!(arguments), json!([row.items, row.bytes])],
+            [json!(gate.calls(row)?), json!(gate.statistic(row))],
+            [json!(kernel.symbol), json!(kernel.entry), json!(kernel.hooks())],
+            [json!(row.expect), json!([kernel.tolerance, kernel.abs_tolerance])],
+            kernel.unchecked,
+        ]));
+    }
+    Ok((rows.len() / gate.level.len().max(1), digest::of_bytes(serde_json::to_vec(&parts)?)))
+}
+
+/// Without any path, so that the digest is the same in every checkout.
+fn describe_array(array: &Array) -> Result<serde_json::Value> {
+    let source = match &array.source {
+        Source::File(path) => digest::of_file(path)?,
+        other => format!("{other:?}"),
+    };
+    Ok(json!([array.stream, array.element, array.len, array.sets, source]))
+}
+
+fn file_digests(path: &Path) -> Result<Vec<String>> {
+    let is_source = |entry: &walkdir::DirEntry| {
+        let name = entry.file_name().to_string_lossy();
+        entry.depth() == 0 || !(name.starts_with('.') || name == "__pycache__")
+    };
+    let mut digests = Vec::new();
+    let walk = WalkDir::new(path).follow_links(true).sort_by_file_name();
+    for entry in walk.into_iter().filter_entry(is_source) {
+        let entry = entry?;
+        if entry.file_type().is_file() {
+            digests.push(digest::of_file(entry.path())?);
+        }
+    }
+    Ok(digests)
+}
