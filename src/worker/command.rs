@@ -21,6 +21,8 @@ const MOST_OUTPUT: usize = 64 << 20;
 const KEPT_ERRORS: usize = 2000;
 /// The first may find nothing in the page cache, so it is not kept.
 const STARTUP_CALLS: usize = 2;
+/// Every call has a new memory layout, so a kernel's precision is out of reach.
+const NOISE_ALLOWANCE: f64 = 5.0;
 
 pub struct CommandCrew<'a> {
     rows: &'a [Row],
@@ -204,6 +206,10 @@ impl Crew for CommandCrew<'_> {
         let text = Value::Text(output.escape_ascii().to_string());
         let part = Part { name: "its output".to_owned(), shape: "text".to_owned(), value: text };
         Ok((Answer { parts: vec![part] }, timed(wall_ns, 1)))
+    }
+
+    fn noise_allowance(&self) -> f64 {
+        NOISE_ALLOWANCE
     }
 
     fn release(&mut self, build: usize) -> Result<()> {

@@ -99,7 +99,8 @@ impl Crew for MatrixCrew<'_> {
         if self.boundary.reset.is_none() {
             // No sample of a warm boundary may be an instance's first call.
             let first = self.crew.sample(build, 0, 1)?;
-            self.apart(build).first_call_ns.push(first.wall_ns as f64);
+            let ns = if first.waited { first.wall_ns } else { first.cpu_ns };
+            self.apart(build).first_call_ns.push(ns as f64);
         }
         Ok(offsets)
     }
@@ -110,6 +111,14 @@ impl Crew for MatrixCrew<'_> {
 
     fn answer(&mut self, build: usize, offset: usize, poison: u8) -> Result<(Answer<'_>, Sample)> {
         self.crew.answer(build, offset, poison)
+    }
+
+    fn warming_calls(&self, build: usize) -> u64 {
+        self.crew.warming_calls(build)
+    }
+
+    fn noise_allowance(&self) -> f64 {
+        self.crew.noise_allowance()
     }
 
     fn release(&mut self, build: usize) -> Result<()> {
