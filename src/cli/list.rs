@@ -19,6 +19,7 @@ pub fn list(selecting: Selecting, places: &Places) -> Result<Outcome> {
                 build.toolchain.iter().chain(&build.flags).cloned().collect();
             words.extend(build.library.as_ref().map(|_| "finished library".to_owned()));
             words.extend(build.command.as_ref().map(|_| "self-timing executable".to_owned()));
+            words.extend(super::matrix::describe_build(build));
             words.extend((build.name == lineup.subject).then(|| "(the subject)".to_owned()));
             words.extend(build.optional.then(|| format!("(optional: --with {})", build.name)));
             (build.name.clone(), words.join(" "))
@@ -28,12 +29,14 @@ pub fn list(selecting: Selecting, places: &Places) -> Result<Outcome> {
             suite.name,
             counted(suite.rows.len(), "kernel")
         )));
-        blocks.push(Block::Facts(suite.manifest.build.iter().map(describe).collect()));
+        blocks.push(Block::Facts(
+            suite.manifest.build.iter().map(describe).chain(super::matrix::facts(&suite)).collect(),
+        ));
         blocks.push(match suite.kind() {
             Kind::Executable => Block::Notes(vec![
                 Tone::Quiet.cell("Its executables name their kernels when they run; try --check."),
             ]),
-            Kind::Native | Kind::Python => Block::Grid(kernels(&suite)),
+            Kind::Native | Kind::Python | Kind::Process => Block::Grid(kernels(&suite)),
         });
     }
     output::show(&blocks)?;

@@ -6,6 +6,7 @@ mod doctor;
 mod init;
 mod inspecting;
 mod list;
+mod matrix;
 mod merge;
 mod options;
 mod output;

@@ -94,6 +94,9 @@ struct Measuring {
     /// Everything but the clock
     #[arg(long, visible_alias = "verify-only")]
     check: bool,
+    /// What a matrix has inside the clock; `list` shows the choices. Repeatable, for a table each
+    #[arg(long, value_name = "NAME")]
+    boundary: Vec<String>,
     /// Fixes the rounds; under 9 there are no intervals
     #[arg(long, value_name = "N", value_parser = values::count)]
     rounds: Option<usize>,
@@ -176,6 +179,8 @@ impl RunOptions {
                 ..usual.settings
             },
             cpu: measuring.cpu,
+            boundaries: measuring.boundary.clone(),
+            json: self.saving.json.clone(),
             update_ledger: building.update_ledger,
             compile_timeout: building.compile_timeout.unwrap_or(usual.compile_timeout),
             ..usual

@@ -2,6 +2,7 @@
 
 mod calibrate;
 pub mod estimate;
+pub mod fixed;
 pub mod looks;
 mod plan;
 mod round;

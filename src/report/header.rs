@@ -11,9 +11,13 @@ pub fn blocks(results: &Results, suite: &Suite) -> [Block; 2] {
         .map(|build| (build.name.clone(), describe_build(suite, build)))
         .collect();
     facts.extend(results.hosts.iter().map(|host| ("machine".to_owned(), describe_host(host))));
-    facts.push(("method".to_owned(), describe_method(results, suite)));
+    facts.extend(super::matrix::boundary(suite));
+    match &suite.gate {
+        Some(gate) => facts.extend(super::gate::facts(results, suite, gate)),
+        None => facts.push(("method".to_owned(), describe_method(results, suite))),
+    }
 
-    let mut title = format!("{}: {}", suite.name, counted(suite.rows.len(), "kernel"));
+    let mut title = format!("{}: {}", suite.name, super::gate::size(suite));
     if let Some(shard) = results.settings.shard {
         title += &format!(", shard {} of {}", shard.index, shard.count);
     }
@@ -31,7 +35,7 @@ fn describe_build(suite: &Suite, build: &Build) -> String {
     parts.extend(build.python.iter().flat_map(super::python::describe));
     parts.extend(suite.isa(&build.name).map(|isa| format!("ISA {isa}")));
     parts.extend(build.caveat.as_ref().map(|caveat| format!("not like for like: {caveat}")));
-    parts.join("; ")
+    super::matrix::describe(suite, build, parts.join("; "))
 }
 
 pub fn describe_host(host: &Host) -> String {

@@ -3,7 +3,9 @@
 mod block;
 pub mod comparison;
 pub mod format;
+pub mod gate;
 mod header;
+mod matrix;
 mod notes;
 mod python;
 pub mod ratios;
@@ -25,7 +27,12 @@ fn measurements(results: &Results) -> Vec<Block> {
     let mut blocks = Vec::new();
     for suite in &results.suites {
         blocks.extend(header::blocks(results, suite));
+        if let Some(gate) = &suite.gate {
+            blocks.extend(gate::blocks(results, suite, gate));
+            continue;
+        }
         blocks.extend(ratios::blocks(results, suite));
+        blocks.extend(matrix::blocks(suite));
         blocks.extend(python::blocks(suite));
         blocks.extend(notes::blocks(results, suite));
     }

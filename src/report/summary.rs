@@ -5,12 +5,16 @@ use crate::results::{Geomean, Results};
 
 pub fn blocks(results: &Results) -> Vec<Block> {
     let mut lines = Vec::new();
-    for suite in results.suites.iter().filter(|suite| !suite.geomeans.is_empty()) {
+    for suite in &results.suites {
+        let gates = super::gate::summary(results, suite);
+        if suite.geomeans.is_empty() && gates.is_empty() {
+            continue;
+        }
         lines.push(Line::Group(suite.name.clone()));
         let line = |mean: &Geomean| {
             Line::Cells(vec![mean.group.as_deref().unwrap_or("overall").into(), in_words(mean)])
         };
-        lines.extend(suite.geomeans.iter().map(line));
+        lines.extend(suite.geomeans.iter().map(line).chain(gates));
     }
     if results.suites.len() < 2 || lines.is_empty() {
         return Vec::new();

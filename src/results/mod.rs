@@ -5,7 +5,9 @@ mod code;
 pub mod comparison;
 mod counters;
 mod file;
+pub mod gate;
 mod host;
+pub mod matrix;
 mod private;
 pub mod provenance;
 pub mod python;
@@ -88,6 +90,10 @@ pub struct Suite {
     pub selected: Vec<String>,
     pub rows: Vec<Row>,
     pub geomeans: Vec<Geomean>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub boundary: Option<matrix::Boundary>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub gate: Option<gate::Gate>,
     /// With `--against` and `--baseline`, in that order.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub comparisons: Vec<comparison::Comparison>,
@@ -104,6 +110,9 @@ pub struct Build {
     pub claimed_isa: Option<String>,
     /// Whether it was compiled when the harness was installed.
     pub embedded: bool,
+    /// A matrix's configuration.
+    #[serde(default, skip_serializing_if = "IndexMap::is_empty")]
+    pub settings: IndexMap<String, serde_json::Value>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub python: Option<python::Runtime>,
     #[serde(default, skip_serializing_if = "Option::is_none")]

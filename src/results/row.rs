@@ -32,6 +32,11 @@ pub struct Row {
     /// How often each of the row's intervals may miss, which is less at a later look.
     pub miss_rate: Option<f64>,
     pub rounds: Vec<Round>,
+    /// The cores that it ran on, if its kernel asks for a number.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub cores: Option<usize>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub gate: Option<super::gate::Entry>,
     /// By build, with `--asm`.
     #[serde(default, skip_serializing_if = "IndexMap::is_empty")]
     pub code: IndexMap<String, Code>,
@@ -69,6 +74,8 @@ pub struct Cell {
     /// Whether that is the cost of entering its language from C, which then counts as noise.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub foreign_entry: bool,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub apart: Option<super::matrix::Apart>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub python: Option<super::python::Facts>,
     #[serde(default, skip_serializing_if = "Option::is_none")]

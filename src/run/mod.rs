@@ -1,14 +1,17 @@
 //! Putting the stages in order. Only this module loops back.
 
+mod command;
 pub mod doctor;
 mod document;
 mod embedded;
 mod executable;
+pub mod gate;
 pub mod init;
 pub mod inspect;
 pub mod kept;
 mod ledger;
 mod lineup;
+mod matrix;
 pub mod native;
 pub mod pipeline;
 pub mod python;
@@ -40,6 +43,7 @@ pub struct Run<'a> {
 }
 
 /// A suite cut down to the rows that this run takes, with its columns.
+#[derive(Clone)]
 pub struct Chosen {
     pub suite: Suite,
     pub lineup: Lineup,
@@ -56,16 +60,18 @@ impl<'a> Run<'a> {
     pub fn all(&self) -> Result<Results> {
         let started = humantime::format_rfc3339_seconds(SystemTime::now()).to_string();
         Core::candidates(self.request.cpu)?;
-        let suites =
-            self.choose()?.into_iter().map(|chosen| self.one(chosen)).collect::<Result<_>>()?;
         let mut results = Results {
             format: FORMAT,
             yardstick: env!("CARGO_PKG_VERSION").to_owned(),
             started,
             hosts: vec![Host::read(self.core.get())],
             settings: self.request.settings.clone(),
-            suites,
+            suites: Vec::new(),
         };
+        for chosen in self.choose()? {
+            results.suites.push(self.one(chosen, &results)?);
+            results.hosts = vec![Host::read(self.core.get())];
+        }
         results.remove_private_paths()?;
         kept::conclude(self.request, &mut results)?;
         Ok(results)
@@ -86,6 +92,7 @@ impl<'a> Run<'a> {
             }
         }
         let chosen = select::across(suites, self.request)?;
+        let chosen = matrix::at_boundaries(chosen, &self.request.boundaries)?;
         self.request.comparing.require_fit(&chosen)?;
         Ok(chosen)
     }
@@ -100,10 +107,17 @@ impl<'a> Run<'a> {
         Ok(Some(core))
     }
 
-    fn one(&self, chosen: Chosen) -> Result<results::Suite> {
+    fn one(&self, chosen: Chosen, so_far: &Results) -> Result<results::Suite> {
+        if let Some(gate) = chosen.suite.manifest.gate.clone() {
+            return gate::run(self, chosen, &gate, so_far);
+        }
+        if let Some(matrix) = &chosen.suite.manifest.matrix {
+            return matrix::run(self, &chosen, matrix);
+        }
         match chosen.suite.kind() {
             Kind::Native => native::run(self, &chosen),
             Kind::Executable => executable::run(self, chosen),
+            Kind::Process => command::run(self, &chosen),
             Kind::Python => python::run(self, &chosen),
         }
     }

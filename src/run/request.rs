@@ -17,6 +17,10 @@ pub struct Request {
     pub cpu: Option<usize>,
     pub compile_timeout: Duration,
     pub update_ledger: bool,
+    /// For each matrix. None means its first.
+    pub boundaries: Vec<String>,
+    /// Where the results go besides `last.json`, for a gate to save them as it goes.
+    pub json: Option<PathBuf>,
     pub comparing: super::kept::Comparing,
     /// The binary that serves as a native worker.
     pub worker_program: PathBuf,
@@ -65,6 +69,8 @@ impl Default for Request {
             cpu: None,
             compile_timeout: DEFAULT_TIMEOUT,
             update_ledger: false,
+            boundaries: Vec::new(),
+            json: None,
             comparing: Default::default(),
             // This name outlasts a rebuild that replaces the file.
             worker_program: format!("/proc/{}/exe", std::process::id()).into(),

@@ -64,8 +64,7 @@ pub fn require_matches(selection: &Selection, rows: &[&Row]) -> Result<()> {
         );
     }
     for (axis, value) in &selection.wheres {
-        let values: IndexSet<String> =
-            rows.iter().filter_map(|row| Some(row.point.0.get(axis)?.label())).collect();
+        let values: IndexSet<String> = rows.iter().filter_map(|row| label(row, axis)).collect();
         if values.is_empty() {
             bail!(
                 "--where: {}",
@@ -91,10 +90,16 @@ pub fn is_selected(row: &Row, Selection { filters, kernels, wheres }: &Selection
         || filters.iter().any(|text| row.name.contains(text))
         || kernels.iter().any(|name| is_named(row, name));
     let has_wanted_value = |axis: &String| {
-        let label = row.point.0.get(axis).map(|value| value.label());
+        let label = label(row, axis);
         wheres.iter().any(|(other, value)| other == axis && Some(value) == label.as_ref())
     };
     by_name && wheres.iter().all(|(axis, _)| has_wanted_value(axis))
+}
+
+/// The kernel serves as an axis too.
+fn label(row: &Row, axis: &str) -> Option<String> {
+    let of_kernel = || (axis == "kernel").then(|| row.kernel.name.clone());
+    row.point.0.get(axis).map(|value| value.label()).or_else(of_kernel)
 }
 
 fn is_named(row: &Row, name: &str) -> bool {

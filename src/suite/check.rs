@@ -123,10 +123,15 @@ fn build(build: &Build, manifest: &Manifest, toolchains: &IndexMap<String, Recip
         build.name != crate::results::provenance::CONTROL,
         "`control` names the subject's second build; choose another name",
     )?;
-    let ways = [build.toolchain.is_some(), build.library.is_some(), build.command.is_some()];
+    let ways = [
+        build.toolchain.is_some(),
+        build.library.is_some(),
+        build.command.is_some(),
+        build.process.is_some(),
+    ];
     origin.require(
         ways.iter().filter(|&&given| given).count() == 1,
-        "a build needs exactly one of `toolchain`, `library` and `command`",
+        "a build needs exactly one of `toolchain`, `library`, `command` and `process`",
     )?;
     if build.toolchain.is_none() {
         let compiles =
@@ -147,6 +152,7 @@ fn build(build: &Build, manifest: &Manifest, toolchains: &IndexMap<String, Recip
             build.command.is_some(),
             "self-timing executables run only beside others of their kind; this build has no `command`",
         )?,
+        Kind::Process => {}
         Kind::Python => origin.require(build.toolchain.is_some(), "a Python build needs a `toolchain`")?,
         Kind::Native => {
             let has_sources = !build.sources.is_empty() || manifest.kernel.iter().all(|kernel| !kernel.sources.is_empty());

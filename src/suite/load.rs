@@ -6,7 +6,7 @@ use anyhow::{Result, bail};
 use indexmap::IndexMap;
 
 use super::manifest::Manifest;
-use super::{Origin, Recipe, Suite, check, row, unknown};
+use super::{Origin, Recipe, Suite, check, gate, matrix, row, unknown};
 
 /// Each is `NAME.toml` in the data folder.
 pub const BUILT_IN: [&str; 4] = ["codegen", "python", "catnip", "frames2py"];
@@ -29,11 +29,14 @@ pub fn locate(name: &str, relative_to: &Path, data_folder: &Path) -> Result<Path
 
 pub fn load(path: &Path, data_folder: &Path) -> Result<Suite> {
     let mut files = Vec::new();
-    let manifest = read_with_ancestors(path, data_folder, &mut files)?;
+    let mut manifest = read_with_ancestors(path, data_folder, &mut files)?;
+    matrix::expand(&mut manifest)?;
+    gate::expand(&mut manifest)?;
     let mut toolchains = toolchains(data_folder)?;
     toolchains.extend(manifest.toolchain.clone());
     check::manifest(&manifest, &toolchains)?;
     let (rows, arrays) = row::sweep(&manifest)?;
+    manifest.gate.iter().try_for_each(|gate| gate.check_rows(&rows))?;
     let stem = || path.file_stem().unwrap_or_default().to_string_lossy().into_owned();
     Ok(Suite {
         name: manifest.name.clone().unwrap_or_else(stem),
@@ -76,6 +79,11 @@ fn read(path: &Path) -> Result<Manifest> {
     let (mut manifest, top): (Manifest, _) = Origin::read(path)?;
     let anchor = |path: &mut PathBuf| *path = top.folder().join(&*path).components().collect();
     manifest.programs.iter_mut().chain(&mut manifest.ledger).for_each(anchor);
+    if let Some(matrix) = &mut manifest.matrix {
+        matrix.origin = top.at("matrix");
+        matrix.adapter.iter_mut().for_each(anchor);
+    }
+    manifest.gate.iter_mut().for_each(|gate| gate.origin = top.at("gate"));
     for (name, data) in &mut manifest.data {
         data.origin = top.at("data").at(name);
     }
@@ -85,6 +93,7 @@ fn read(path: &Path) -> Result<Manifest> {
     for (position, kernel) in manifest.kernel.iter_mut().enumerate() {
         kernel.origin = top.at("kernel").at(position);
         kernel.sources.iter_mut().chain(&mut kernel.source).for_each(anchor);
+        kernel.workload.iter_mut().for_each(anchor);
     }
     for (position, build) in manifest.build.iter_mut().enumerate() {
         build.origin = top.at("build").at(position);
@@ -114,6 +123,8 @@ fn inherit(parent: Manifest, child: Manifest) -> Manifest {
         compare: child.compare.or(parent.compare),
         display: child.display.or(parent.display),
         python: child.python.or(parent.python),
+        matrix: matrix::inherit(parent.matrix, child.matrix),
+        gate: gate::inherit(parent.gate, child.gate),
         ledger: child.ledger.or(parent.ledger),
         separate_groups: [parent.separate_groups, child.separate_groups].concat(),
         requirements: [parent.requirements, child.requirements].concat(),

@@ -6,6 +6,8 @@ use indexmap::IndexMap;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
+use super::gate::Gate;
+use super::matrix::{Matrix, Settings};
 pub use super::value::Command;
 use super::{AxisValue, Kind, Origin, Recipe, Value};
 use crate::inputs::Scalar;
@@ -36,6 +38,8 @@ pub struct Manifest {
     pub programs: Option<PathBuf>,
     /// The record of what each Python compiler rejects or leaves interpreted.
     pub ledger: Option<PathBuf>,
+    pub matrix: Option<Matrix>,
+    pub gate: Option<Gate>,
     /// The values of each axis that kernels may sweep.
     pub axes: IndexMap<String, Vec<AxisValue>>,
     pub data: IndexMap<String, Data>,
@@ -143,6 +147,12 @@ pub struct Kernel {
     pub source: Option<PathBuf>,
     /// A Python function, as "package.module:function".
     pub entry: Option<String>,
+    /// The file that a matrix's adapter, or a whole process, is handed.
+    pub workload: Option<PathBuf>,
+    /// How many cores such a workload runs on. Default: 1.
+    pub cores: Option<usize>,
+    /// The timed calls in each run of a gate.
+    pub calls: Option<Value>,
     #[serde(skip)]
     pub origin: Origin,
 }
@@ -213,6 +223,18 @@ pub struct Build {
     pub library: Option<PathBuf>,
     /// A self-timing executable, in place of a toolchain and sources.
     pub command: Option<Command>,
+    /// A command to time as a whole process, in place of a toolchain and sources.
+    pub process: Option<Command>,
+    /// A command that starts the same program and does no work.
+    pub startup: Option<Command>,
+    /// A matrix's configuration. What it leaves out is as in the reference.
+    #[serde(default)]
+    pub settings: Settings,
+    /// The settings in which it differs from the reference, unless that is exactly one.
+    pub differs: Option<Vec<String>>,
+    /// What must be true of its runtime for a gate to count, such as `numpy = "2.4"`.
+    #[serde(default)]
+    pub runtime: IndexMap<String, Value>,
     /// Variables for the compiler and for the build's workers.
     #[serde(default)]
     pub env: IndexMap<String, String>,
@@ -244,6 +266,8 @@ impl Manifest {
     pub fn kind(&self) -> Kind {
         if self.build.iter().any(|build| build.command.is_some()) {
             Kind::Executable
+        } else if self.build.iter().any(|build| build.process.is_some()) {
+            Kind::Process
         } else if self.kernel.iter().any(Kernel::is_python) {
             Kind::Python
         } else {

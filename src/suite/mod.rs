@@ -2,8 +2,10 @@
 
 mod array;
 mod check;
+pub mod gate;
 mod load;
 pub mod manifest;
+pub mod matrix;
 mod origin;
 pub mod recipe;
 mod row;
@@ -42,6 +44,8 @@ pub enum Kind {
     Native,
     Python,
     Executable,
+    /// Commands, each timed as a whole process.
+    Process,
 }
 
 impl Suite {

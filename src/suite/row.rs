@@ -120,7 +120,7 @@ fn row(kernel: &Arc<Kernel>, point: Point, arrays: &mut Arrays) -> Result<Row> {
         items,
         bytes,
     };
-    if !kernel.is_python() {
+    if !kernel.is_python() && arrays.manifest.build.iter().all(|build| build.process.is_none()) {
         check_signature(&row, &arrays.all)?;
     }
     Ok(row)

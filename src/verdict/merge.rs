@@ -36,6 +36,7 @@ pub fn merge(parts: Vec<Part>) -> Result<Results> {
         put_rows_in_order(suite).with_context(|| format!("in the suite `{}`", suite.name))?;
         put_changes_in_order(suite);
         suite.geomeans = estimate::geomeans(suite);
+        super::gate::record(suite, &whole.hosts);
     }
     Ok(whole)
 }

@@ -1,6 +1,7 @@
 //! What a results document amounts to. Nothing here reads anything else.
 
 pub mod compare;
+pub mod gate;
 pub mod merge;
 mod notes;
 
@@ -36,6 +37,6 @@ impl Outcome {
             RowStatus::Noisy if !results.settings.allow_noisy => Self::Inconclusive,
             RowStatus::Noisy | RowStatus::Ok => Self::Clean,
         });
-        outcomes.fold(compare::outcome(results), Self::max)
+        outcomes.fold(compare::outcome(results).max(gate::outcome(results)), Self::max)
     }
 }

@@ -1,7 +1,10 @@
 //! Workers: child processes that each hold one build and answer "run this kernel n times".
 
 mod answer;
+pub mod command;
+mod cores;
 mod executable;
+pub mod matrix;
 pub mod native;
 mod pin;
 mod process;
@@ -12,6 +15,7 @@ use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
 pub use answer::{Answer, Part, Value};
+pub use cores::Cores;
 pub use executable::{ExecutableCrew, Line};
 pub use pin::Core;
 pub use process::{Launcher, Process};

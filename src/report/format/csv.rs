@@ -58,6 +58,8 @@ pub(super) fn summary(results: &Results) -> Result<String> {
         stddev_ns noise row_status";
     let of_ratio = |to: &&str| ["ratio", "low", "high"].map(|figure| format!("{figure} vs {to}"));
     let headings = fixed.split(' ').map(str::to_owned).chain(others.iter().flat_map(of_ratio));
+    let has_boundaries = results.suites.iter().any(|suite| suite.boundary.is_some());
+    let headings = headings.chain(has_boundaries.then(|| "boundary".to_owned()));
 
     let line = |suite: &Suite, row: &Row, build: &str, cell: &Cell| {
         let median = row.time_ns.get(build).copied();
@@ -85,6 +87,8 @@ pub(super) fn summary(results: &Results) -> Result<String> {
             let figures = ratio.map(|ratio| [Some(ratio.value), ratio.low, ratio.high]);
             fields.extend(figures.unwrap_or_default().map(Field::number));
         }
+        let boundary = suite.boundary.as_ref().map(|boundary| &boundary.name);
+        fields.extend(has_boundaries.then(|| Field::word(boundary)));
         fields
     };
     let lines = super::figures::rows(results).flat_map(|(suite, row)| {

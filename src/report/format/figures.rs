@@ -35,8 +35,11 @@ pub fn rows(results: &Results) -> impl Iterator<Item = (&Suite, &Row)> {
 pub fn of(results: &Results) -> Result<Vec<Figure<'_>>> {
     let mut figures = Vec::new();
     for suite in &results.suites {
+        // So that no tracker's history crosses boundaries.
+        let boundary = suite.boundary.iter().map(|boundary| format!("/{}", boundary.name));
+        let folder = format!("{}{}", suite.name, String::from_iter(boundary));
         for row in &suite.rows {
-            let place = format!("{}/{}", suite.name, row.kernel);
+            let place = format!("{folder}/{}", row.kernel);
             let is_noisy = row.status == RowStatus::Noisy;
             for (build, &value) in &row.time_ns {
                 let rounds = estimate::round_times(&row.rounds, build, row.clock);
@@ -53,7 +56,7 @@ pub fn of(results: &Results) -> Result<Vec<Figure<'_>>> {
         // A shard's geomean is of other rows than the run's, and must not join its history.
         for mean in suite.geomeans.iter().filter(|_| results.settings.shard.is_none()) {
             let group = mean.group.as_ref().map_or(String::new(), |group| format!(" of {group}"));
-            figures.push(of_ratio(&format!("{}/(geomean{group})", suite.name), &mean.ratio, false));
+            figures.push(of_ratio(&format!("{folder}/(geomean{group})"), &mean.ratio, false));
         }
     }
     ensure!(!figures.is_empty(), "nothing was timed in this run, so there is nothing to export");

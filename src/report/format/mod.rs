@@ -3,6 +3,7 @@
 mod bencher;
 pub mod csv;
 mod figures;
+mod gate_csv;
 mod github;
 mod html;
 mod markdown;
@@ -32,6 +33,8 @@ pub enum Format {
     Csv,
     /// A line for each sample
     CsvSamples,
+    /// A line for each cell, level and runtime of a gate, as `csv` gives for gates alone
+    CsvGate,
     /// JSON for pyperf
     Pyperf,
     /// JSON for Bencher
@@ -58,7 +61,10 @@ pub fn render(format: Format, results: &Results) -> Result<String> {
         Format::Markdown => Ok(markdown::of_results(results)),
         Format::Html => Ok(html::of_results(results)),
         Format::Svg => svg::render(results),
-        Format::Csv => csv::summary(results),
+        Format::Csv if results.suites.iter().any(|suite| suite.gate.is_none()) => {
+            csv::summary(results)
+        }
+        Format::Csv | Format::CsvGate => gate_csv::render(results),
         Format::CsvSamples => csv::samples(results),
         Format::Pyperf => pyperf::render(results),
         Format::Bencher => bencher::render(results),

@@ -118,6 +118,12 @@ impl Comparing {
                 "the builds of `{}` are commands, which cannot be kept; use --json and --baseline",
                 suite.name
             );
+            ensure!(
+                suite.manifest.gate.is_none()
+                    || (self.against.is_none() && self.save_builds.is_none()),
+                "`{}` is a gate, which times no kept builds; use --json and --baseline",
+                suite.name
+            );
         }
         let against = self.against.iter().map(|kept| (&kept.name, &kept.description.results));
         let earlier: Vec<_> =

@@ -38,8 +38,13 @@ pub fn same_compilers(old: &Suite, new: &Suite) -> IndexMap<String, bool> {
 }
 
 /// Why no figure of one can be set against the other's.
-pub fn why_incomparable(_old: &Suite, _new: &Suite) -> Option<String> {
-    None
+pub fn why_incomparable(old: &Suite, new: &Suite) -> Option<String> {
+    let [was, is] = [old, new].map(|suite| suite.boundary.as_ref().map_or(NOTHING, |it| &it.name));
+    if was != is {
+        return Some(format!("the boundary was `{was}`, and is now `{is}`"));
+    }
+    let [was, is] = [old, new].map(|suite| suite.gate.as_ref().map(|gate| &gate.rule.workloads));
+    (was != is).then(|| "they did not run under a gate with the same workloads".to_owned())
 }
 
 fn hashes(files: &[FileHash]) -> IndexSet<&str> {
@@ -111,6 +116,7 @@ impl Conditions {
         self.add("noise limit", [format!("{:.1}%", 100.0 * settings.noise_limit)]);
         self.add("subject", [&suite.subject]);
         self.add("reference", &suite.reference);
+        self.add("gate rule", suite.gate.as_ref().map(|gate| short(&gate.hash)));
     }
 
     fn add_build(&mut self, build: &Build) {
@@ -119,6 +125,8 @@ impl Conditions {
         self.add(format_args!("{name}: version"), &compilation.version);
         self.add(format_args!("{name}: flags"), [compilation.flags.join(" ")]);
         self.add(format_args!("{name}: profile"), &build.profile);
+        let settings = build.settings.iter().map(|(name, value)| format!("{name}={value}"));
+        self.add(format_args!("{name}: settings"), settings);
         let variables = compilation.env.iter().map(|(name, value)| format!("{name}={value}"));
         self.add(format_args!("{name}: environment"), variables);
     }

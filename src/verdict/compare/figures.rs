@@ -48,8 +48,11 @@ fn ratio(row: &Row, pair: &Pair) -> Option<(f64, Option<f64>)> {
 /// A time moves between rounds even where the ratios hold still, so it has a noise of its own.
 fn time(row: &Row, build: &str) -> Option<(f64, Option<f64>)> {
     let time = *row.time_ns.get(build)?;
-    let interval =
-        stats::median_interval(&estimate::round_times(&row.rounds, build, row.clock), MISS_RATE);
+    let times = estimate::round_times(&row.rounds, build, row.clock);
+    // A gate has no floor of nine runs. The range of five holds their median 94% of the time.
+    let range = (row.gate.is_some() && times.len() >= 5)
+        .then(|| (stats::percentile(&times, 0.0), stats::percentile(&times, 100.0)));
+    let interval = stats::median_interval(&times, MISS_RATE).or(range);
     Some((time, at_least_the_rows(interval.map(|(low, high)| (high - low) / 2.0 / time), row)))
 }
 

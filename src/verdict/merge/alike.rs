@@ -57,6 +57,8 @@ fn require_suite(suites: [&Suite; 2]) -> Result<()> {
     same("the builds", suites, |suite| {
         suite.builds.iter().map(|build| &build.name).collect::<Vec<_>>()
     })?;
+    same("the boundaries", suites, |suite| &suite.boundary)?;
+    same("the gates' rules", suites, |suite| suite.gate.as_ref().map(|gate| &gate.rule))?;
     same("the subjects", suites, |suite| &suite.subject)?;
     same("the references", suites, |suite| &suite.reference)?;
     same("the ratios shown", suites, |suite| &suite.pairs)?;

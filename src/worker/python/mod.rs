@@ -113,6 +113,11 @@ impl<'a> PythonCrew<'a> {
         )
     }
 
+    /// The wall time of each of `calls` calls, with nothing between them but `reset`.
+    pub fn time_each(&mut self, build: usize, calls: u64) -> Result<Vec<u64>> {
+        self.request(build, &Request::TimeEach { calls })
+    }
+
     /// The most bytes that one untimed call held at once, by `tracemalloc`.
     pub fn peak_memory(&mut self, build: usize) -> Result<u64> {
         self.request(build, &Request::PeakMemory)

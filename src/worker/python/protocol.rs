@@ -21,6 +21,9 @@ pub enum Request<'a> {
     Sample {
         calls: u64,
     },
+    TimeEach {
+        calls: u64,
+    },
     Answer,
     Probe {
         forwarder: Option<String>,

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import gc
 import sys
+from time import perf_counter_ns
 
 from . import Refusal, answers, loading
 from .clock import Clock, Sample
@@ -56,6 +57,16 @@ class Program:
         else:
             clock.time(self.bench, calls)
         return clock.sample()
+
+    def time_each(self, calls: int) -> list[int]:
+        """The wall time of each of `calls` calls."""
+        bench, times = self.bench, []
+        for _ in range(calls):
+            self._reset()
+            began = perf_counter_ns()
+            bench()
+            times.append(perf_counter_ns() - began)
+        return times
 
     def answer(self) -> tuple[list[answers.Part], Sample]:
         """Times one call, and gives what is to be compared."""
