@@ -1,5 +1,6 @@
 //! The array loops, in integers wide enough never to round or wrap.
 
+use crate::bench::POISON;
 use crate::call::{Call, Expected, count, dot, fractions, int, ints, wrap};
 
 /// A product of two numbers of 256ths is in these.
@@ -78,7 +79,7 @@ fn product(a: &[i128], b: &[i128], side: usize) -> Expected {
     fractions(cells, PRODUCT_UNIT)
 }
 
-/// Backwards: each byte of the output comes from the last copy that covers it.
+/// Backwards: each byte of the output comes from the last copy that covers it, if any does.
 fn last_copies(lengths: &[u8], source: &[i128], out_len: usize) -> Vec<i128> {
     let ranges = |room: usize| -> Vec<_> {
         let place = |end: &mut usize, &length: &u8| {
@@ -90,8 +91,8 @@ fn last_copies(lengths: &[u8], source: &[i128], out_len: usize) -> Vec<i128> {
     };
     let copies: Vec<_> = ranges(source.len()).into_iter().zip(ranges(out_len)).collect();
     let byte = |at| {
-        let (from, to) = copies.iter().rfind(|(_, to)| to.contains(&at)).unwrap();
-        source[from.start + at - to.start]
+        let last = copies.iter().rfind(|(_, to)| to.contains(&at));
+        last.map_or(POISON.into(), |(from, to)| source[from.start + at - to.start])
     };
     (0..out_len).map(byte).collect()
 }

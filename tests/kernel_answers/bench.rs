@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use yardstick::inputs::Number;
-use yardstick::suite::{self, Argument, Build, Suite};
+use yardstick::suite::{self, Argument, Build, Row, Suite};
 use yardstick::toolchain::{self, Column, DEFAULT_TIMEOUT};
 use yardstick::worker::native::{NativeCrew, Target};
 use yardstick::worker::{Answer, Crew, Launcher, Placement};
@@ -12,7 +12,7 @@ use crate::call::Call;
 use crate::common::{ROOT, Sandbox, YARDSTICK};
 
 const SEED: u64 = 1;
-const POISON: u8 = 0xa5;
+pub const POISON: u8 = 0xa5;
 
 pub fn codegen() -> Suite {
     let data = Path::new(ROOT).join("data");
@@ -48,13 +48,18 @@ impl<'a> Bench<'a> {
         Self { suite, crew: crew.unwrap(), _work: work }
     }
 
-    /// Lays out a row's data, and gives the arguments that its kernel will get.
-    pub fn place(&mut self, row: usize) -> Call {
+    /// Lays out a row's data, and says how many sets of inputs its calls take in turn.
+    pub fn place(&mut self, row: usize) -> usize {
         self.crew.place(Placement { row, seed_step: 0, batch: 1 }).unwrap();
+        self.crew.sets()
+    }
+
+    /// The arguments that a placed row's kernel gets.
+    pub fn call(&self, row: &Row, set: usize) -> Call {
         let values = |argument: &Argument| match *argument {
             Argument::Array(array, access) if access.has_contents() => {
                 let element = self.suite.arrays[array].element;
-                self.input(array)
+                self.input(array, set)
                     .chunks(element.size())
                     .map(|bytes| element.decode(bytes))
                     .collect()
@@ -63,15 +68,17 @@ impl<'a> Bench<'a> {
             Argument::Scalar(kind, bits) => vec![kind.decode(&bits.to_le_bytes())],
             Argument::Length(length) => vec![Number::Int(length as i128)],
         };
-        Call(self.suite.rows[row].arguments.iter().map(values).collect())
+        Call(row.arguments.iter().map(values).collect())
     }
 
-    pub fn input(&self, array: usize) -> &[u8] {
-        self.crew.input(array).unwrap()
+    pub fn input(&self, array: usize, set: usize) -> &[u8] {
+        let entry = &self.suite.arrays[array];
+        &self.crew.input(array).unwrap()[set % entry.sets * entry.set_stride()..][..entry.bytes()]
     }
 
     /// What a build computes for the placed row.
-    pub fn answer(&mut self, build: usize) -> Answer<'static> {
+    pub fn answer(&mut self, build: usize, set: usize) -> Answer<'static> {
+        self.crew.choose_set(set);
         self.crew.bind(build).unwrap();
         let answer = self.crew.answer(build, 0, POISON).unwrap().0.into_owned();
         self.crew.release(build).unwrap();

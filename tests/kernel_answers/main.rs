@@ -21,23 +21,28 @@ fn independent_answer(kernel: &str, call: &Call) -> Vec<Expected> {
     answer.unwrap_or_else(|| panic!("{kernel} has no independent calculation"))
 }
 
-/// Gives the number of kernels checked in each build.
+/// Checks every set of inputs, and gives the number of kernels that each build has.
 fn check(builds: &[&str]) -> Vec<usize> {
     let suite = bench::codegen();
     let mut bench = Bench::new(&suite, builds);
     let mut checked = vec![0; builds.len()];
     for (position, row) in suite.rows.iter().enumerate() {
-        let expected = independent_answer(&row.name, &bench.place(position));
+        let expected: Vec<_> = (0..bench.place(position))
+            .map(|set| independent_answer(&row.name, &bench.call(row, set)))
+            .collect();
         for (build, name) in builds.iter().enumerate() {
-            if !bench::build(&suite, name).skip.contains_key(&row.name) {
-                let answer = bench.answer(build);
-                let place = format!("{}, {name}", row.name);
+            if bench::build(&suite, name).skip.contains_key(&row.name) {
+                continue;
+            }
+            for (set, expected) in expected.iter().enumerate() {
+                let (answer, place) =
+                    (bench.answer(build, set), format!("{}, {name}, set {set}", row.name));
                 assert_eq!(answer.parts.len(), expected.len(), "{place}");
-                for (part, expected) in answer.parts.iter().zip(&expected) {
+                for (part, expected) in answer.parts.iter().zip(expected) {
                     expected.check(&part.value, &format!("{place}, {}", part.name));
                 }
-                checked[build] += 1;
             }
+            checked[build] += 1;
         }
     }
     checked

@@ -4,7 +4,7 @@
 use std::process::Command;
 
 use yardstick::inputs::Scalar;
-use yardstick::suite::{Argument, Source, Suite};
+use yardstick::suite::{Argument, Array, Source, Suite};
 
 use crate::bench::{self, Bench};
 use crate::common::{Outcome, ROOT, Sandbox};
@@ -19,11 +19,11 @@ static uint64_t next(void) {
     return state = state * 6364136223846793005u + 1442695040888963407u;
 }
 
-/* An output has no file. */
+/* An output has no name. */
 static void *array(const char *name, size_t bytes) {
     void *memory = malloc(bytes);
-    FILE *file = fopen(name, "rb");
-    if (file && (fread(memory, 1, bytes, file) != bytes || fclose(file)))
+    FILE *file = *name ? fopen(name, "rb") : NULL;
+    if (*name && (!file || fread(memory, 1, bytes, file) != bytes || fclose(file)))
         abort();
     return memory;
 }
@@ -38,31 +38,34 @@ fn c_type(element: Scalar) -> String {
     }
 }
 
-/// Calls every kernel on the harness's inputs, then every generator.
+/// Calls every kernel on each set of the harness's inputs, then every generator.
 fn every_call(suite: &Suite, sandbox: &Sandbox) -> String {
     let mut bench = Bench::new(suite, &[]);
     let mut body = String::new();
-    for array in &suite.arrays {
-        let (element, name, bytes) = (c_type(array.element), &array.name, array.bytes());
-        body += &format!("{element} *{name} = array(\"{name}\", {bytes});\n");
-    }
+    let on_heap = |array: &Array, file: &str| {
+        format!("({} *)array(\"{file}\", {})", c_type(array.element), array.bytes())
+    };
     for (position, row) in suite.rows.iter().enumerate() {
-        bench.place(position);
-        for (array, _) in row.arrays().filter(|(_, access)| access.has_contents()) {
-            sandbox.write(&suite.arrays[array].name, bench.input(array));
+        for set in 0..bench.place(position) {
+            let argument = |argument: &Argument| match *argument {
+                Argument::Array(array, access) if access.has_contents() => {
+                    let file = format!("{}.{set}", suite.arrays[array].name);
+                    sandbox.write(&file, bench.input(array, set));
+                    on_heap(&suite.arrays[array], &file)
+                }
+                Argument::Array(array, _) => on_heap(&suite.arrays[array], ""),
+                Argument::Scalar(kind, bits) => kind.show(&bits.to_le_bytes()),
+                Argument::Length(length) => length.to_string(),
+                Argument::State => panic!("{} has state", row.name),
+            };
+            let arguments: Vec<_> = row.arguments.iter().map(argument).collect();
+            body += &format!("{}({});\n", row.name, arguments.join(", "));
         }
-        let argument = |argument: &Argument| match *argument {
-            Argument::Array(array, _) => suite.arrays[array].name.clone(),
-            Argument::Scalar(kind, bits) => kind.show(&bits.to_le_bytes()),
-            Argument::Length(length) => length.to_string(),
-            Argument::State => panic!("{} has state", row.name),
-        };
-        let arguments: Vec<_> = row.arguments.iter().map(argument).collect();
-        body += &format!("{0}({1});\nputs(\"{0}\");\n", row.name, arguments.join(", "));
+        body += &format!("puts(\"{}\");\n", row.name);
     }
     for array in &suite.arrays {
         if let Source::Generate(function) = &array.source {
-            body += &format!("{function}({}, {}, next);\n", array.name, array.len);
+            body += &format!("{function}({}, {}, next);\n", on_heap(array, ""), array.len);
         }
     }
     body
@@ -97,7 +100,7 @@ fn the_c_runs_clean() {
 #[test]
 fn both_sanitizers_watch_the_kernels() {
     for (body, report) in [
-        (r#"u8_sum(array("none", 100), 101);"#, "heap-buffer-overflow"),
+        (r#"u8_sum(array("", 100), 101);"#, "heap-buffer-overflow"),
         ("int32_t x[] = {INT32_MAX}; i32_madd(x, x, 1);", "signed integer overflow"),
     ] {
         let outcome = run_sanitized(&bench::codegen(), &Sandbox::new(), body).exits(1);
