@@ -10,6 +10,7 @@ mkdir -p "$tools/bin"
 declare -A system_packages=(
     [gcc]=cc [g++]=c++ [clang-19]=clang-19 [tcc]=tcc [gfortran]=gfortran [ccache]=ccache
     [valgrind]=valgrind [parallel]=parallel [chromium]=chromium [shellcheck]=shellcheck
+    [cmark-gfm]=cmark-gfm [gnumeric]=ssconvert
     [zlib1g-dev]=/usr/include/zlib.h [python3]=/usr/bin/python3
     [python3-venv]=/usr/share/doc/python3-venv [python3-dev]=/usr/bin/python3-config
 )
