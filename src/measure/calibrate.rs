@@ -13,28 +13,19 @@ const STEP_NS: f64 = 50e3;
 const FEWEST_STEPS: usize = 4;
 const SLOW_SETTLING_NS: f64 = 200e3;
 /// Within this factor of its final speed, a worker has settled.
-const SETTLED: f64 = 1.02;
+const SETTLED: f64 = 1.04;
 /// The most of a call that may be a language's way in from C. Less than this counts as noise.
 const MOST_FOREIGN_SHARE: f64 = 0.05;
 
 pub fn row(session: &mut Session, plan: &mut Plan) {
     let (control, subject) = (session.position(CONTROL), session.subject());
     for build in session.builds().into_iter().filter(|&build| Some(build) != control) {
-        let pace = &mut plan.builds[build];
         let offsets = session.offsets(build);
-        session.attempt(build, |crew| {
-            pace.worker_settle_ns = watch(crew, build, 0, pace)?;
-            // Slow settling may belong to the worker's data, to a busy neighbour, or to each offset's
-            // code. Only the last shows again at every offset.
-            let mut settle_ns = pace.worker_settle_ns;
-            for offset in 1..offsets {
-                if settle_ns > SLOW_SETTLING_NS {
-                    settle_ns = settle_ns.min(watch(crew, build, offset, pace)?);
-                    pace.offset_settle_ns = settle_ns;
-                }
-            }
-            Ok(())
-        });
+        let settling =
+            session.attempt(build, |crew| settling(crew, build, offsets, &mut plan.builds[build]));
+        let (worker_ns, offset_ns) = settling.unwrap_or_default();
+        plan.worker_settle_ns = plan.worker_settle_ns.max(worker_ns);
+        plan.offset_settle_ns = plan.offset_settle_ns.max(offset_ns);
     }
     // It is the same code, and must be treated the same.
     if let Some((control, subject)) = control.zip(subject) {
@@ -43,6 +34,25 @@ pub fn row(session: &mut Session, plan: &mut Plan) {
         plan.builds[control].digest = digest;
     }
     plan.size_batch();
+}
+
+/// How long a build takes to settle in a fresh worker, and then at each further offset.
+fn settling(
+    crew: &mut dyn Crew,
+    build: usize,
+    offsets: usize,
+    pace: &mut Pace,
+) -> Result<(f64, f64)> {
+    let worker_ns = watch(crew, build, 0, pace)?;
+    // Slow settling may belong to the worker's data, to a busy neighbour, or to each offset's code.
+    // Only the last shows again at every offset.
+    let mut offset_ns = worker_ns;
+    for offset in 1..offsets {
+        if offset_ns > SLOW_SETTLING_NS {
+            offset_ns = offset_ns.min(watch(crew, build, offset, pace)?);
+        }
+    }
+    Ok((worker_ns, if offset_ns > SLOW_SETTLING_NS { offset_ns } else { 0.0 }))
 }
 
 /// Runs a build without a break, and gives how long it took to reach its final speed.

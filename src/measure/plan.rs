@@ -15,6 +15,8 @@ const LONG_SAMPLE_NS: f64 = 1e6;
 const SHORT_REPS: usize = 3;
 /// From this length between readings, the cost of reading CPU time no longer shows.
 const CPU_CLOCK_NS: f64 = 200e3;
+/// The least that a turn of another process takes.
+const PREEMPTION_NS: u64 = 100_000;
 /// How long a batch of restored copies should last, and how many it may hold.
 const BATCH_NS: f64 = 20e3;
 const MOST_COPIES: usize = 128;
@@ -23,6 +25,11 @@ pub struct Plan {
     pub builds: Vec<Pace>,
     /// What each pass over the row has taken.
     pub round_seconds: Vec<f64>,
+    /// How long a fresh worker runs before it reaches its speed. The slowest build to settle sets
+    /// this for all: a branch predictor goes on learning, and would favour whichever ran longest.
+    pub worker_settle_ns: f64,
+    /// How long it then takes at another offset.
+    pub offset_settle_ns: f64,
     reps: Option<usize>,
     sample_ns: f64,
     batch: usize,
@@ -36,10 +43,6 @@ pub struct Pace {
     pub call_ns: f64,
     /// With the restoring between calls.
     cost_ns: f64,
-    /// How long a fresh worker runs before it reaches its speed.
-    pub worker_settle_ns: f64,
-    /// How long it then takes at another offset.
-    pub offset_settle_ns: f64,
     /// The samples in which it waited, less those in which it did not.
     waits: i64,
     /// The time between two readings of the clock.
@@ -59,6 +62,8 @@ impl Plan {
             reps: settings.reps,
             sample_ns,
             batch: 1,
+            worker_settle_ns: 0.0,
+            offset_settle_ns: 0.0,
             round_seconds: Vec::new(),
         }
     }
@@ -128,17 +133,22 @@ impl Pace {
         ((duration_ns / self.cost_ns.max(0.1)).round() as u64).max(1)
     }
 
-    /// Takes the quickest of some samples of `calls` calls as the present speed.
+    /// Takes the middle one of some samples of `calls` calls as the present speed. Not the quickest:
+    /// on a virtual machine, time stolen during one sample can be taken off the next one's CPU time.
     pub fn learn(&mut self, samples: &[Sample], calls: u64) {
         self.waits += samples.iter().map(|sample| if sample.waited { 1 } else { -1 }).sum::<i64>();
-        let Some(quickest) = samples.iter().min_by_key(|sample| busy_ns(sample)) else { return };
-        self.call_ns = busy_ns(quickest) as f64 / calls as f64;
-        self.cost_ns = (busy_ns(quickest) + quickest.unclocked_ns) as f64 / calls as f64;
-        self.stretch_ns = busy_ns(quickest) as f64 / quickest.readings.max(1) as f64;
+        let mut samples = samples.to_vec();
+        samples.sort_by_key(busy_ns);
+        let Some(typical) = samples.get(samples.len().saturating_sub(1) / 2) else { return };
+        self.call_ns = busy_ns(typical) as f64 / calls as f64;
+        self.cost_ns = (busy_ns(typical) + typical.unclocked_ns) as f64 / calls as f64;
+        self.stretch_ns = busy_ns(typical) as f64 / typical.readings.max(1) as f64;
     }
 }
 
 /// The sample's length without any preemption.
 pub fn busy_ns(sample: &Sample) -> u64 {
-    if sample.waited { sample.wall_ns } else { sample.wall_ns.min(sample.cpu_ns) }
+    let was_preempted =
+        !sample.waited && sample.cpu_ns > 0 && sample.wall_ns > sample.cpu_ns + PREEMPTION_NS;
+    if was_preempted { sample.cpu_ns } else { sample.wall_ns }
 }

@@ -98,7 +98,7 @@ fn warm(session: &mut Session, plan: &Plan, stream: &mut Stream) {
     for (build, offset) in stream.shuffled(images) {
         let pace = &plan.builds[build];
         let is_first = !std::mem::replace(&mut is_settled[build], true);
-        let settle_ns = if is_first { pace.worker_settle_ns } else { pace.offset_settle_ns };
+        let settle_ns = if is_first { plan.worker_settle_ns } else { plan.offset_settle_ns };
         if is_first || settle_ns > 0.0 || pace.call_ns < COLD_CODE_SHOWS_NS {
             session.choose_set(stream.below(session.sets() as u128) as usize);
             let calls = pace.calls_for(settle_ns.max(LEAST_WARMING_NS));

@@ -13,7 +13,7 @@ use crate::worker::{Part, Placement, Value};
 
 /// From this size an array keeps its pages between rounds: there are so many that any set of them
 /// falls on the caches alike, and fresh ones would cost more than the samples.
-const LARGE: usize = 2 << 20;
+const LARGE: usize = 512 << 10;
 /// Outputs start half a page from inputs, so that a store and the next load never share their low
 /// twelve address bits, which would make the load wait.
 const OUTPUT_START: usize = 2048;
