@@ -1,6 +1,7 @@
 //! From a Python suite's sources to folders that a worker can import: the interpreter, the
 //! environments, and the cached builds.
 
+mod base;
 mod c_compiler;
 mod cache;
 mod compile;

@@ -7,8 +7,8 @@ use indexmap::{IndexMap, IndexSet};
 
 use super::compile::{self, Unit};
 use super::sources::Sources;
-use super::tools::{self, Tools};
-use super::{Built, Failure, Program, Workspace, text};
+use super::tools::Tools;
+use super::{Built, Failure, Program, Workspace, base, text};
 use crate::results::provenance::FileHash;
 use crate::results::python::Runtime;
 use crate::suite::{Build, Kernel, Suite};
@@ -25,7 +25,7 @@ pub fn build_all(
     workspace: &Workspace,
     expects_rejection: impl Fn(&Column, &Kernel) -> bool,
 ) -> Result<Vec<Built>> {
-    let bases = tools::bases(suite, columns, workspace)?;
+    let bases = base::of_each(suite, columns, workspace)?;
     let all_tools = parallel::map(columns.iter().zip(bases).collect(), |(column, base)| {
         Tools::new(suite, column, base, workspace)
             .with_context(|| format!("cannot set up `{}`", column.declared_as))
@@ -208,11 +208,7 @@ impl Reader<'_> {
             match self.all_tools.iter().rfind(|tools| !tools.recipe.transpile.is_empty()) {
                 Some(tools) => tools,
                 None => {
-                    spare_column = Column::new(Build {
-                        name: "by".into(),
-                        toolchain: Some("by".into()),
-                        ..Build::default()
-                    });
+                    spare_column = Column::new(spare_transpiler(self.suite));
                     spare_tools =
                         Tools::new(self.suite, &spare_column, oldest.clone(), self.workspace)?;
                     &spare_tools
@@ -232,4 +228,12 @@ impl Reader<'_> {
         lowered.write(&self.workspace.kept.join(TRANSPILED))?;
         Ok(Ok(lowered))
     }
+}
+
+/// For a run in which no column takes `.by`: a build of the manifest's that does, or else the stock one.
+fn spare_transpiler(suite: &Suite) -> Build {
+    let transpiles =
+        |build: &&Build| suite.recipe(build).is_some_and(|recipe| !recipe.transpile.is_empty());
+    let stock = || Build { name: "by".into(), toolchain: Some("by".into()), ..Build::default() };
+    suite.manifest.build.iter().rfind(transpiles).cloned().unwrap_or_else(stock)
 }

@@ -1,6 +1,8 @@
 //! What a Python suite adds to a report: intervals, pairs, and what stayed interpreted.
 
-use super::ratios::{as_shown, by_build, grouped, pair_heading, ratio_cell};
+use super::ratios::{
+    as_shown, by_build, figure, grouped, has_times_apart, pair_heading, ratio_cell,
+};
 use super::{Block, Cell, Grid, Line, Tone, units};
 use crate::measure::estimate;
 use crate::results::python::{Facts, Runtime};
@@ -24,6 +26,7 @@ pub fn describe(runtime: &Runtime) -> Vec<String> {
 
 pub fn blocks(suite: &Suite) -> Vec<Block> {
     let mut blocks: Vec<Block> = intervals(suite).into_iter().map(Block::Grid).collect();
+    blocks.extend(times(suite).map(Block::Grid));
     if let Some(grid) = pairs(suite) {
         let legend = "a pair's quotient is the first row's time over the second's, under one build";
         blocks.extend([Block::Grid(grid), Block::Notes(vec![Tone::Quiet.cell(legend)])]);
@@ -55,6 +58,20 @@ fn intervals(suite: &Suite) -> Option<Grid> {
     let has_any =
         suite.rows.iter().flat_map(|row| &row.ratios).any(|ratio| ratio.interval().is_some());
     (suite.speedups && has_any).then_some(Grid { headings, lines, prose: Vec::new() })
+}
+
+fn times(suite: &Suite) -> Option<Grid> {
+    let cells = |row: &Row| {
+        let times = suite.shown_builds().map(|build| figure(row, &build.name, units::duration));
+        std::iter::once(row.kernel.as_str().into()).chain(times).collect()
+    };
+    let is_timed = suite.rows.iter().any(|row| !row.time_ns.is_empty());
+    let lines = grouped(suite, cells, |_| None);
+    (is_timed && has_times_apart(suite)).then(|| Grid {
+        headings: by_build("time a call", suite),
+        lines,
+        prose: Vec::new(),
+    })
 }
 
 fn pairs(suite: &Suite) -> Option<Grid> {
