@@ -12,7 +12,7 @@ use anyhow::Result;
 use self::looks::{Candidate, Look};
 use self::plan::Plan;
 use crate::inputs::Stream;
-use crate::results::{Settings, Suite};
+use crate::results::{Row, Settings, Suite};
 use crate::stats;
 use crate::verify::Verified;
 use crate::worker::{Crew, Session};
@@ -99,7 +99,13 @@ impl Scheduler {
         let began = crew.now();
         crew.start(&self.stream.shuffled(builds.clone()))?;
         self.start_seconds = crew.now() - began;
+        // A pair of rows is read as a quotient, so they take their turns together.
+        let mut turns = indexmap::IndexMap::<&str, Vec<usize>>::new();
         for row in self.stream.shuffled(rows.iter().copied()) {
+            let Row { kernel, against, .. } = &suite.rows[row];
+            turns.entry(against.as_ref().unwrap_or(kernel)).or_default().push(row);
+        }
+        for row in self.stream.shuffled(turns.into_values()).concat() {
             on_row(&suite.rows[row].kernel);
             let (plan, began) = (&mut self.plans[row], crew.now());
             let mut session = Session::open(

@@ -55,9 +55,18 @@ pub fn grouped(
     lines
 }
 
+/// Where speedups fill the main table, the times get one of their own.
+pub fn has_times_apart(suite: &Suite) -> bool {
+    suite.speedups && suite.pairs.len() > suite.shown_builds().count()
+}
+
+fn timed_builds(suite: &Suite) -> impl Iterator<Item = &crate::results::Build> {
+    suite.shown_builds().filter(|_| !has_times_apart(suite))
+}
+
 fn times_and_ratios(suite: &Suite) -> Grid {
     let mut headings = vec!["kernel".to_owned()];
-    headings.extend(suite.shown_builds().map(|build| build.name.clone()));
+    headings.extend(timed_builds(suite).map(|build| build.name.clone()));
     headings.extend(suite.pairs.iter().map(|pair| pair_heading(suite, pair)));
     headings.extend(["noise", "chk"].map(str::to_owned));
 
@@ -67,7 +76,7 @@ fn times_and_ratios(suite: &Suite) -> Grid {
             row.kernel,
             if close_to_empty(row) { " *" } else { "" }
         ))];
-        cells.extend(suite.shown_builds().map(|build| figure(row, &build.name, units::duration)));
+        cells.extend(timed_builds(suite).map(|build| figure(row, &build.name, units::duration)));
         cells.extend(suite.pairs.iter().map(|pair| ratio_cell(suite, row.ratio(pair), row.noise)));
         cells.extend([noise_cell(row), check_cell(row.check)]);
         cells
@@ -90,7 +99,7 @@ fn geomean_line(suite: &Suite, group: Option<&str>) -> Option<Line> {
     let label = group.map_or_else(|| overall_label(suite), |_| "geomean".to_owned());
     let widest = means.iter().flatten().filter_map(|mean| mean.ratio.half_width()).reduce(f64::max);
     let mut cells = vec![Cell::from(label)];
-    cells.extend(suite.shown_builds().map(|_| Cell::default()));
+    cells.extend(timed_builds(suite).map(|_| Cell::default()));
     for mean in &means {
         let mut cell = ratio_cell(suite, mean.map(|mean| &mean.ratio), widest);
         if let Some(mean) = mean.filter(|mean| mean.rows < mean.of_rows) {
@@ -104,7 +113,7 @@ fn geomean_line(suite: &Suite, group: Option<&str>) -> Option<Line> {
 }
 
 /// A build's time in some form, or why it has none.
-fn figure(row: &Row, build: &str, show: impl Fn(f64) -> String) -> Cell {
+pub fn figure(row: &Row, build: &str, show: impl Fn(f64) -> String) -> Cell {
     match (row.builds.get(build).map(|cell| cell.status), row.time_ns.get(build)) {
         (Some(CellStatus::Refused), _) => Tone::Bad.cell("refused"),
         (_, Some(&ns)) => show(ns).into(),
