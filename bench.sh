@@ -3,6 +3,8 @@
 # changed, so editing a kernel costs one compile.
 set -euo pipefail
 
+# rustup's folder, for shells that have not been told of it.
+PATH=$PATH:${CARGO_HOME:-$HOME/.cargo}/bin
 root=$(dirname -- "$(readlink -f -- "${BASH_SOURCE[0]}")")
 if [[ -w $root ]]; then
     target=${CARGO_TARGET_DIR:-$root/target}
@@ -20,7 +22,7 @@ is_current() {
 }
 
 if ! is_current; then
-    cargo=$(command -v cargo || command -v "${CARGO_HOME:-$HOME/.cargo}/bin/cargo") || {
+    command -v cargo >/dev/null || {
         echo "error: building the harness needs Rust; install it from https://rustup.rs" >&2
         exit 2
     }
@@ -28,7 +30,7 @@ if ! is_current; then
     # Made first, so that an edit during the build counts as newer.
     echo "$root" >"$stamp.$$"
     # CC and RUSTC name the compilers under test, which need not be fit to build the harness.
-    if ! env -u CC -u RUSTC "$cargo" build --release --locked --bin yardstick \
+    if ! env -u CC -u RUSTC cargo build --release --locked --bin yardstick \
         --manifest-path "$root/Cargo.toml" --target-dir "$target" >&2; then
         rm -f "$stamp.$$"
         exit 2

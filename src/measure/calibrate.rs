@@ -8,7 +8,7 @@ use crate::stats;
 use crate::worker::{Crew, Session};
 
 /// A fresh worker is watched for this long, in steps of this length.
-const WATCH_NS: f64 = 3e6;
+const WATCH_NS: f64 = 2.4e6;
 const STEP_NS: f64 = 50e3;
 const FEWEST_STEPS: usize = 4;
 const SLOW_SETTLING_NS: f64 = 200e3;

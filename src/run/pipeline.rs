@@ -12,8 +12,8 @@ use crate::verify::{self, Verified};
 use crate::worker::Crew;
 
 /// The later looks may together take this share of what the first took, or at least this long.
-const EXTRA_SHARE: f64 = 1.3;
-const LEAST_EXTRA_SECONDS: f64 = 1.0;
+const EXTRA_SHARE: f64 = 0.85;
+const LEAST_EXTRA_SECONDS: f64 = 0.3;
 
 /// `rows` and the document's rows correspond.
 pub fn verify_and_measure(
