@@ -101,6 +101,10 @@ impl Kernel {
         // SAFETY: as in `call`.
         let call_each =
             |batch: &[Arguments]| unsafe { Arguments::call_each(batch, functions.kernel) };
+        // The first call into an idle runtime wakes its threads, which is not the kernel's work.
+        if let Some(empty) = functions.empty {
+            call(&Arguments::new([]), empty, 1);
+        }
         let mut stopwatch = Stopwatch::new();
         let mut returned = Returned::default();
         if self.is_restored() {

@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 use std::ffi::{CStr, c_void};
 use std::fs::File;
+use std::num::NonZero;
 use std::os::fd::AsRawFd;
 use std::path::{Path, PathBuf};
 
@@ -10,8 +11,11 @@ use anyhow::{Context, Result, anyhow};
 use libloading::os::unix::{Library, RTLD_LOCAL, RTLD_NOW};
 use rustix::fs::{MemfdFlags, memfd_create};
 use rustix::process::{Resource, getrlimit, setrlimit};
+use rustix::thread::set_current_timer_slack;
 
 use crate::arch::FloatMode;
+
+const RUNTIME_TIMER_SLACK_NS: u64 = 50_000_000;
 
 pub type Function = *const c_void;
 
@@ -52,8 +56,12 @@ impl Image {
         std::io::copy(fs_err::File::open(path)?.file_mut(), &mut file)?;
         let name = PathBuf::from(format!("/proc/self/fd/{}", file.as_raw_fd()));
         let mode = FloatMode::current();
+        // Threads inherit the slack. Go's monitor thread, started on loading, would otherwise take
+        // the core every few tens of microseconds, from this worker and from the others.
+        set_current_timer_slack(NonZero::new(RUNTIME_TIMER_SLACK_NS))?;
         // SAFETY: running the build's code, its initialisers included, is what this process is for.
         let library = unsafe { Library::open(Some(&name), RTLD_NOW | RTLD_LOCAL) };
+        set_current_timer_slack(None)?;
         let library =
             library.map_err(|error| anyhow::Error::new(error).context("cannot be loaded"))?;
         match mode.changes() {
