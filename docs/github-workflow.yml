@@ -1,0 +1,108 @@
+# Fails a pull request that makes the generated code slower. docs/ci.md says what to adapt.
+name: performance
+
+on: pull_request
+
+permissions:
+  contents: read
+
+concurrency:
+  group: performance-${{ github.ref }}
+  cancel-in-progress: true
+
+env:
+  SUITE: bench/suite.toml
+
+jobs:
+  # Built once, so that every shard runs the same harness.
+  harness:
+    runs-on: ubuntu-24.04
+    steps:
+      - id: cache
+        uses: actions/cache@v5
+        with:
+          path: harness
+          key: yardstick-ubuntu-24.04-${{ vars.YARDSTICK_COMMIT }}
+      - name: Build yardstick
+        if: steps.cache.outputs.cache-hit != 'true'
+        env:
+          URL: ${{ vars.YARDSTICK_URL }}
+          COMMIT: ${{ vars.YARDSTICK_COMMIT }}
+        run: |
+          rustup toolchain install stable --profile minimal
+          cargo +stable install --locked --git "$URL" --rev "$COMMIT" --root harness yardstick
+      - uses: actions/upload-artifact@v6
+        with:
+          name: harness
+          path: harness/bin/yardstick
+
+  measure:
+    needs: harness
+    runs-on: ubuntu-24.04
+    strategy:
+      fail-fast: false
+      matrix:
+        shard: [1, 2]
+    env:
+      SHARD: ${{ matrix.shard }}
+      SHARDS: ${{ strategy.job-total }}
+    steps:
+      # This checks out the pull request merged into its base, which is the first parent.
+      - uses: actions/checkout@v6
+        with:
+          path: head
+          fetch-depth: 2
+          persist-credentials: false
+      - uses: actions/download-artifact@v7
+        with:
+          name: harness
+      - name: Build both compilers
+        run: |
+          git -C head worktree add --detach ../base HEAD^1
+          make -C base
+          make -C head
+      # Every kernel is kept, because a pull request that adds one moves others between shards.
+      - name: Keep the base's builds
+        run: |
+          chmod +x yardstick
+          ./yardstick --suite "base/$SUITE" --check --asm --save-builds kept || [ $? -eq 1 ]
+      # Only a shard that could not run fails here. The verdict is given on all of them together.
+      - name: Time them beside the pull request's
+        run: |
+          ./yardstick --suite "head/$SUITE" --asm --against kept \
+            --shard "$SHARD/$SHARDS" --json "shard-$SHARD.json" || [ $? -ne 2 ]
+      - uses: actions/upload-artifact@v6
+        with:
+          name: shard-${{ matrix.shard }}
+          path: shard-${{ matrix.shard }}.json
+          if-no-files-found: error
+
+  # It runs even if a shard failed, since a skipped job would satisfy a required check.
+  gate:
+    needs: measure
+    if: ${{ !cancelled() }}
+    runs-on: ubuntu-24.04
+    steps:
+      - uses: actions/download-artifact@v7
+        with:
+          pattern: "{harness,shard-*}"
+          merge-multiple: true
+      - name: Merge and judge
+        run: |
+          chmod +x yardstick
+          status=0
+          ./yardstick merge shard-*.json --json results.json || status=$?
+          ./yardstick report results.json --format markdown >>"$GITHUB_STEP_SUMMARY"
+          ./yardstick report results.json --format html >report.html
+          if [ "$status" -eq 3 ]; then
+            echo "::warning::The measurement was inconclusive; the summary says why."
+            status=0
+          fi
+          exit "$status"
+      - if: ${{ !cancelled() }}
+        uses: actions/upload-artifact@v6
+        with:
+          name: report
+          path: |
+            results.json
+            report.html

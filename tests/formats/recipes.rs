@@ -1,0 +1,108 @@
+//! The recipes in docs/ci.md, run as they are printed.
+
+use std::path::Path;
+use std::process::Command;
+
+use yardstick::results::Results;
+
+use crate::common::{Outcome, ROOT, Sandbox, YARDSTICK, lacks};
+use crate::{SUITE, consume};
+
+const PAGE: &str = include_str!("../../docs/ci.md");
+const WORKFLOW: &str = include_str!("../../docs/github-workflow.yml");
+
+fn first_listing_under(heading: &str) -> &'static str {
+    let section = PAGE.split_once(&format!("## {heading}\n")).unwrap().1;
+    section.split_once("```sh\n").unwrap().1.split_once("```").unwrap().0
+}
+
+fn step(name: &str) -> String {
+    let after = WORKFLOW.split_once(&format!("name: {name}\n")).unwrap().1;
+    let lines = after.split_once("run: |\n").unwrap().1.lines();
+    lines.map_while(|line| line.strip_prefix("          ")).collect::<Vec<_>>().join("\n")
+}
+
+fn shell(sandbox: &Sandbox, script: &str) -> Command {
+    let path = std::env::var("PATH").unwrap();
+    let mut shell = Command::new("bash");
+    shell.args(["-c", script]).current_dir(sandbox.path("")).env_remove("CC");
+    shell.env("PATH", format!("{}:{path}", Path::new(YARDSTICK).parent().unwrap().display()));
+    shell.env("YARDSTICK_OUT", sandbox.path("out")).env("PARALLEL_HOME", sandbox.path(""));
+    shell
+}
+
+/// Whether a real clock finds a row noisy is not for a test to say.
+#[track_caller]
+fn assert_whole(sandbox: &Sandbox, outcome: Outcome, shards: usize) {
+    assert!(matches!(outcome.code, Some(0 | 3)), "{}{}", outcome.stdout, outcome.stderr);
+    let merged = Results::load(&sandbox.path("results.json")).unwrap();
+    assert_eq!(merged.hosts.len(), shards);
+    let suite = &merged.suites[0];
+    assert_eq!(suite.rows.iter().filter(|row| row.ratios.len() == 1).count(), 5);
+    assert_eq!(suite.geomeans.last().unwrap().rows, 5);
+}
+
+#[test]
+fn gnu_parallel_runs_the_shards() {
+    if lacks("parallel") {
+        return;
+    }
+    let sandbox = Sandbox::copy_of(SUITE);
+    let outcome = Outcome::of(&mut shell(&sandbox, first_listing_under("GNU parallel")));
+    assert_whole(&sandbox, outcome, 3);
+}
+
+/// With one task more than there are rows to deal, so that a shard is empty.
+#[test]
+fn the_slurm_script_runs_each_tasks_shard() {
+    let sandbox = Sandbox::copy_of(SUITE);
+    for task in 1..=5 {
+        let mut script = shell(&sandbox, first_listing_under("Slurm"));
+        Outcome::of(
+            script.env("SLURM_ARRAY_TASK_ID", task.to_string()).env("SLURM_ARRAY_TASK_COUNT", "5"),
+        );
+    }
+    assert_whole(&sandbox, Outcome::of(&mut shell(&sandbox, first_listing_under("Shards"))), 5);
+}
+
+#[test]
+fn the_workflow_passes_actionlint() {
+    if !lacks("actionlint") {
+        let workflow = format!("{ROOT}/docs/github-workflow.yml");
+        assert_eq!(consume(&Sandbox::new(), "actionlint", &[&workflow]), "");
+    }
+}
+
+/// The change gives another answer, so that the verdict does not rest on a clock.
+#[test]
+fn the_workflows_steps_fail_a_pull_request_that_breaks_a_kernel() {
+    if lacks("git") || lacks("make") {
+        return;
+    }
+    let sandbox = Sandbox::new();
+    let run = |script: &str, shard: &str| {
+        let mut shell = shell(&sandbox, &format!("set -e\n{script}"));
+        shell.envs([("SUITE", "bench/suite.toml"), ("SHARD", shard), ("SHARDS", "2")]);
+        Outcome::of(shell.env("GITHUB_STEP_SUMMARY", "summary.md"))
+    };
+    sandbox.write("head/Makefile", "all:\n");
+    let mut history = shell(
+        &sandbox,
+        r#"set -e; cp "$HARNESS" .; cp -R "$FIXTURE" head/bench; cd head; git init -q
+        commit() { git add .; git -c user.name=test -c user.email=test@example.invalid commit -qm "$1"; }
+        commit base; sed -i 's/most = FLOOR/most = UINT32_MAX/' bench/largest.c; commit change"#,
+    );
+    history.env("HARNESS", YARDSTICK).env("FIXTURE", Path::new(ROOT).join(SUITE));
+    Outcome::of(history.env("GIT_CONFIG_GLOBAL", "/dev/null")).exits(0);
+
+    run(&step("Build both compilers"), "").exits(0);
+    run(&step("Keep the base's builds"), "").exits(0);
+    run(&step("Time them beside the pull request's"), "1").exits(0);
+    run(&step("Merge and judge"), "").cannot_run("shard 2/2 is missing");
+    run(&step("Time them beside the pull request's"), "2").exits(0);
+    run(&step("Merge and judge"), "").exits(1);
+    let summary = sandbox.read("summary.md");
+    assert!(summary.contains("different answer: largest"), "{summary}");
+    assert!(summary.contains("unchanged: 4 rows"), "{summary}");
+    assert!(sandbox.read("report.html").contains("The comparison fails"));
+}
