@@ -136,7 +136,17 @@ fn no_damage_to_one_value_makes_a_format_panic() {
         row.throughput = serde_json::from_value(json!({ "bytes": 64 })).unwrap();
         row.rounds.truncate(1);
     }
-    let mut small = compare_files(&small, small.clone(), "old.json", &Rule::default()).unwrap();
+    survives_damage(compare_files(&small, small.clone(), "old.json", &Rule::default()).unwrap());
+}
+
+#[test]
+fn no_damage_to_a_gate_makes_a_format_panic() {
+    let sandbox = Sandbox::copy_of(SUITE);
+    sandbox.run("--suite gate.toml").exits(0);
+    survives_damage(serde_json::from_value(sandbox.last()).unwrap());
+}
+
+fn survives_damage(mut small: Results) {
     small.settings.shard = Some(Shard { index: 1, count: 1 });
     let (whole, mut places, mut rendered) = (json!(small), Vec::new(), 0);
     pointers(&whole, String::new(), &mut places);

@@ -20,9 +20,11 @@ use yardstick::results::Results;
 
 const SUITE: &str = "tests/formats/suite";
 
+/// Those that suit a run without a gate.
 fn formats() -> impl Iterator<Item = String> {
     Format::value_variants()
         .iter()
+        .filter(|format| **format != Format::CsvGate)
         .map(|one| one.to_possible_value().unwrap().get_name().to_owned())
 }
 

@@ -58,6 +58,19 @@ fn a_listing_cannot_close_its_own_fence() {
 }
 
 #[test]
+fn a_line_that_continues_another_repeats_its_name() {
+    let lines =
+        [["sum", "gcc"], ["", "rust"]].map(|cells| Line::Cells(cells.map(Into::into).to_vec()));
+    let grid = Grid {
+        headings: vec!["kernel".into(), "build".into()],
+        prose: vec![],
+        lines: lines.to_vec(),
+    };
+    let markdown = render_blocks(BlockFormat::Markdown, &[Block::Grid(grid)]);
+    assert!(markdown.contains("| sum | gcc |\n| sum | rust |\n"), "{markdown}");
+}
+
+#[test]
 fn the_table_reads_without_colour() {
     let markdown = report(&plain(), "markdown");
     for line in [

@@ -2,6 +2,8 @@
 
 use std::path::Path;
 
+use yardstick::report::format::{Format, render};
+
 use crate::common::{ROOT, Sandbox, lacks};
 use crate::scripted::{self, awkward, rich};
 use crate::{consume, report};
@@ -30,8 +32,7 @@ fn a_large_run_draws_medians_and_says_so() {
     let builds = ["a", "b", "c", "d", "e", "f", "g", "h", "i", "j"];
     let time = |row, build, round| (1000 + 7 * row + 100 * build + round) as u64;
     let results = scripted::results(vec![scripted::suite("large", &builds, rows, 37, time)]);
-    let page = yardstick::report::format::render(yardstick::report::format::Format::Html, &results)
-        .unwrap();
+    let page = render(Format::Html, &results).unwrap();
     assert!(page.contains("each point is the median"));
     assert!(page.len() < 110 * 15_000, "{} bytes", page.len());
 }

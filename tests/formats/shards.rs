@@ -1,5 +1,6 @@
 use serde_json::{Value, json};
 use yardstick::measure::estimate;
+use yardstick::results::gate::Verdict;
 use yardstick::results::{Results, Shard};
 use yardstick::verdict::compare::{Rule, compare_files};
 
@@ -144,4 +145,14 @@ fn shards_from_checkouts_in_other_places_join_unless_something_differs() {
         command.env("CC", format!("sh {}", there.path("wrapper").display()));
     })
     .cannot_run("the compilers' hashes differ");
+}
+
+#[test]
+fn a_gate_is_met_by_its_shards_together_and_by_none_alone() {
+    let sandbox = Sandbox::copy_of(SUITE);
+    sandbox.run("--suite gate.toml --shard 1/2 --json 1.json");
+    sandbox.run("--suite gate.toml --shard 2/2 --json 2.json");
+    sandbox.run("merge 1.json 2.json --json all.json").exits(0);
+    let verdict = |file| load(&sandbox, file).suites[0].gate.as_ref().unwrap().verdicts["O2"];
+    assert_eq!([verdict("2.json"), verdict("all.json")], [Verdict::Inconclusive, Verdict::Met]);
 }

@@ -71,7 +71,8 @@ fn table(grid: &Grid, most_lines: usize) -> String {
     let mut text = joined(grid.headings.iter().map(|heading| escaped(heading)).collect())
         + &joined((0..columns).map(|column| rule(column).to_owned()).collect());
 
-    let shown = most_pressing(&grid.lines, most_lines, |line| match line {
+    let lines = super::named_lines(grid);
+    let shown = most_pressing(&lines, most_lines, |line| match line {
         Line::Cells(cells) => cells.iter().map(|cell| urgency(cell.tone)).max().unwrap_or(0),
         Line::Group(_) | Line::Subtotal(_) => urgency(Tone::Bad) + 1,
         Line::Total(_) => u8::MAX,

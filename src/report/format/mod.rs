@@ -14,8 +14,8 @@ mod svg;
 use anyhow::Result;
 use clap::ValueEnum;
 
-use super::Block;
 use super::terminal::Terminal;
+use super::{Block, Grid, Line, Tone};
 use crate::results::Results;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, ValueEnum)]
@@ -78,4 +78,19 @@ pub fn render_blocks(format: BlockFormat, blocks: &[Block]) -> String {
         BlockFormat::Markdown => markdown::render(blocks),
         BlockFormat::Html => html::of_blocks(blocks),
     }
+}
+
+/// A grid's lines, each with the name that it may have left to the line above. A format that sorts
+/// or drops lines needs that.
+fn named_lines(grid: &Grid) -> Vec<Line> {
+    let (mut lines, mut above) = (grid.lines.clone(), String::new());
+    for line in &mut lines {
+        let Line::Cells(cells) = line else { continue };
+        match cells.first_mut() {
+            Some(name) if name.text.is_empty() => *name = Tone::Quiet.cell(&above),
+            Some(name) => above.clone_from(&name.text),
+            None => {}
+        }
+    }
+    lines
 }

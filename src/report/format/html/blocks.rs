@@ -2,6 +2,7 @@
 
 use maud::{Markup, html};
 
+use crate::report::format::named_lines;
 use crate::report::format::plot::text;
 use crate::report::{Block, Cell, Grid, Line, Tone};
 
@@ -42,7 +43,7 @@ fn table(grid: &Grid) -> Markup {
             thead { tr { @for (column, heading) in grid.headings.iter().enumerate() {
                 th.prose[grid.prose.contains(&column)] scope="col" { (text(heading)) }
             } } }
-            tbody { @for line in &grid.lines {
+            tbody { @for line in &named_lines(grid) {
                 @match line {
                     Line::Group(name) => tr.group { th scope="rowgroup" { (text(name)) } td colspan=(grid.headings.len().max(2) - 1) {} },
                     Line::Cells(line) => tr { (cells(line)) },

@@ -2,7 +2,7 @@
 
 // Sorting
 
-const FIGURE = /^[(?±\s]*([-+]?\d[\d,]*\.?\d*)\s?(ns|µs|ms|s\b|[kMGT](?![a-hj-z]))?/;
+const FIGURE = /^[(?±~\s]*([-+]?\d[\d,]*\.?\d*)\s?(ns|µs|ms|s\b|[kMGT](?![a-hj-z]))?/;
 const SCALES = { ns: 1, µs: 1e3, ms: 1e6, s: 1e9, k: 1e3, M: 1e6, G: 1e9, T: 1e12 };
 const byWords = new Intl.Collator("en", { numeric: true }).compare;
 
@@ -15,7 +15,7 @@ function figureIn(text) {
 function sorted(lines, heading, direction) {
   const isWords = heading.cellIndex === 0 || heading.classList.contains("prose");
   const keyed = lines.map((line) => {
-    const text = line.cells[heading.cellIndex]?.textContent ?? "";
+    const text = line.cells[heading.cellIndex]?.textContent.trim() ?? "";
     return { line, text, figure: isWords ? null : figureIn(text) };
   });
   keyed.sort(
