@@ -81,11 +81,14 @@ impl<'a> NativeCrew<'a> {
 
     /// The SHA-256 of each input, by name, or by name and length where a sweep varies it.
     pub fn input_hashes(&self) -> IndexMap<String, String> {
+        // Over the whole suite, so that a name means the same array in every shard and selection.
+        let mut forms = IndexMap::<&str, usize>::new();
+        self.suite.arrays.iter().for_each(|array| *forms.entry(&array.stream).or_default() += 1);
         let mut hashes = IndexMap::new();
         for (index, array) in self.suite.arrays.iter().enumerate() {
             let Some(bytes) = self.input(index) else { continue };
             let mut name = array.stream.clone();
-            if hashes.contains_key(&name) {
+            if forms[&*name] > 1 {
                 name = format!("{name} ({} elements, {index})", array.len);
             }
             hashes.insert(name, crate::digest::of_bytes(bytes));
