@@ -90,6 +90,11 @@ impl Instruction {
         matches!(self.flow(), Flow::Call(_) | Flow::IndirectCall)
     }
 
+    /// A jump to an address that was worked out, as in a `switch`.
+    pub fn is_computed_jump(&self) -> bool {
+        self.flow() == Flow::IndirectJump && self.reference().is_none()
+    }
+
     pub fn falls_through(&self) -> bool {
         self.is_call() || matches!(self.flow(), Flow::Next | Flow::Branch(_))
     }

@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use super::image::{Image, POINTER_BYTES, Pointer};
+use super::loops::Hints;
 use crate::arch::{Flow, Instruction, Reference, decode};
 
 /// How the names of functions that report a failure and never return begin.
@@ -54,6 +55,14 @@ impl Function {
         Self { range: address..instructions.last().map_or(address, Instruction::end), instructions }
     }
 
+    pub fn bytes(&self) -> u64 {
+        self.range.end - self.range.start
+    }
+
+    pub fn has_frame_pointer(&self) -> bool {
+        self.instructions.iter().any(Instruction::sets_frame_pointer)
+    }
+
     /// The position of the instruction that starts at an address.
     pub fn position(&self, address: u64) -> Option<usize> {
         self.instructions.binary_search_by_key(&address, Instruction::address).ok()
@@ -96,6 +105,27 @@ impl<'data> Image<'data> {
         }
     }
 
+    /// Whether a call there is no part of a kernel's work: a panic, or Go growing a stack.
+    pub fn is_side_exit(&self, destination: Pointer) -> bool {
+        let grows_stack = |name: String| name.starts_with("runtime.morestack");
+        self.is_panic(destination) || self.pointer_name(destination).is_some_and(grows_stack)
+    }
+
+    pub fn hints(&self, function: &Function) -> Hints {
+        let ends = |call: &&Instruction| {
+            call.is_call() && self.destination(call).is_some_and(|to| self.is_side_exit(to))
+        };
+        Hints {
+            cases: self.jump_tables(function).into_iter().flat_map(|(_, cases)| cases).collect(),
+            dead_ends: function
+                .instructions
+                .iter()
+                .filter(ends)
+                .map(Instruction::address)
+                .collect(),
+        }
+    }
+
     /// Whether the code at an address runs into a panic or a trap with no way out.
     pub fn leads_to_trap(&self, address: u64) -> bool {
         self.reaches_trap(address, &mut { MOST_STEPS_TO_A_TRAP })
@@ -121,9 +151,7 @@ impl<'data> Image<'data> {
     /// The function's jump tables: where each is, and the places that it lists.
     pub fn jump_tables(&self, function: &Function) -> Vec<(u64, Vec<u64>)> {
         let instructions = function.instructions.iter();
-        let is_computed =
-            |jump: &Instruction| jump.flow() == Flow::IndirectJump && jump.reference().is_none();
-        if !instructions.clone().any(is_computed) {
+        if !instructions.clone().any(Instruction::is_computed_jump) {
             return Vec::new();
         }
         let mut starts: Vec<u64> = (instructions.filter_map(Instruction::reference))

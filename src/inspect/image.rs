@@ -112,6 +112,23 @@ impl<'data> Image<'data> {
         self.name(start).unwrap_or_else(|| format!("{start:#x}"))
     }
 
+    /// Such as "table+0x10".
+    pub fn address_name(&self, address: u64) -> Option<String> {
+        let start = self.function(address).or(self.object(address))?.start;
+        Some(match address - start {
+            0 => self.name(start)?,
+            offset => format!("{}+{offset:#x}", self.name(start)?),
+        })
+    }
+
+    pub fn pointer_name(&self, pointer: Pointer) -> Option<String> {
+        match pointer {
+            Pointer::Local(address) => self.address_name(address),
+            Pointer::Import(name) => Some(demangled(name)),
+            Pointer::Other => None,
+        }
+    }
+
     pub fn is_named_object(&self, start: u64) -> bool {
         self.objects.contains_key(&start)
     }

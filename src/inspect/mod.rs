@@ -1,15 +1,24 @@
 //! Reading the binaries that are timed, to say why they differ. docs/why.md has the rules.
 
-#![allow(dead_code)]
-
+mod elsewhere;
+mod explain;
+mod files;
 mod function;
+mod hot;
 mod image;
+mod listing;
+pub mod loops;
 mod part;
 mod reach;
+mod recompile;
+mod source;
 
 use anyhow::Result;
 
-use self::image::Image;
+pub use files::{Profiled, safe_name};
+pub use function::Function;
+
+use self::image::{Image, Pointer};
 use self::reach::Survey;
 use crate::results::{IsaLevel, MachineCode};
 use crate::suite::Kernel;
@@ -39,6 +48,19 @@ pub fn read(target: &Target, kernels: &[&Kernel]) -> Result<Vec<Option<Reading>>
         }
     }
     Ok(readings)
+}
+
+/// The functions of other libraries in which a build's kernels may be found.
+pub fn imports(target: &Target) -> Result<Vec<String>> {
+    let mut names = indexmap::IndexSet::from(elsewhere::ROUTINES.map(str::to_owned));
+    for library in &target.built.libraries {
+        for pointer in Image::parse(&fs_err::read(&library.images[0])?)?.pointers.values() {
+            if let Pointer::Import(name) = *pointer {
+                names.insert(name.to_owned());
+            }
+        }
+    }
+    Ok(names.into_iter().collect())
 }
 
 impl Reading {

@@ -9,8 +9,6 @@ use super::function::Function;
 use super::image::{Image, POINTER_BYTES, Pointer};
 use crate::arch::{Flow, Instruction, IsaLevel, Reference};
 
-/// Go calls this to grow a stack, and through it every function reaches the whole runtime.
-const STACK_GROWTH: &str = "runtime.morestack";
 /// A kernel that reaches one of these may survive a panic, so its panics are part of its work.
 const CATCHERS: [&str; 4] =
     ["panicking::try", "catch_unwind", "panic_cleanup", "runtime.gorecover"];
@@ -32,6 +30,8 @@ pub struct Link<'data> {
 pub struct Part<'data> {
     /// Of the contents, and of where each link leaves from and how far into its place it arrives.
     pub hash: u128,
+    /// Of its instructions alone, if it is code.
+    pub instructions: u128,
     pub links: Vec<Link<'data>>,
     /// Whether it can reach things that its links do not show.
     pub is_opaque: bool,
@@ -65,7 +65,7 @@ impl<'data> Reader<'_, 'data> {
         let start = function.range.start;
         let name = image.name(start).unwrap_or_default();
         self.part.is_opaque = CATCHERS.iter().any(|catcher| name.contains(catcher));
-        self.part.code_bytes = function.range.end - start;
+        self.part.code_bytes = function.bytes();
         let tables = image.jump_tables(function);
         let doomed = doomed(image, function);
         let mut bytes = image.bytes(function.range.clone()).to_vec();
@@ -89,6 +89,7 @@ impl<'data> Reader<'_, 'data> {
         if last.is_some_and(|last| last.falls_through() && !last.is_call() && !last.is_padding()) {
             self.pointer(Pointer::Local(function.range.end), true);
         }
+        self.part.instructions = xxh3_128(&bytes);
         self.note(b'c', bytes);
         for instruction in runnable(function) {
             for (level, feature) in instruction.extensions() {
@@ -118,7 +119,7 @@ impl<'data> Reader<'_, 'data> {
     fn call(&mut self, destination: Pointer<'data>) {
         if let Pointer::Local(address) = destination
             && let Some(name) = self.image.name(address)
-            && (name.starts_with(STACK_GROWTH) || self.image.is_panic(destination))
+            && self.image.is_side_exit(destination)
         {
             return self.note(b'p', name);
         }
@@ -225,7 +226,7 @@ fn doomed(image: &Image, function: &Function) -> Vec<bool> {
 /// The instructions that can be reached, so that constants among them are not taken for code.
 fn runnable(function: &Function) -> impl Iterator<Item = &Instruction> {
     let instructions = &function.instructions;
-    let has_table = instructions.iter().any(|jump| jump.flow() == Flow::IndirectJump);
+    let has_table = instructions.iter().any(Instruction::is_computed_jump);
     let mut reached = vec![has_table; instructions.len()];
     let mut waiting = vec![0];
     while let Some(position) = waiting.pop() {

@@ -38,8 +38,35 @@ pub struct Reach<'data> {
     pub machine_code: MachineCode,
     /// The instruction that needs the highest level, and where it is.
     pub highest: Option<String>,
-    /// The functions and imports that it plainly uses, the kernel first.
-    pub places: IndexSet<Place<'data>>,
+    /// Where the language's own loop over calls to the kernel starts.
+    pub repeater: Option<u64>,
+    /// What it plainly uses, the kernel first, each with the hash of its instructions.
+    places: Vec<(Place<'data>, u128)>,
+}
+
+impl Reach<'_> {
+    /// Where each of its functions starts.
+    pub fn functions(&self) -> impl Iterator<Item = u64> {
+        self.hashed_functions().map(|(start, _)| start)
+    }
+
+    pub fn imports(&self, name: &str) -> bool {
+        self.places.iter().any(|(place, _)| *place == Place::Import(name))
+    }
+
+    /// Where each function starts in `other`, if every one has the same instructions there.
+    pub fn moves_to(&self, other: &Reach) -> Option<HashMap<u64, u64>> {
+        let hashes =
+            |reach: &Reach| reach.hashed_functions().map(|(_, hash)| hash).collect::<Vec<_>>();
+        (hashes(self) == hashes(other)).then(|| self.functions().zip(other.functions()).collect())
+    }
+
+    fn hashed_functions(&self) -> impl Iterator<Item = (u64, u128)> {
+        self.places.iter().filter_map(|(place, hash)| match place {
+            Place::Code(code) => Some((code.start, *hash)),
+            _ => None,
+        })
+    }
 }
 
 impl<'a, 'data> Survey<'a, 'data> {
@@ -87,11 +114,12 @@ impl<'a, 'data> Survey<'a, 'data> {
         let roots: Option<Vec<u64>> =
             [Some(entry)].into_iter().chain(repeat.map(Some)).chain(hooks).collect();
         machine_code.fingerprint = roots.and_then(|roots| self.fingerprint(roots));
-        Some(Reach { machine_code, highest, places })
+        let places = places.iter().map(|place| (place.clone(), self.parts[place].instructions));
+        Some(Reach { machine_code, highest, repeater: repeat, places: places.collect() })
     }
 
     /// Where an exported function's own code is, behind any wrapper of its language's.
-    pub fn body(&self, symbol: &str) -> Option<u64> {
+    fn body(&self, symbol: &str) -> Option<u64> {
         let exported = self.image.address_of(symbol)?;
         let body = self.target.recipe.body.as_ref().map(|body| body.replace("{symbol}", symbol));
         let address = body.and_then(|body| self.image.address_of(&body)).unwrap_or(exported);

@@ -5,6 +5,9 @@ use serde::{Deserialize, Serialize};
 use super::{Pair, Row, Suite};
 pub use crate::arch::IsaLevel;
 
+/// The share of the samples from which a kernel that is not vectorised is called partly so.
+const PARTLY: f64 = 0.25;
+
 /// The options that ask why.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
@@ -35,7 +38,7 @@ pub struct MachineCode {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Code {
-    /// Whether vectorised code has at least half of the samples.
+    /// Whether packed code has half of the samples, or a third and the hottest loop.
     pub vectorised: bool,
     /// The width of the registers that it works in, or 0.
     pub vector_bits: u32,
@@ -126,7 +129,28 @@ impl MachineCode {
     }
 }
 
+impl std::fmt::Display for Elsewhere {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+        match &self.function {
+            Some(function) => write!(formatter, "{function} of {}", self.library),
+            None => write!(formatter, "{}", self.library),
+        }
+    }
+}
+
 impl Code {
+    /// Such as "128-bit packed", "scalar" or "memcpy".
+    pub fn verdict(&self) -> String {
+        let was_read = self.hot.as_ref().is_some_and(|hot| hot.library.is_some());
+        match self.mostly_elsewhere().filter(|_| !was_read) {
+            _ if self.samples == 0 => "too short to sample".to_owned(),
+            _ if self.vectorised => format!("{}-bit packed", self.vector_bits),
+            Some(place) => place.function.as_ref().unwrap_or(&place.library).clone(),
+            None if self.vector_share >= PARTLY => "partly packed".to_owned(),
+            None => "scalar".to_owned(),
+        }
+    }
+
     /// Where most of the time goes, if that is outside the build's own library.
     pub fn mostly_elsewhere(&self) -> Option<&Elsewhere> {
         let share: f64 = self.elsewhere.iter().map(|place| place.share).sum();

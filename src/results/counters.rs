@@ -34,6 +34,19 @@ pub struct Counters {
 }
 
 impl Event {
+    pub const ALL: [Self; 6] = [
+        Self::Cycles,
+        Self::Instructions,
+        Self::BranchMisses,
+        Self::CacheMisses,
+        Self::PageFaults,
+        Self::ContextSwitches,
+    ];
+
+    pub fn is_hardware(self) -> bool {
+        !matches!(self, Self::PageFaults | Self::ContextSwitches)
+    }
+
     pub fn name(self) -> &'static str {
         match self {
             Self::Cycles => "cycles",

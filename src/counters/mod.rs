@@ -1,0 +1,72 @@
+//! Counting events in a thread: with perf events, and where those fail by other means.
+
+mod meter;
+pub mod valgrind;
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+pub use meter::Meter;
+
+use crate::results::{Counters, Event};
+
+/// Each event's total, or why it has none.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Counts(pub BTreeMap<Event, Result<Count, String>>);
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Count {
+    pub total: f64,
+    /// Whether it had a counter for only part of the time.
+    pub is_scaled: bool,
+}
+
+/// What the operating system counts for every thread, with no permission needed.
+#[derive(Clone, Copy, Debug, Default, Deserialize)]
+pub struct Usage {
+    page_faults: i64,
+    context_switches: i64,
+}
+
+impl Counts {
+    /// `idle` is the same request with no kernel in it, whose instructions are not the kernel's.
+    pub fn per_call(self, idle: &Self, calls: u64) -> Counters {
+        let mut counters = Counters::default();
+        for (event, count) in self.0 {
+            match count {
+                Ok(count) => {
+                    let idle = idle.0.get(&event).filter(|_| event.is_hardware());
+                    let idle =
+                        idle.and_then(|idle| idle.as_ref().ok()).map_or(0.0, |idle| idle.total);
+                    counters.per_call.insert(event, (count.total - idle).max(0.0) / calls as f64);
+                    counters.scaled.extend(count.is_scaled.then_some(event));
+                }
+                Err(reason) => drop(counters.missing.insert(event, reason)),
+            }
+        }
+        counters
+    }
+}
+
+impl Usage {
+    pub fn of_this_thread() -> Self {
+        // SAFETY: all zeros is a valid `rusage`, and getrusage only writes to it.
+        let usage = unsafe {
+            let mut usage: libc::rusage = std::mem::zeroed();
+            libc::getrusage(libc::RUSAGE_THREAD, &mut usage);
+            usage
+        };
+        Self {
+            page_faults: usage.ru_minflt + usage.ru_majflt,
+            context_switches: usage.ru_nvcsw + usage.ru_nivcsw,
+        }
+    }
+
+    pub fn since(self, before: Self) -> Self {
+        Self {
+            page_faults: self.page_faults - before.page_faults,
+            context_switches: self.context_switches - before.context_switches,
+        }
+    }
+}

@@ -1,0 +1,59 @@
+//! Naming the time that a kernel spends in other libraries.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use super::image::Image;
+use super::loops::Samples;
+use crate::worker::native::Location;
+
+/// Time in these is named and not looked into: the C library chooses their code for the CPU, and
+/// no compiler under test wrote it.
+pub const ROUTINES: [&str; 10] = [
+    "memcpy", "memmove", "memset", "memcmp", "memchr", "strlen", "strcmp", "strncmp", "strchr",
+    "strcpy",
+];
+
+/// One other library's samples, by function.
+pub struct Divided {
+    pub by_function: BTreeMap<Option<String>, u64>,
+    /// The samples that are in none of the [`ROUTINES`].
+    pub own_work: Samples,
+}
+
+/// `imports` says where the worker found each function, since the variants that the C library
+/// chooses have no symbols. Of two names for one function, the earlier stands.
+pub fn divide(
+    library: &Path,
+    image: Option<&Image>,
+    samples: &Samples,
+    imports: &[(String, Location)],
+) -> Divided {
+    let mut names = BTreeMap::<u64, &str>::new();
+    let imports = imports.iter().filter(|(_, at)| at.library.as_deref() == Some(library));
+    for ((name, at), image) in imports.filter_map(|import| Some((import, image?))) {
+        let Some(range) = image.function(at.address) else { continue };
+        names.entry(range.start).or_insert(name);
+        if ROUTINES.contains(&name.as_str()) {
+            // One variant may jump into the body of another.
+            let function = image.decode(range);
+            let jumps = function.instructions.iter().filter(|jump| !jump.is_call());
+            for shared in jumps.filter_map(|jump| image.function(jump.target()?)) {
+                names.entry(shared.start).or_insert(name);
+            }
+        }
+    }
+
+    let mut divided = Divided { by_function: BTreeMap::new(), own_work: Samples::new() };
+    for (&address, &count) in samples {
+        let name = image.and_then(|image| {
+            let start = image.function(address)?.start;
+            names.get(&start).map(|name| super::image::demangled(name)).or(image.name(start))
+        });
+        if name.as_deref().is_none_or(|name| !ROUTINES.contains(&name)) {
+            divided.own_work.insert(address, count);
+        }
+        *divided.by_function.entry(name).or_default() += count;
+    }
+    divided
+}

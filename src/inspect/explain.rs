@@ -1,0 +1,224 @@
+//! A build's samples, turned into each kernel's code record and one listing.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::fmt::Write;
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+
+use super::elsewhere;
+use super::hot::{self, Sampled, Spot};
+use super::image::Image;
+use super::listing::Lister;
+use super::loops::Samples;
+use super::reach::{Reach, Survey};
+use super::source::{Line, Lines, Texts};
+use crate::results::{Code, Elsewhere, HotCode};
+use crate::suite::Row;
+use crate::toolchain::Library;
+use crate::worker::native::{Profile, Target};
+
+/// Below this share, code that is no loop is only the way to a routine such as memcpy.
+const LEAST_SHARE_OUTSIDE_A_LOOP: f64 = 0.25;
+
+/// Packed code is quick, so its remainder loops together may take longer than it does.
+const LEAST_SHARE_IN_THE_LEAD: f64 = 1.0 / 3.0;
+
+#[derive(Default)]
+pub struct Explained {
+    /// By row.
+    pub codes: Vec<(usize, Code)>,
+    pub listing: String,
+    /// The kernels whose code came out differently when compiled again.
+    pub changed: Vec<String>,
+    pub has_lines: bool,
+    texts: Texts,
+}
+
+/// A library, with its debug information if it has any.
+struct Opened<'a> {
+    image: &'a Image<'a>,
+    survey: Survey<'a, 'a>,
+    lines: Option<Lines<'a>>,
+}
+
+impl<'a> Opened<'a> {
+    fn new(image: &'a Image<'a>, target: &'a Target, sources: &[PathBuf]) -> Result<Self> {
+        Ok(Self { image, survey: Survey::new(image, target)?, lines: Lines::of(image, sources) })
+    }
+}
+
+impl Explained {
+    /// Adds the rows of one library. `twin` is that library compiled again, with line numbers.
+    pub fn add_library(
+        &mut self,
+        (target, library): (&Target, &Library),
+        twin: Option<&Path>,
+        sources: &[PathBuf],
+        profiles: &[(usize, &Row, &Profile)],
+    ) -> Result<()> {
+        let (bytes, twin_bytes) =
+            (fs_err::read(&library.images[0])?, twin.map(fs_err::read).transpose()?);
+        let image = Image::parse(&bytes)?;
+        let twin_image = twin_bytes.as_deref().map(Image::parse).transpose()?;
+        let mut timed = Opened::new(&image, target, sources)?;
+        let mut twin =
+            twin_image.as_ref().map(|image| Opened::new(image, target, sources)).transpose()?;
+
+        // Some, such as the kernel's vDSO, are no file.
+        let sampled = profiles.iter().flat_map(|(_, _, profile)| &profile.samples);
+        let paths: BTreeSet<&Path> = sampled.filter_map(|(at, _)| at.library.as_deref()).collect();
+        let files: Vec<(&Path, Vec<u8>)> =
+            paths.into_iter().filter_map(|path| Some((path, std::fs::read(path).ok()?))).collect();
+        let others: HashMap<&Path, Image> = (files.iter())
+            .filter_map(|(path, bytes)| Some((*path, Image::parse(bytes).ok()?)))
+            .collect();
+
+        for &(index, row, profile) in profiles {
+            let reach = timed.survey.kernel(&row.kernel);
+            let twin_reach = twin.as_mut().and_then(|twin| twin.survey.kernel(&row.kernel));
+            let moves = reach.as_ref().zip(twin_reach).map(|(reach, twin)| reach.moves_to(&twin));
+            if moves == Some(None) {
+                self.changed.push(row.name.clone());
+            }
+            let moves = moves.flatten().unwrap_or_default();
+            let source = |address: u64| {
+                timed.lines.as_ref().and_then(|lines| lines.at(address)).or_else(|| {
+                    let start = image.function(address)?.start;
+                    twin.as_ref()?.lines.as_ref()?.at(moves.get(&start)? + (address - start))
+                })
+            };
+            writeln!(self.listing, "\n\n======== {} ========", row.name)?;
+            let code = self.add_kernel(timed.image, reach.as_ref(), &others, profile, &source)?;
+            self.codes.push((index, code));
+        }
+        Ok(())
+    }
+
+    fn add_kernel(
+        &mut self,
+        image: &Image,
+        reach: Option<&Reach>,
+        others: &HashMap<&Path, Image>,
+        profile: &Profile,
+        source: &dyn Fn(u64) -> Option<Line>,
+    ) -> Result<Code> {
+        let total: u64 = profile.samples.iter().map(|(_, count)| count).sum();
+        let share = |count: u64| count as f64 / total.max(1) as f64;
+        let Places { own, foreign, elsewhere } = Places::of(profile, reach, others, &share);
+        let reached = reach.iter().flat_map(|reach| reach.functions());
+        let mut functions = Sampled::all_in(image, None, &own, reached);
+        for (path, samples) in &foreign {
+            let found = others.get(path).map(|other| {
+                Sampled::all_in(other, Some(file_name(path)), samples, std::iter::empty())
+            });
+            functions.extend(found.into_iter().flatten());
+        }
+
+        let spots = hot::spots(&functions, reach.and_then(|reach| reach.repeater));
+        let packed = spots.iter().filter(|spot| spot.vector_bits.is_some());
+        let vector_share = share(packed.map(|spot| spot.samples).sum());
+        let leads = |spot: &Spot| {
+            let rival = elsewhere.first().filter(|_| spot.within.library.is_none());
+            spot.vector_bits.is_some() && rival.is_none_or(|rival| rival.share < vector_share)
+        };
+        let vectorised = vector_share >= 0.5
+            || (vector_share >= LEAST_SHARE_IN_THE_LEAD && spots.first().is_some_and(leads));
+        let hottest =
+            spots.iter().find(|spot| spot.vector_bits.is_some() == vectorised).filter(|spot| {
+                spot.region.is_loop
+                    || elsewhere.is_empty()
+                    || share(spot.samples) >= LEAST_SHARE_OUTSIDE_A_LOOP
+            });
+        let no_source = |_| None;
+        let source_in =
+            |library: &Option<String>| if library.is_none() { source } else { &no_source };
+        let hot_code = |spot: &Spot| {
+            let Sampled { image, function, samples, library, .. } = spot.within;
+            let lister = Lister::new(image, function, (samples, total), source_in(library));
+            HotCode {
+                function: spot.within.name(),
+                library: library.clone(),
+                is_loop: spot.region.is_loop,
+                share: share(spot.samples),
+                tally: spot.tally(),
+                callees: spot.callees(),
+                lines: spot.instructions().map(|instruction| lister.line(instruction)).collect(),
+            }
+        };
+        let sampled_bytes = functions.iter().map(|found| found.function.bytes()).sum();
+        let code = Code {
+            vectorised,
+            vector_bits: hottest.and_then(|spot| spot.vector_bits).unwrap_or(0),
+            vector_share,
+            bytes: reach.map_or(sampled_bytes, |reach| reach.machine_code.bytes),
+            samples: total,
+            hot: hottest.map(hot_code),
+            elsewhere,
+        };
+
+        self.write_summary(&code)?;
+        let marks = |library: &Option<String>| -> BTreeSet<u64> {
+            let spot = hottest.filter(|spot| spot.within.library == *library);
+            spot.iter().flat_map(|spot| spot.instructions()).map(|found| found.address()).collect()
+        };
+        for Sampled { image, function, samples, library, .. } in &functions {
+            match library {
+                Some(name) => write!(self.listing, "\n; in {name}")?,
+                None => self.has_lines |= source(function.range.start).is_some(),
+            }
+            let lister = Lister::new(image, function, (samples, total), source_in(library));
+            lister.write(&marks(library), &mut self.texts, &mut self.listing)?;
+        }
+        Ok(code)
+    }
+
+    fn write_summary(&mut self, code: &Code) -> std::fmt::Result {
+        writeln!(self.listing, "; {}; {} samples", code.verdict(), code.samples)?;
+        for place in &code.elsewhere {
+            writeln!(self.listing, "; {:.1}% in {place}", 100.0 * place.share)?;
+        }
+        Ok(())
+    }
+}
+
+/// A profile, by library.
+struct Places<'a> {
+    own: Samples,
+    /// Without the C library's routines.
+    foreign: Vec<(&'a Path, Samples)>,
+    elsewhere: Vec<Elsewhere>,
+}
+
+impl<'a> Places<'a> {
+    fn of(
+        profile: &'a Profile,
+        reach: Option<&Reach>,
+        others: &HashMap<&Path, Image>,
+        share: &dyn Fn(u64) -> f64,
+    ) -> Self {
+        let mut by_library = BTreeMap::<Option<&Path>, Samples>::new();
+        for (at, count) in &profile.samples {
+            by_library.entry(at.library.as_deref()).or_default().insert(at.address, *count);
+        }
+        let own = by_library.remove(&None).unwrap_or_default();
+        // memcpy and memmove are often one function, which goes by the name that this kernel uses.
+        let mut imports = profile.imports.clone();
+        imports.sort_by_key(|(name, _)| !reach.is_some_and(|reach| reach.imports(name)));
+
+        let mut places = Self { own, foreign: Vec::new(), elsewhere: Vec::new() };
+        for (path, samples) in by_library.into_iter().filter_map(|(path, all)| Some((path?, all))) {
+            let divided = elsewhere::divide(path, others.get(path), &samples, &imports);
+            places.foreign.push((path, divided.own_work));
+            places.elsewhere.extend(divided.by_function.into_iter().map(|(function, count)| {
+                Elsewhere { library: file_name(path), function, share: share(count) }
+            }));
+        }
+        places.elsewhere.sort_by(|one, other| other.share.total_cmp(&one.share));
+        places
+    }
+}
+
+fn file_name(path: &Path) -> String {
+    path.file_name().unwrap_or_default().to_string_lossy().into_owned()
+}

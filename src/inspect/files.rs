@@ -1,0 +1,104 @@
+//! One build's folder of listings: ours, and beside it the compiler's assembly and remarks.
+
+use std::path::Path;
+use std::time::Duration;
+
+use anyhow::Result;
+
+use super::explain::Explained;
+use super::recompile::recompile;
+use crate::results::{Code, Listing, write_atomically};
+use crate::suite::Suite;
+use crate::toolchain::{Column, Job};
+use crate::worker::native::{Profile, Target};
+
+const LISTING: &str = "listing.txt";
+const LEGEND: &str = "; Each line has its share of the kernel's samples, a > if it is in the hot loop, and its address.\n\
+    ; A sample lands on the instruction after the one that was being waited for.\n";
+
+/// One build, and where its kernels were found to run.
+pub struct Profiled<'a> {
+    pub suite: &'a Suite,
+    pub column: &'a Column,
+    pub target: &'a Target,
+    /// By row.
+    pub profiles: Vec<(usize, Profile)>,
+}
+
+impl Profiled<'_> {
+    /// Writes the build's files to `folder`, and gives each row's code.
+    pub fn explain(
+        &self,
+        folder: &Path,
+        work: &Path,
+        timeout: Duration,
+    ) -> Result<(Vec<(usize, Code)>, Listing)> {
+        let Self { suite, column, target, .. } = *self;
+        fs_err::create_dir_all(folder)?;
+        let mut explained = Explained::default();
+        let (mut beside, mut failure) = (Vec::new(), None);
+        for (number, library) in target.built.libraries.iter().enumerate() {
+            let rows =
+                self.profiles.iter().map(|(row, profile)| (*row, &suite.rows[*row], profile));
+            let rows: Vec<_> = rows
+                .filter(|(_, row, _)| target.built.library(&row.kernel) == Some(library))
+                .collect();
+            let Some((_, first, _)) = rows.first() else { continue };
+            let job =
+                Job { suite, column, kernel: library.kernel.as_ref().map(|_| &*first.kernel) };
+            let twin = recompile(&job, &work.join(number.to_string()), timeout);
+            for file in twin.iter().flat_map(|twin| &twin.files) {
+                let name = file.file_name().unwrap_or_default().display();
+                let owner = library.kernel.as_ref().map(|kernel| safe_name(kernel) + ".");
+                let name = format!("{}{name}", owner.unwrap_or_default());
+                fs_err::copy(file, folder.join(&name))?;
+                beside.push(name);
+            }
+            let twin = twin.map_err(|error| failure = Some(error)).ok();
+            let twin = twin.as_ref().map(|twin| twin.image.as_path());
+            explained.add_library((target, library), twin, job.sources(), &rows)?;
+        }
+
+        let lacks = lacks(&explained, failure);
+        let mut text =
+            format!("; {}, {}: the code that was timed.\n{LEGEND}", suite.name, column.name());
+        if !beside.is_empty() {
+            text += &format!("; From compiling it again: {}\n", beside.join(", "));
+        }
+        text.extend(lacks.iter().map(|lacks| format!("; {lacks}\n")));
+        text += &explained.listing;
+        // Names and source text are the user's, and the file may be sent to a terminal.
+        text.retain(|character| !character.is_control() || "\n\t".contains(character));
+        let path = folder.join(LISTING);
+        write_atomically(&path, text.as_bytes())?;
+        Ok((explained.codes, Listing { path: path.display().to_string(), beside, lacks }))
+    }
+}
+
+fn lacks(explained: &Explained, failure: Option<anyhow::Error>) -> Option<String> {
+    let cause = failure.map(|error| {
+        format!("{error:#}").split_whitespace().take(60).collect::<Vec<_>>().join(" ")
+    });
+    match (cause, explained.has_lines) {
+        (Some(cause), true) => Some(format!("no assembly or remarks from the compiler: {cause}")),
+        (Some(cause), false) => Some(format!("no source lines, assembly or remarks: {cause}")),
+        _ if !explained.changed.is_empty() => Some(format!(
+            "compiled again, it gave other code for {}, so the source lines, assembly and remarks \
+             of that compile do not apply there",
+            explained.changed.join(", ")
+        )),
+        (None, false) if !explained.codes.is_empty() => {
+            Some("no source lines: the compiler gave no DWARF line table".to_owned())
+        }
+        (None, _) => None,
+    }
+}
+
+/// A name as one harmless part of a path.
+pub fn safe_name(name: &str) -> String {
+    let is_safe = |character: char| character.is_ascii_alphanumeric() || "-_+".contains(character);
+    name.chars()
+        .take(100)
+        .map(|character| if is_safe(character) { character } else { '_' })
+        .collect()
+}

@@ -1,0 +1,181 @@
+//! From a kernel's samples to its hot code, and whether that is vectorised.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use indexmap::{IndexMap, IndexSet};
+
+use super::function::Function;
+use super::image::{Image, Pointer};
+use super::loops::{self, Region, Samples};
+use crate::arch::{Flow, Instruction};
+use crate::results::Tally;
+
+/// A loop is vectorised if its packed blocks have this share of its samples. It is under a half
+/// because a sample lands after the slow instruction, which may be in the next block.
+const PACKED_SHARE: f64 = 0.25;
+
+/// A function, with the samples that fell in it.
+pub struct Sampled<'a> {
+    pub image: &'a Image<'a>,
+    /// The file's name, unless it is the build's own library.
+    pub library: Option<String>,
+    pub samples: &'a Samples,
+    pub function: Function,
+    regions: Vec<Region>,
+}
+
+/// A region, with the loopless code that it calls if it is a loop.
+pub struct Spot<'a> {
+    pub within: &'a Sampled<'a>,
+    pub region: &'a Region,
+    pub samples: u64,
+    pub vector_bits: Option<u32>,
+}
+
+/// A function's position, and a region's within it.
+type Key = (usize, usize);
+
+impl<'a> Sampled<'a> {
+    /// The functions that hold a sample, and those that start at `others`.
+    pub fn all_in(
+        image: &'a Image<'a>,
+        library: Option<String>,
+        samples: &'a Samples,
+        others: impl Iterator<Item = u64>,
+    ) -> Vec<Self> {
+        let ranges = others.chain(samples.keys().copied()).filter_map(|at| image.function(at));
+        let ends: IndexMap<u64, u64> = ranges.map(|range| (range.start, range.end)).collect();
+        let sampled = |(start, end): (u64, u64)| {
+            let function = image.decode(start..end);
+            let regions = loops::regions(&function, &image.hints(&function), samples);
+            Self { image, library: library.clone(), samples, function, regions }
+        };
+        ends.into_iter().map(sampled).collect()
+    }
+
+    pub fn name(&self) -> String {
+        self.image.function_name(self.function.range.start)
+    }
+
+    fn instructions(&self, region: &Region) -> impl Iterator<Item = &Instruction> {
+        region.positions().map(|position| &self.function.instructions[position])
+    }
+
+    fn may_call(&self, region: &Region, callee: &Self) -> bool {
+        let is_own = std::ptr::eq(self, callee);
+        self.instructions(region).any(|instruction| match self.image.destination(instruction) {
+            Some(Pointer::Local(target)) => {
+                (instruction.is_call() || !is_own)
+                    && self.library == callee.library
+                    && callee.function.range.contains(&target)
+            }
+            Some(Pointer::Import(_)) => self.library != callee.library,
+            _ => instruction.is_call() && !is_own,
+        })
+    }
+}
+
+/// Divides the samples among spots, hottest first. The loop in `repeater` stands in for the
+/// harness's own, so it takes no credit for the kernel that it calls.
+pub fn spots<'a>(functions: &'a [Sampled<'a>], repeater: Option<u64>) -> Vec<Spot<'a>> {
+    let region = |(function, region): Key| &functions[function].regions[region];
+    let keys =
+        (0..functions.len()).flat_map(|f| (0..functions[f].regions.len()).map(move |r| (f, r)));
+    // A loop around a slow call may get no sample of its own.
+    let mut left: BTreeSet<Key> =
+        keys.filter(|&key| region(key).samples() > 0 || region(key).is_loop).collect();
+    let with_callees = |key: Key| {
+        let within = &functions[key.0];
+        let repeats = within.library.is_none() && Some(within.function.range.start) == repeater;
+        let mut members = vec![key];
+        let mut done = 0;
+        while let Some(&caller) = members.get(done).filter(|_| region(key).is_loop && !repeats) {
+            for &other in left.iter().filter(|&&other| !region(other).is_loop) {
+                if !members.contains(&other)
+                    && functions[caller.0].may_call(region(caller), &functions[other.0])
+                {
+                    members.push(other);
+                }
+            }
+            done += 1;
+        }
+        members
+    };
+    let mut candidates: Vec<Vec<Key>> = left.iter().copied().map(with_callees).collect();
+    let total = |members: &[Key]| members.iter().map(|&key| region(key).samples()).sum::<u64>();
+
+    candidates.retain(|members| total(members) > 0);
+
+    let mut spots = Vec::new();
+    while let Some(members) =
+        candidates.iter().max_by_key(|members| (total(members), total(&members[..1])))
+    {
+        let within = &functions[members[0].0];
+        let regions: Vec<&Region> = members.iter().copied().map(region).collect();
+        let has_calls = within.instructions(regions[0]).any(Instruction::is_call);
+        let vector_bits = vector_bits(&regions, has_calls);
+        spots.push(Spot { within, region: regions[0], samples: total(members), vector_bits });
+        left.retain(|key| !members.contains(key));
+        candidates.retain(|members| left.contains(&members[0]));
+        candidates.iter_mut().for_each(|members| members.retain(|key| left.contains(key)));
+        candidates.retain(|members| total(members) > 0);
+    }
+    spots
+}
+
+/// Around a call, whole vectors are only a record on its way in or out.
+fn vector_bits(regions: &[&Region], has_calls: bool) -> Option<u32> {
+    let blocks = regions.iter().flat_map(|region| &region.blocks);
+    let mut by_width = BTreeMap::<u32, u64>::new();
+    for block in blocks.clone() {
+        if let Some(bits) = block.packed_bits.or(block.wide_bits.filter(|_| !has_calls)) {
+            *by_width.entry(bits).or_default() += block.samples;
+        }
+    }
+    let all: u64 = blocks.map(|block| block.samples).sum();
+    let is_packed = by_width.values().sum::<u64>() as f64 >= PACKED_SHARE * all as f64;
+    by_width
+        .into_iter()
+        .max_by_key(|&(_, samples)| samples)
+        .filter(|_| is_packed)
+        .map(|(bits, _)| bits)
+}
+
+impl Spot<'_> {
+    /// Without the padding that is never run.
+    pub fn instructions(&self) -> impl Iterator<Item = &Instruction> {
+        (self.within.instructions(self.region))
+            .filter(|instruction| self.region.is_loop || !instruction.is_padding())
+    }
+
+    pub fn tally(&self) -> Tally {
+        let Sampled { image, function, .. } = self.within;
+        let has_frame_pointer = function.has_frame_pointer();
+        let count = |is_one: &dyn Fn(&Instruction) -> bool| {
+            self.instructions().filter(|instruction| is_one(instruction)).count() as u32
+        };
+        Tally {
+            instructions: count(&|_| true),
+            branches: count(&|jump| matches!(jump.flow(), Flow::Branch(_) | Flow::IndirectJump)),
+            calls: count(&Instruction::is_call),
+            stack_accesses: count(&|instruction| instruction.accesses_stack(has_frame_pointer)),
+            trap_exits: count(&|branch| match branch.flow() {
+                Flow::Branch(target) => {
+                    image.leads_to_trap(target) || image.leads_to_trap(branch.end())
+                }
+                _ => false,
+            }),
+            conditional_moves: count(&Instruction::is_conditional_move),
+            divisions: count(&Instruction::is_division),
+            string_operations: count(&Instruction::is_string_operation),
+        }
+    }
+
+    pub fn callees(&self) -> Vec<String> {
+        let calls = self.instructions().filter(|instruction| instruction.is_call());
+        let image = self.within.image;
+        let names: IndexSet<String> =
+            calls.filter_map(|call| image.pointer_name(image.destination(call)?)).collect();
+        names.into_iter().collect()
+    }
+}

@@ -1,0 +1,82 @@
+//! Source lines, from a library's debug information.
+
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+
+use addr2line::gimli::{Dwarf, EndianSlice, LittleEndian, SectionId};
+use object::{CompressionFormat, Object, ObjectSection};
+
+use super::image::Image;
+
+#[derive(Clone, PartialEq)]
+pub struct Line {
+    file: PathBuf,
+    number: u32,
+}
+
+pub struct Lines<'data> {
+    context: addr2line::Context<EndianSlice<'data, LittleEndian>>,
+    sources: Vec<PathBuf>,
+}
+
+/// The text of the source files that have been asked for.
+#[derive(Default)]
+pub struct Texts(HashMap<PathBuf, Vec<String>>);
+
+impl<'data> Lines<'data> {
+    pub fn of(image: &Image<'data>, sources: &[PathBuf]) -> Option<Self> {
+        let section = |id: SectionId| {
+            let data = image.file.section_by_name(id.name())?.compressed_data().ok()?;
+            (data.format == CompressionFormat::None).then_some(data.data)
+        };
+        section(SectionId::DebugLine)?;
+        let load =
+            |id| Ok::<_, ()>(EndianSlice::new(section(id).unwrap_or_default(), LittleEndian));
+        let context = addr2line::Context::from_dwarf(Dwarf::load(load).ok()?).ok()?;
+        Some(Self { context, sources: sources.to_vec() })
+    }
+
+    /// Where code from a library was inlined, the line of the build's own that called for it.
+    pub fn at(&self, address: u64) -> Option<Line> {
+        let mut frames = self.context.find_frames(address).skip_all_loads().ok()?;
+        let mut innermost = None;
+        while let Ok(Some(frame)) = frames.next() {
+            let place = frame.location.and_then(|place| place.file.zip(place.line));
+            let Some((file, number)) = place else { continue };
+            let file = Path::new(file);
+            // Some toolchains compile a copy, and name it from a folder of their own.
+            let original = self
+                .sources
+                .iter()
+                .find(|source| file.is_relative() && source.file_name() == file.file_name());
+            let line = Line { file: original.map_or(file, PathBuf::as_path).to_owned(), number };
+            if self
+                .sources
+                .iter()
+                .filter_map(|source| source.parent())
+                .any(|folder| line.file.starts_with(folder))
+            {
+                return Some(line);
+            }
+            innermost.get_or_insert(line);
+        }
+        innermost
+    }
+}
+
+impl Texts {
+    pub fn get(&mut self, line: &Line) -> &str {
+        let read = || {
+            let text = line.file.is_file().then(|| std::fs::read_to_string(&line.file).ok());
+            text.flatten().unwrap_or_default().lines().map(|text| text.trim().to_owned()).collect()
+        };
+        let lines = self.0.entry(line.file.clone()).or_insert_with(read);
+        lines.get((line.number as usize).wrapping_sub(1)).map_or("", String::as_str)
+    }
+}
+
+impl std::fmt::Display for Line {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+        write!(formatter, "{}:{}", self.file.file_name().unwrap_or_default().display(), self.number)
+    }
+}

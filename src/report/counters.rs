@@ -1,0 +1,69 @@
+//! The counter table, and why anything is missing from it.
+
+use indexmap::{IndexMap, IndexSet};
+
+use super::code::or_dash;
+use super::{Block, Cell, Grid, Line, Tone, units};
+use crate::results::{Counters, Event, Results, Suite};
+
+pub fn blocks(results: &Results, suite: &Suite) -> Vec<Block> {
+    let all: Vec<&Counters> = suite.rows.iter().flat_map(|row| row.counters.values()).collect();
+    if all.is_empty() {
+        let note = Tone::Quiet.cell("--counters found no kernel here whose calls it could count.");
+        return results
+            .settings
+            .inspecting
+            .counters
+            .then(|| Block::Notes(vec![note]))
+            .into_iter()
+            .collect();
+    }
+    let is_counted = |event: &Event| all.iter().any(|counters| counters.get(*event).is_some());
+    let events: Vec<Event> = Event::ALL.into_iter().filter(is_counted).collect();
+    let has_ipc = all.iter().any(|counters| counters.ipc().is_some());
+    let by_valgrind = all.iter().any(|counters| counters.valgrind);
+
+    let mut headings = vec!["per call".to_owned(), "build".to_owned()];
+    headings.extend(events.iter().map(|&event| match event {
+        Event::Instructions if by_valgrind => "instructions (Valgrind)".to_owned(),
+        _ => event.name().to_owned(),
+    }));
+    headings.extend(has_ipc.then(|| "IPC".to_owned()));
+    let mut lines = Vec::new();
+    for row in &suite.rows {
+        for (position, (build, counters)) in row.counters.iter().enumerate() {
+            let name = if position == 0 { row.kernel.as_str() } else { "" };
+            let mut cells: Vec<Cell> = vec![name.into(), build.into()];
+            cells.extend(events.iter().map(|&event| or_dash(figure(counters, event))));
+            cells.extend(has_ipc.then(|| or_dash(counters.ipc().map(units::significant))));
+            lines.push(Line::Cells(cells));
+        }
+    }
+
+    let mut notes: Vec<Cell> = missing(&all).into_iter().collect();
+    if all.iter().any(|counters| !counters.scaled.is_empty()) {
+        notes.push(Tone::Quiet.cell("~ had a counter for part of the time, and was scaled up"));
+    }
+    let notes = (!notes.is_empty()).then_some(Block::Notes(notes));
+    [Block::Grid(Grid { headings, prose: vec![1], lines })].into_iter().chain(notes).collect()
+}
+
+fn figure(counters: &Counters, event: Event) -> Option<String> {
+    let text = match counters.get(event)? {
+        0.0 => "0".to_owned(),
+        value => units::significant(value),
+    };
+    Some(if counters.scaled.contains(&event) { format!("~{text}") } else { text })
+}
+
+fn missing(all: &[&Counters]) -> Option<Cell> {
+    let mut by_reason = IndexMap::<&str, IndexSet<&str>>::new();
+    for (event, reason) in all.iter().flat_map(|counters| &counters.missing) {
+        by_reason.entry(reason).or_default().insert(event.name());
+    }
+    let sentence = |(reason, events): (&str, IndexSet<&str>)| {
+        format!("Not counted ({}): {reason}.", Vec::from_iter(events).join(", "))
+    };
+    let sentences: Vec<String> = by_reason.into_iter().map(sentence).collect();
+    (!sentences.is_empty()).then(|| Tone::Warning.cell(sentences.join(" ")))
+}
