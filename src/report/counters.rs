@@ -44,6 +44,9 @@ pub fn blocks(results: &Results, suite: &Suite) -> Vec<Block> {
     if all.iter().any(|counters| !counters.scaled.is_empty()) {
         notes.push(Tone::Quiet.cell("~ had a counter for part of the time, and was scaled up"));
     }
+    if by_valgrind {
+        notes.push(Tone::Quiet.cell("Valgrind counts each repeat of a string instruction, so a large memcpy or memset reads high."));
+    }
     let notes = (!notes.is_empty()).then_some(Block::Notes(notes));
     [Block::Grid(Grid { headings, prose: vec![1], lines })].into_iter().chain(notes).collect()
 }
