@@ -10,6 +10,7 @@
 //! and its benchmarks; the command line and the file formats are the public interface.
 
 pub mod arch;
+pub mod counters;
 pub mod digest;
 pub mod elf;
 pub mod inputs;

@@ -8,9 +8,11 @@ mod decode;
 mod float_mode;
 mod isa;
 mod signal;
+mod work;
 
 pub use call::{Arguments, Returned, Word, empty_function};
 pub use decode::{Flow, Instruction, Reference, decode};
 pub use float_mode::FloatMode;
 pub use isa::IsaLevel;
 pub use signal::SignalContext;
+pub use work::{packed_arithmetic, wide_access_bits};

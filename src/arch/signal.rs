@@ -12,6 +12,10 @@ impl SignalContext<'_> {
         Self(unsafe { &*context.cast() })
     }
 
+    pub fn instruction_pointer(&self) -> u64 {
+        self.0.uc_mcontext.gregs[libc::REG_RIP as usize] as u64
+    }
+
     /// Whether a page fault came from a store.
     pub fn was_writing(&self) -> bool {
         const WRITE: i64 = 2;

@@ -1,7 +1,10 @@
 //! Rendering a results document. Each topic gives neutral [`Block`]s, and each format draws those.
 
 mod block;
+pub mod code;
 pub mod comparison;
+pub mod counters;
+pub mod differences;
 pub mod format;
 pub mod gate;
 mod header;
@@ -34,6 +37,8 @@ fn measurements(results: &Results) -> Vec<Block> {
         blocks.extend(ratios::blocks(results, suite));
         blocks.extend(matrix::blocks(suite));
         blocks.extend(python::blocks(suite));
+        blocks.extend(code::blocks(results, suite));
+        blocks.extend(counters::blocks(results, suite));
         blocks.extend(notes::blocks(results, suite));
     }
     blocks.extend(summary::blocks(results));

@@ -1,6 +1,7 @@
 //! Putting the stages in order. Only this module loops back.
 
 mod command;
+mod counters;
 pub mod doctor;
 mod document;
 mod embedded;
@@ -18,6 +19,7 @@ pub mod python;
 mod request;
 mod select;
 pub mod self_check;
+mod visit;
 mod workspace;
 
 use std::cell::Cell;
@@ -94,6 +96,7 @@ impl<'a> Run<'a> {
         let chosen = select::across(suites, self.request)?;
         let chosen = matrix::at_boundaries(chosen, &self.request.boundaries)?;
         self.request.comparing.require_fit(&chosen)?;
+        inspect::check_options(self.request, &chosen)?;
         Ok(chosen)
     }
 

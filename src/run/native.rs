@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 
-use super::{Chosen, Run, document, embedded, inspect, kept};
+use super::{Chosen, Run, counters, document, embedded, inspect, kept};
 use crate::progress;
 use crate::results;
 use crate::suite::{Source, Suite};
@@ -22,9 +22,11 @@ pub fn run(run: &Run, chosen: &Chosen) -> Result<results::Suite> {
     let mut compiled = compile(run, chosen)?;
     let mut document = begin(run, chosen, &compiled)?;
     let twins = kept::join(run, chosen, &mut compiled.targets)?;
-    let _core = run.claim_core()?;
     let mut crew = crew(run, &chosen.suite, compiled)?;
+    inspect::explain(run, chosen, &mut crew, &mut document)?;
+    let _core = run.claim_core()?;
     twins.verify_and_measure(&mut crew, &chosen.suite.rows, &mut document)?;
+    counters::count(run, &mut crew, &mut document)?;
     document.inputs = crew.input_hashes();
     Ok(document)
 }

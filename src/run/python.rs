@@ -23,6 +23,7 @@ pub fn run(run: &Run, chosen: &Chosen) -> Result<results::Suite> {
     probe(&mut crew, rows, &mut document)?;
     twins.verify_and_measure(&mut crew, rows, &mut document)?;
     document.measure_seconds = started.elapsed().as_secs_f64();
+    super::counters::count(run, &mut crew, &mut document)?;
     refuse_unlisted(run, &chosen.suite, &mut document)?;
     Ok(document)
 }

@@ -80,6 +80,9 @@ pub struct Recipe {
     /// How the names of the runtime's functions begin. They count in no kernel's size or ISA level.
     #[serde(default)]
     pub runtime: Vec<String>,
+    /// How `--asm` compiles a build again. The first that fits the compiler and succeeds is used.
+    #[serde(default)]
+    pub explain: Vec<Explain>,
     #[serde(skip)]
     pub origin: Origin,
 }
@@ -129,6 +132,31 @@ pub enum Tracked {
         /// A pattern for files below each path.
         below: Option<String>,
     },
+}
+
+/// A compile that gives line numbers, the compiler's own assembly, and its remarks.
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, default)]
+pub struct Explain {
+    /// Only for this kind of C compiler.
+    pub family: Option<Family>,
+    /// Flags that come after all others, and should not change the code.
+    pub flags: Vec<String>,
+    /// Flags that make the steps leave assembly at `{output}`, for one more compile that is saved.
+    pub assembly: Vec<String>,
+    /// Replaces the entry's `link`.
+    pub link: Option<Vec<String>>,
+    /// Patterns for the files in `{work}` to save beside the listing.
+    pub keep: Vec<String>,
+    /// The name to save what the steps print under. Defaults to "remarks.txt".
+    pub printed: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Family {
+    Gnu,
+    Clang,
 }
 
 impl Recipe {

@@ -47,6 +47,8 @@ pub struct Runner {
     pub env: IndexMap<String, String>,
     /// Every command that `run` was given.
     pub commands: Vec<Vec<String>>,
+    /// All that those commands printed.
+    pub printed: String,
 }
 
 impl Runner {
@@ -61,6 +63,7 @@ impl Runner {
             inherited: std::env::vars_os().collect(),
             env: IndexMap::new(),
             commands: Vec::new(),
+            printed: String::new(),
         };
         runner.inherit_only(|name| !HIDDEN_FLAGS.iter().any(|prefix| name.starts_with(prefix)));
         Ok(runner)
@@ -82,7 +85,7 @@ impl Runner {
     /// Runs a step and records it. A failure's message holds the command and what it printed.
     pub fn run(&mut self, arguments: &[String]) -> Result<String> {
         self.commands.push(arguments.to_vec());
-        self.ask(arguments)
+        self.ask(arguments).inspect(|printed| self.printed += printed)
     }
 
     /// Runs a command off the record, and gives its standard output and error together.

@@ -3,6 +3,7 @@
 mod answer;
 pub mod command;
 mod cores;
+mod countable;
 mod executable;
 pub mod matrix;
 pub mod native;
@@ -16,6 +17,7 @@ use serde::{Deserialize, Serialize};
 
 pub use answer::{Answer, Part, Value};
 pub use cores::Cores;
+pub use countable::Countable;
 pub use executable::{ExecutableCrew, Line};
 pub use pin::Core;
 pub use process::{Launcher, Process};

@@ -25,6 +25,8 @@ const KEPT_OUTPUT: usize = 2000;
 pub struct Launcher {
     group: ProcessGroup,
     pub timeout: Duration,
+    /// A program that runs each worker, such as Valgrind, with its arguments.
+    pub wrapper: Vec<String>,
 }
 
 pub struct Process {
@@ -41,7 +43,16 @@ pub struct Process {
 impl Launcher {
     /// `timeout` is for one request.
     pub fn new(timeout: Duration) -> Result<Self> {
-        Ok(Self { group: ProcessGroup::new()?, timeout })
+        Ok(Self { group: ProcessGroup::new()?, timeout, wrapper: Vec::new() })
+    }
+
+    pub fn command(&self, program: &std::path::Path) -> Command {
+        let Some((wrapper, arguments)) = self.wrapper.split_first() else {
+            return Command::new(program);
+        };
+        let mut command = Command::new(wrapper);
+        command.args(arguments).arg(program);
+        command
     }
 
     pub fn spawn(&self, command: &mut Command) -> Result<Process> {

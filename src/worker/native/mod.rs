@@ -3,17 +3,18 @@
 mod arena;
 pub mod child;
 mod memory;
+mod observing;
 mod protocol;
 mod store;
 mod target;
 
 use std::path::PathBuf;
-use std::process::Command;
 
 use anyhow::{Context, Result};
 use indexmap::IndexMap;
 use serde::de::DeserializeOwned;
 
+pub use observing::{Location, Profile};
 pub use protocol::Request;
 pub use target::Target;
 
@@ -113,7 +114,7 @@ impl<'a> NativeCrew<'a> {
     }
 
     fn spawn(&self, target: &Target) -> Result<Process> {
-        let mut command = Command::new(&self.program);
+        let mut command = self.launcher.command(&self.program);
         // A backtrace would push a panic's message out of the part that is kept.
         command
             .arg(WORKER_FLAG)

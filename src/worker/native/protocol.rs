@@ -36,6 +36,16 @@ pub enum Request {
         offset: usize,
         set: usize,
     },
+    /// Answered with a `Profile`.
+    Profile {
+        samples: u64,
+        imports: Vec<String>,
+    },
+    /// Answered with `Counts`.
+    Count {
+        calls: u64,
+        is_idle: bool,
+    },
     Release,
 }
 

@@ -1,9 +1,9 @@
 //! Python kernels: an interpreter for each build, running the script beside this file.
 
+mod counting;
 mod protocol;
 
 use std::path::Path;
-use std::process::Command;
 
 use anyhow::{Context, Result, anyhow};
 use serde::de::DeserializeOwned;
@@ -145,7 +145,7 @@ impl<'a> PythonCrew<'a> {
 
     fn spawn(&self, build: usize) -> Result<Worker> {
         let built = &self.targets[build].built;
-        let mut command = Command::new(&built.python);
+        let mut command = self.launcher.command(&built.python);
         command
             .args(["-c", &format!("from {PACKAGE}.serve import main; main()")])
             .current_dir(self.folder.path());

@@ -29,6 +29,10 @@ pub enum Request<'a> {
         forwarder: Option<String>,
     },
     PeakMemory,
+    Reset,
+    Count {
+        calls: u64,
+    },
     Call {
         function: &'a str,
         arguments: &'a Arguments,

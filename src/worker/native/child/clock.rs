@@ -30,6 +30,9 @@ impl Stopwatch {
     /// The wall clock is innermost, because the other is a system call.
     #[inline(always)]
     pub fn time<T>(&mut self, work: impl FnOnce() -> T) -> T {
+        if super::observe::is_observing() {
+            return super::observe::calls(work);
+        }
         let cpu = cpu_ns(ClockId::ThreadCPUTime);
         let wall = Instant::now();
         let result = work();

@@ -137,6 +137,11 @@ impl Kernel {
         (stopwatch.finish(), returned)
     }
 
+    /// Whether the calls are made by the build's own loop.
+    pub fn uses_repeat(&self) -> bool {
+        self.images[0].repeat.is_some() && !self.is_restored() && self.arrays.sets <= 1
+    }
+
     /// Whether something must happen between one call and the next.
     fn is_restored(&self) -> bool {
         self.images[0].reset.is_some() || self.arrays.has_inout()

@@ -78,7 +78,7 @@ impl Image {
         // SAFETY: the address is not called or read here.
         let function =
             unsafe { self.library.get::<Function>(symbol) }.ok()?.into_raw().cast_const();
-        let file = file_holding(function)?;
+        let (file, _) = file_holding(function)?;
         let file_name = file.file_name()?.to_string_lossy();
         let stem = |name: &str| {
             name.rsplit('/')
@@ -96,13 +96,16 @@ impl Image {
     }
 }
 
-fn file_holding(address: Function) -> Option<PathBuf> {
+/// The file, and the address that it was loaded at.
+pub fn file_holding(address: Function) -> Option<(PathBuf, u64)> {
     let mut info = std::mem::MaybeUninit::<libc::Dl_info>::uninit();
     // SAFETY: dladdr takes any address, and on success has filled `info` with a C string that
     // lives as long as the library.
     unsafe {
         (libc::dladdr(address, info.as_mut_ptr()) != 0).then(|| {
-            CStr::from_ptr(info.assume_init().dli_fname).to_string_lossy().into_owned().into()
+            let info = info.assume_init();
+            let file = CStr::from_ptr(info.dli_fname).to_string_lossy().into_owned();
+            (file.into(), info.dli_fbase as u64)
         })
     }
 }

@@ -5,6 +5,8 @@ mod clock;
 mod kernel;
 mod loader;
 mod mapping;
+mod observe;
+mod sampler;
 mod watch;
 
 use std::cell::RefCell;
@@ -72,6 +74,12 @@ impl Worker {
             Request::SampleEmpty { calls } => to_value(self.kernel()?.sample_empty(calls))?,
             Request::Answer { offset, set } => {
                 to_value(self.kernel()?.starting_with(set).answer(offset))?
+            }
+            Request::Profile { samples, imports } => {
+                to_value(sampler::profile(self.kernel()?, samples, &imports)?)?
+            }
+            Request::Count { calls, is_idle } => {
+                to_value(observe::count(self.kernel()?, calls, is_idle))?
             }
             Request::Release => {
                 if let Some(kernel) = self.kernel.take() {

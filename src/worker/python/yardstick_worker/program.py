@@ -3,8 +3,11 @@
 from __future__ import annotations
 
 import gc
+import os
 import sys
 from time import perf_counter_ns
+from itertools import repeat
+from resource import RUSAGE_THREAD, getrusage
 
 from . import Refusal, answers, loading
 from .clock import Clock, Sample
@@ -52,7 +55,7 @@ class Program:
         clock = Clock()
         if "reset" in self.hooks:
             for _ in range(calls):
-                self._reset()
+                self.reset()
                 clock.time(self.bench, 1)
         else:
             clock.time(self.bench, calls)
@@ -62,7 +65,7 @@ class Program:
         """The wall time of each of `calls` calls."""
         bench, times = self.bench, []
         for _ in range(calls):
-            self._reset()
+            self.reset()
             began = perf_counter_ns()
             bench()
             times.append(perf_counter_ns() - began)
@@ -72,7 +75,7 @@ class Program:
         """Times one call, and gives what is to be compared."""
         clock = Clock()
         values: list[object] = []
-        self._reset()
+        self.reset()
         clock.time(lambda: values.append(self.bench()), 1)
         sample = clock.sample()
         giver = self.hooks.get("answer")
@@ -97,7 +100,7 @@ class Program:
                     entry_is_interpreted |= frame.f_globals.get("__name__") == name
 
         name = self.module.__name__
-        self._reset()
+        self.reset()
         sys.setprofile(count)
         try:
             self.bench()
@@ -109,13 +112,26 @@ class Program:
         """The most bytes that one call held at once, beyond those held before it."""
         import tracemalloc  # Slow to import, and seldom wanted.
 
-        self._reset()
+        self.reset()
         tracemalloc.start()
         try:
             self.bench()
             return tracemalloc.get_traced_memory()[1]
         finally:
             tracemalloc.stop()
+
+    def count(self, calls: int) -> dict[str, int]:
+        """Makes calls for the harness to count, between the marks that Valgrind watches for."""
+        bench, turns = self.bench, repeat(None, calls)
+        before = getrusage(RUSAGE_THREAD)
+        os.sched_get_priority_min(os.SCHED_OTHER)
+        for _ in turns:
+            bench()
+        os.sched_get_priority_min(os.SCHED_OTHER)
+        after = getrusage(RUSAGE_THREAD)
+        faults = after.ru_minflt + after.ru_majflt - before.ru_minflt - before.ru_majflt
+        switches = after.ru_nvcsw + after.ru_nivcsw - before.ru_nvcsw - before.ru_nivcsw
+        return {"page_faults": faults, "context_switches": switches}
 
     def call(self, function: str, arguments: dict[str, Any]) -> object:
         """Calls any function of the module whose result is JSON."""
@@ -136,6 +152,6 @@ class Program:
             raise Refusal(f"`{self.module.__name__}` has no function `{name}`")
         return function
 
-    def _reset(self) -> None:
+    def reset(self) -> None:
         if "reset" in self.hooks:
             self.hooks["reset"]()
