@@ -14,8 +14,18 @@ pub fn parse(bytes: &[u8]) -> Result<File<'_>> {
 
 /// The address of every symbol that the library defines and exports.
 pub fn exports(bytes: &[u8]) -> Result<HashMap<String, u64>> {
-    let file = parse(bytes)?;
-    let defined = file.dynamic_symbols().filter(|symbol| !symbol.is_undefined());
+    addresses(parse(bytes)?.dynamic_symbols())
+}
+
+/// The same for its whole symbol table, exported or not.
+pub fn symbols(bytes: &[u8]) -> Result<HashMap<String, u64>> {
+    addresses(parse(bytes)?.symbols())
+}
+
+fn addresses<'data>(
+    symbols: impl Iterator<Item = impl ObjectSymbol<'data>>,
+) -> Result<HashMap<String, u64>> {
+    let defined = symbols.filter(|symbol| !symbol.is_undefined());
     defined.map(|symbol| Ok((symbol.name()?.to_owned(), symbol.address()))).collect()
 }
 

@@ -1,6 +1,7 @@
 //! Measures what the docs claim: `cargo bench`, or `cargo bench -- SECTION...`.
 
 mod accuracy;
+mod commands;
 mod lab;
 mod peers;
 mod repeatability;
@@ -33,6 +34,8 @@ enum Section {
     Bias,
     /// Known ratios, a planted 1% slowdown, and very short and very long calls
     Known,
+    /// The time and memory of each command, on small and large jobs
+    Commands,
 }
 
 fn main() -> Result<()> {
@@ -46,6 +49,7 @@ fn main() -> Result<()> {
             Section::Intervals => repeatability::run(&lab, &lab::STOCK, runs(20))?,
             Section::Untuned => repeatability::run(&lab, &lab::UNTUNED, runs(20))?,
             Section::Bias => accuracy::bias(&lab, runs(5))?,
+            Section::Commands => commands::run(&lab)?,
             Section::Known => accuracy::known(&lab, runs(10))?,
         }
     }

@@ -31,7 +31,7 @@ pub fn read(
 }
 
 /// The count is checked, or a change of wording would read as nothing declined.
-fn parse(format: &Declines, report: &str) -> Result<Vec<(String, String)>> {
+pub fn parse(format: &Declines, report: &str) -> Result<Vec<(String, String)>> {
     let group = |found: &regex_lite::Captures, number| {
         found.get(number).map_or("", |group| group.as_str()).to_owned()
     };

@@ -5,7 +5,7 @@ mod base;
 mod c_compiler;
 mod cache;
 mod compile;
-mod declines;
+pub mod declines;
 mod environment;
 pub mod identity;
 mod interpreter;

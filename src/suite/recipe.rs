@@ -169,6 +169,10 @@ impl Recipe {
             .any(|text| text.contains(placeholder))
     }
 
+    pub fn body_symbol(&self, symbol: &str) -> Option<String> {
+        Some(self.body.as_ref()?.replace("{symbol}", symbol))
+    }
+
     pub fn repeat_symbol(&self, symbol: &str) -> Option<String> {
         Some(self.repeat.as_ref()?.replace("{symbol}", symbol))
     }

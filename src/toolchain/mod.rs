@@ -7,7 +7,7 @@ mod compiler;
 mod group;
 mod link;
 mod runner;
-mod sources;
+pub mod sources;
 mod template;
 
 use std::path::{Path, PathBuf};

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
 
 use anyhow::Result;
 use regex_lite::Regex;
@@ -22,23 +23,26 @@ pub fn hashes(listed: &[PathBuf], work: &Path) -> Result<Vec<FileHash>> {
             files.insert(entry?.into_path());
         }
     }
-    let word = Regex::new(r"(\\ |[^\s\\])+")?;
     for entry in WalkDir::new(work).max_depth(3).into_iter().flatten() {
         if entry.file_type().is_file()
             && entry.path().extension().is_some_and(|extension| extension == "d")
         {
             let rules = fs_err::read_to_string(entry.path())?;
-            let named =
-                word.find_iter(&rules).map(|path| PathBuf::from(path.as_str().replace("\\ ", " ")));
             let is_system = |path: &PathBuf| {
                 ["/usr/include", "/usr/lib"].iter().any(|system| path.starts_with(system))
             };
             files.extend(
-                named.filter(|path| {
-                    path.is_absolute() && !path.starts_with(work) && !is_system(path)
-                }),
+                named_in(&rules).filter(|path| !path.starts_with(work) && !is_system(path)),
             );
         }
     }
     files.iter().filter(|file| file.is_file()).map(|file| FileHash::of(file)).collect()
+}
+
+/// The absolute paths in make-style rules.
+pub fn named_in(rules: &str) -> impl Iterator<Item = PathBuf> {
+    static WORD: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r"(\\[ #]|[^\s\\])+").expect("the pattern is well formed"));
+    let unescaped = |word: regex_lite::Match| word.as_str().replace('\\', "").replace("$$", "$");
+    WORD.find_iter(rules).map(unescaped).map(PathBuf::from).filter(|path| path.is_absolute())
 }

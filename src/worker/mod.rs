@@ -20,7 +20,7 @@ pub use cores::Cores;
 pub use countable::Countable;
 pub use executable::{ExecutableCrew, Line};
 pub use pin::Core;
-pub use process::{Launcher, Process};
+pub use process::{Launcher, Process, parse_reply};
 pub use session::Session;
 
 /// A worker for each build, and the clock. Everything to the right of here sees only this trait,

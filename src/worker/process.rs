@@ -176,7 +176,7 @@ impl Drop for Process {
     }
 }
 
-fn parse_reply<T: DeserializeOwned>(line: &[u8]) -> Result<T> {
+pub fn parse_reply<T: DeserializeOwned>(line: &[u8]) -> Result<T> {
     let reply: Result<T, String> =
         serde_json::from_slice(line).context("wrote into the worker's channel")?;
     reply.map_err(Error::msg)

@@ -159,7 +159,9 @@ fn the_go_port_agrees_and_declares_its_gaps() {
     if !lacks("go") {
         let sandbox = Sandbox::new();
         let outcome = sandbox.run("--with go --build 'cc -O2' --rounds 1 --reps 1").exits(0);
-        outcome.prints("go lacks tag_dispatch: Go has no tagged unions");
+        outcome
+            .prints("go lacks tag_dispatch: Go has no tagged unions")
+            .prints("go ran at 1 link offset");
         assert_eq!(sandbox.last()["suites"][0]["subject"], "go");
     }
 }

@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 use std::ffi::OsString;
+use std::path::Path;
 
 use anyhow::{Context, Result};
 
@@ -15,14 +16,14 @@ pub struct Target {
     pub build: Build,
     pub recipe: Recipe,
     pub built: Built,
-    /// For each library and each of its images, where the exported symbols are.
+    /// For each library and each of its images, where each exported function's code is.
     exports: Vec<Vec<HashMap<String, u64>>>,
 }
 
 impl Target {
     pub fn new(build: Build, recipe: Recipe, built: Built) -> Result<Self> {
         let exports = |library: &Library| {
-            library.images.iter().map(|image| elf::exports(&fs_err::read(image)?)).collect()
+            library.images.iter().map(|image| code_addresses(image, &recipe)).collect()
         };
         let exports = built.libraries.iter().map(exports).collect::<Result<_>>()?;
         Ok(Self { build, recipe, built, exports })
@@ -78,4 +79,18 @@ impl Target {
         }
         Ok(environment)
     }
+}
+
+/// Where an export only wraps a function, it is that function's place that the offsets must move.
+fn code_addresses(image: &Path, recipe: &Recipe) -> Result<HashMap<String, u64>> {
+    let bytes = fs_err::read(image)?;
+    let mut exports = elf::exports(&bytes)?;
+    if recipe.body.is_some() {
+        let symbols = elf::symbols(&bytes)?;
+        for (symbol, address) in &mut exports {
+            *address =
+                *recipe.body_symbol(symbol).and_then(|body| symbols.get(&body)).unwrap_or(address);
+        }
+    }
+    Ok(exports)
 }

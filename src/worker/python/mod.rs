@@ -9,9 +9,9 @@ use anyhow::{Context, Result, anyhow};
 use serde::de::DeserializeOwned;
 use tempfile::TempDir;
 
-pub use protocol::{Arguments, Probe};
+pub use protocol::{Arguments, Probe, SentPart};
 
-use self::protocol::{Binding, Request, SentPart};
+use self::protocol::{Binding, Request};
 use super::{Answer, Crew, Launcher, Placement, Process, Sample};
 use crate::python::{self, Built};
 use crate::suite::{Row, Suite};
