@@ -66,13 +66,13 @@ pub fn run(lab: &Lab, passes: usize) -> Result<()> {
 }
 
 /// A pass's kernels and builds. The slow peers take turns through the suite, on fewer of each.
-fn share_of<'a>(
+fn share_of(
     peer: Peer,
     condition: Condition,
-    kernels: &'a [String],
+    kernels: &[String],
     pass: usize,
     passes: usize,
-) -> (Vec<&'a str>, &'static [usize]) {
+) -> (Vec<&str>, &'static [usize]) {
     let (all, twins): (&[usize], &[usize]) = (&[0, 1, 2, 3], &[fixtures::TWIN, fixtures::SUBJECT]);
     let (every, builds) = match (peer, condition) {
         (Peer::BestOf21, _) => (1, all),
