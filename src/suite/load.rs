@@ -104,6 +104,7 @@ fn read(path: &Path) -> Result<Manifest> {
             .chain(&mut build.library)
             .for_each(anchor);
     }
+    check::names("suite", manifest.name.iter().map(|name| (name, &top)))?;
     check::names("kernel", manifest.kernel.iter().map(|kernel| (&kernel.name, &kernel.origin)))?;
     check::names("build", manifest.build.iter().map(|build| (&build.name, &build.origin)))?;
     manifest.origin = top;
