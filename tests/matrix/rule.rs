@@ -1,0 +1,307 @@
+//! The two-stage rule on scripted timings: every verdict, and each edge.
+
+use anyhow::{Result, ensure};
+use serde_json::json;
+use yardstick::measure::fixed::GateCrew;
+use yardstick::report::gate::latency_ns;
+use yardstick::results::gate::CellVerdict::{self, Incomplete, Invalid, NotMet, Pass};
+use yardstick::results::gate::{Entry, Evidence, Gate, Machine, Rule, Series, Statistic, Verdict};
+use yardstick::results::{Build, Cell, Host, Results, Row, Settings, Suite, Throughput};
+use yardstick::run::gate::stages;
+use yardstick::verdict::Outcome;
+use yardstick::verdict::gate::judge;
+use yardstick::worker::{Answer, Crew, Placement, Sample};
+
+/// A call's items, chosen so that 18, 20 and 22 million a second are whole nanoseconds.
+const ITEMS: f64 = 39_600.0;
+const AT_18M: u64 = 2_200_000;
+const AT_20M: u64 = 1_980_000;
+const AT_22M: u64 = 1_800_000;
+const FAST: u64 = 1_000_000;
+const SLOW: u64 = 9_000_000;
+const CALLS: u64 = 3;
+
+/// The time of a call, by row, run and call. Run 0 is the untimed pass, and call 0 the warm-up.
+type Times<'a> = &'a dyn Fn(usize, usize, u64) -> u64;
+
+struct Scripted<'a> {
+    times: Times<'a>,
+    evidence: &'a dyn Fn(usize, usize) -> Result<Evidence>,
+    /// The row and run during which the machine sleeps.
+    sleeps_in: Option<(usize, usize)>,
+    slept_ns: i128,
+    /// The rows that each process held.
+    processes: Vec<Vec<usize>>,
+    row: usize,
+    call: u64,
+}
+
+impl<'a> Scripted<'a> {
+    fn new(times: Times<'a>) -> Self {
+        let evidence = &|_, _| Ok(Evidence::default());
+        Self { times, evidence, sleeps_in: None, slept_ns: 0, processes: vec![], row: 0, call: 0 }
+    }
+
+    fn run(&self) -> usize {
+        self.processes.iter().flatten().filter(|&&row| row == self.row).count() - 1
+    }
+
+    fn through(&mut self, mut suite: Suite) -> Suite {
+        stages(self, &mut suite, Some("check"), false, &mut |_, _| {}).unwrap();
+        suite
+    }
+}
+
+impl Crew for Scripted<'_> {
+    fn start(&mut self, _: &[usize]) -> Result<()> {
+        self.processes.push(Vec::new());
+        Ok(())
+    }
+
+    fn place(&mut self, placement: Placement) -> Result<()> {
+        (self.row, self.call) = (placement.row, 0);
+        self.processes.last_mut().unwrap().push(placement.row);
+        self.slept_ns += i128::from(self.sleeps_in == Some((self.row, self.run()))) * 1000;
+        Ok(())
+    }
+
+    fn bind(&mut self, _: usize) -> Result<usize> {
+        Ok(1)
+    }
+
+    fn sample(&mut self, _: usize, _: usize, calls: u64) -> Result<Sample> {
+        assert_eq!(calls, 1);
+        self.call += 1;
+        Ok(Sample {
+            wall_ns: (self.times)(self.row, self.run(), self.call - 1),
+            ..Sample::default()
+        })
+    }
+
+    fn answer(&mut self, _: usize, _: usize, _: u8) -> Result<(Answer<'_>, Sample)> {
+        unreachable!("the kernels have their own check")
+    }
+
+    fn release(&mut self, _: usize) -> Result<()> {
+        assert_eq!(self.call, 1 + CALLS);
+        Ok(())
+    }
+}
+
+impl GateCrew for Scripted<'_> {
+    fn check(&mut self, _: usize, _: &str) -> Result<Evidence> {
+        (self.evidence)(self.row, self.run())
+    }
+
+    /// The bounds are loose, as they are when a reading is preempted.
+    fn slept_ns(&mut self) -> [i128; 2] {
+        [self.slept_ns - 100, self.slept_ns + 100]
+    }
+}
+
+/// Row `2 * cell` is a cell's first level, by the median, and the next its second, by the total.
+fn gate(cells: usize, machine: Option<Machine>) -> Suite {
+    let rule = Rule {
+        threshold: 20e6,
+        band: [18e6, 22e6],
+        runs: 5,
+        second_runs: 20,
+        second_passes: 18,
+        warmup_calls: 1,
+        levels: vec!["0".into(), "1".into()],
+        machine,
+        cells,
+        ..Rule::default()
+    };
+    let row = |row: usize| Row {
+        kernel: row.to_string(),
+        builds: [("b".to_owned(), Cell::default())].into(),
+        throughput: Some(Throughput::Items(ITEMS)),
+        gate: Some(Entry {
+            cell: (row / 2).to_string(),
+            level: Some((row % 2).to_string()),
+            statistic: [Statistic::Median, Statistic::Total][row % 2],
+            calls: CALLS,
+            rule: rule.hash(),
+            dirty: false,
+            builds: [("b".to_owned(), Series::default())].into(),
+        }),
+        ..Row::default()
+    };
+    Suite {
+        builds: vec![Build { name: "b".into(), ..Build::default() }],
+        rows: (0..2 * cells).map(row).collect(),
+        gate: Some(Gate { hash: rule.hash(), rule, ..Gate::default() }),
+        ..Suite::default()
+    }
+}
+
+fn host() -> Host {
+    Host { cpu: Some("Acme M4 8-Core".into()), cores: 8, memory_bytes: 15 << 30, ..Host::default() }
+}
+
+/// Each cell's verdict, the gate's, and the exit code.
+fn verdicts(suite: &Suite) -> (Vec<CellVerdict>, Verdict, u8) {
+    let results = Results {
+        format: 1,
+        yardstick: String::new(),
+        started: String::new(),
+        hosts: vec![host()],
+        settings: Settings::default(),
+        suites: vec![suite.clone()],
+    };
+    let results = Results::parse(&results.to_json().unwrap()).unwrap();
+    let judgement = judge(&results.suites[0], &results.hosts).remove(0);
+    let cells = judgement.cells.iter().map(|cell| cell.verdict).collect();
+    (cells, judgement.verdict, Outcome::of(&results).exit_code())
+}
+
+/// One cell whose first level takes these times, a run each. Gives its verdict and its runs.
+fn decided(runs: &[&[u64]]) -> (CellVerdict, usize) {
+    let runs = runs.concat();
+    let times = |row, run: usize, _| if row == 0 && run > 0 { runs[run - 1] } else { FAST };
+    let suite = Scripted::new(&times).through(gate(1, None));
+    (verdicts(&suite).0[0], suite.rows[0].series("b").unwrap().runs.len())
+}
+
+fn flaw(suite: &Suite, row: usize) -> String {
+    let judgement = judge(suite, &[host()]).remove(0);
+    judgement.cells[row / 2].levels[row % 2].flaw.clone().unwrap_or_default()
+}
+
+#[test]
+fn the_band_includes_its_lower_edge_and_not_its_upper() {
+    assert_eq!(decided(&[&[AT_22M; 5]]), (Pass, 5));
+    assert_eq!(decided(&[&[AT_22M + 1; 25]]), (Pass, 25));
+    assert_eq!(decided(&[&[AT_18M; 25]]), (NotMet, 25));
+    assert_eq!(decided(&[&[AT_18M + 1; 5]]), (NotMet, 5));
+}
+
+#[test]
+fn the_first_stage_goes_by_the_median_run() {
+    assert_eq!(decided(&[&[SLOW, AT_22M, SLOW, AT_22M, AT_22M]]), (Pass, 5));
+    assert_eq!(decided(&[&[SLOW, FAST, SLOW, FAST, SLOW]]), (NotMet, 5));
+}
+
+#[test]
+fn the_second_stage_needs_eighteen_of_its_own_twenty() {
+    assert_eq!(decided(&[&[AT_18M; 5], &[AT_20M; 20]]), (Pass, 25));
+    assert_eq!(decided(&[&[AT_20M; 5], &[AT_20M + 1; 20]]), (NotMet, 25));
+    assert_eq!(decided(&[&[AT_18M; 5], &[SLOW; 2], &[AT_20M; 18]]), (Pass, 25));
+    // It goes on to the twentieth run although the third has settled the matter.
+    assert_eq!(decided(&[&[AT_20M; 5], &[AT_20M + 1; 3], &[FAST; 17]]), (NotMet, 25));
+}
+
+#[test]
+fn the_second_stage_needs_its_median_too() {
+    use yardstick::verdict::gate::{Stage, second_stage};
+    let rule = Rule { threshold: 20.0, second_runs: 4, second_passes: 2, ..Rule::default() };
+    assert_eq!(second_stage(&rule, &[1.0, 19.0, 21.0, 99.0]), Stage::Pass);
+    assert_eq!(second_stage(&rule, &[1.0, 18.9, 21.0, 99.0]), Stage::Miss);
+}
+
+#[test]
+fn each_run_is_a_process_for_one_level_and_only_borderline_rows_run_again() {
+    let mut crew = Scripted::new(&|row, _, _| if row == 3 { AT_20M } else { FAST });
+    let suite = crew.through(gate(2, None));
+    let mut expected = vec![vec![vec![0, 2], vec![1, 3]]; 6].concat();
+    expected.extend(vec![vec![3]; 20]);
+    assert_eq!(crew.processes, expected);
+    assert_eq!(verdicts(&suite), (vec![Pass, Pass], Verdict::Met, 0));
+}
+
+#[test]
+fn one_slow_call_counts_in_a_total_but_not_in_a_median_and_a_warm_up_in_neither() {
+    let slow_call = |slow_row, slow| {
+        let times = |row, _, call| if (row, call) == (slow_row, slow) { SLOW } else { FAST };
+        Scripted::new(&times).through(gate(2, None))
+    };
+    assert_eq!(verdicts(&slow_call(1, 2)), (vec![NotMet, Pass], Verdict::NotMet, 1));
+    assert_eq!(verdicts(&slow_call(1, 0)).1, Verdict::Met);
+    let suite = slow_call(0, 2);
+    assert_eq!(verdicts(&suite).1, Verdict::Met);
+    // Of the 15 calls, rank 10 is the last fast one.
+    let latency = |percent| latency_ns(suite.rows[0].series("b").unwrap(), percent).unwrap() as u64;
+    assert_eq!([50.0, 66.6, 66.7, 99.0].map(latency), [FAST, FAST, SLOW, SLOW]);
+}
+
+#[test]
+fn at_every_point_of_interruption_no_unfinished_cell_passes() {
+    let mut crew = Scripted::new(&|row, _, _| if row == 1 { AT_20M } else { FAST });
+    let mut seen = Vec::new();
+    let mut keep =
+        |suite: &Suite, has_ended: bool| seen.extend((!has_ended).then(|| verdicts(suite)));
+    stages(&mut crew, &mut gate(1, None), Some("check"), false, &mut keep).unwrap();
+    assert_eq!(seen.pop(), Some((vec![Pass], Verdict::Met, 0)));
+    assert_eq!(seen, vec![(vec![Incomplete], Verdict::Inconclusive, 3); 29]);
+}
+
+#[test]
+fn part_of_a_gate_never_meets_it() {
+    let mut suite = Scripted::new(&|_, _, _| FAST).through(gate(2, None));
+    suite.rows.pop();
+    assert_eq!(verdicts(&suite), (vec![Pass, Incomplete], Verdict::Inconclusive, 3));
+    suite.rows.pop();
+    assert_eq!(verdicts(&suite), (vec![Pass], Verdict::Inconclusive, 3));
+}
+
+#[test]
+fn a_suspend_spoils_every_row_of_its_process_and_no_other() {
+    let mut crew = Scripted { sleeps_in: Some((2, 3)), ..Scripted::new(&|_, _, _| FAST) };
+    let suite = crew.through(gate(3, None));
+    assert_eq!(verdicts(&suite), (vec![Invalid; 3], Verdict::Inconclusive, 3));
+    let slept = |row| flaw(&suite, row).contains("suspended");
+    assert_eq!([0, 1, 2, 3, 4, 5].map(slept), [true, false, true, false, true, false]);
+    assert_eq!(crew.processes.len(), 12, "no run is repeated");
+}
+
+#[test]
+fn a_failed_check_or_other_inputs_in_one_run_make_a_cell_invalid() {
+    let evidence = |row, run| {
+        ensure!((row, run) != (0, 2), "the frame is wrong");
+        let inputs = Some(if (row, run) == (2, 5) { "other" } else { "usual" }.to_owned());
+        let runtime = [("gil".to_owned(), json!((row, run) == (4, 1)))].into();
+        Ok(Evidence { inputs, runtime })
+    };
+    let mut crew = Scripted { evidence: &evidence, ..Scripted::new(&|_, _, _| FAST) };
+    let suite = crew.through(gate(4, None));
+    assert_eq!(verdicts(&suite), (vec![Invalid, Invalid, Invalid, Pass], Verdict::Inconclusive, 1));
+    assert_eq!(
+        [0, 2, 4].map(|row| flaw(&suite, row)),
+        [
+            "the frame is wrong",
+            "its runs were fed different inputs",
+            "its runtime changed between runs"
+        ]
+    );
+}
+
+#[test]
+fn runs_are_judged_only_by_the_rule_that_they_ran_under() {
+    let missed = Scripted::new(&|_, _, _| SLOW).through(gate(1, None));
+    let mut edited = missed.clone();
+    let gate = edited.gate.as_mut().unwrap();
+    (gate.rule.threshold, gate.rule.band) = (1.0, [1.0, 1.0]);
+    assert_eq!(verdicts(&edited), (vec![Invalid], Verdict::Inconclusive, 3));
+    let gate = edited.gate.as_mut().unwrap();
+    gate.hash = gate.rule.hash();
+    assert_eq!(flaw(&edited, 0), "it ran under another rule");
+
+    let mut padded = missed;
+    let runs = &mut padded.rows[0].gate.as_mut().unwrap().builds[0].runs;
+    runs.push(runs[0].clone());
+    assert_eq!(flaw(&padded, 0), "it has more runs than the rule allows");
+}
+
+#[test]
+fn off_the_reference_machine_cells_are_judged_and_the_gate_is_not() {
+    let on = |cpu: &str, cores, memory_gib, ns| {
+        let machine = Machine { cpu: cpu.into(), cores, memory_gib };
+        verdicts(&Scripted::new(&|_, _, _| ns).through(gate(1, Some(machine))))
+    };
+    assert_eq!(on("Acme M4", Some(8), Some(16.0), FAST), (vec![Pass], Verdict::Met, 0));
+    assert_eq!(on("Acme M", None, None, FAST), (vec![Pass], Verdict::OffMachine, 3));
+    assert_eq!(on("Acme M4", Some(4), None, SLOW), (vec![NotMet], Verdict::OffMachine, 3));
+    assert_eq!(on("Acme M4", None, Some(32.0), FAST).1, Verdict::OffMachine);
+    assert_eq!(on("Acme M4", None, Some(8.0), FAST).1, Verdict::OffMachine);
+}
