@@ -48,7 +48,7 @@ pub fn run(
     }
 }
 
-/// The untimed pass and, unless `check_only`, both stages. `progress` is called after each timed
+/// The untimed pass and, unless `check_only`, both stages. `progress` is called after each
 /// row, and again with `true` at the end of its process.
 pub fn stages(
     crew: &mut dyn GateCrew,
@@ -87,14 +87,10 @@ pub fn stages(
                 &mut |document, row| {
                     bar.set_message(document.rows[row].kernel.clone());
                     bar.inc(1);
-                    if stage.is_some() {
-                        progress(document, false);
-                    }
+                    progress(document, false);
                 },
             )?;
-            if stage.is_some() {
-                progress(document, true);
-            }
+            progress(document, true);
         }
     }
     Ok(())
@@ -120,8 +116,13 @@ impl Course<'_> {
         }
         let (mut kept_at, mut has_warned) = (started, false);
         let check_only = self.run.request.settings.check_only;
+        if !check_only {
+            let last = self.run.workspace.out().join("last.json");
+            let file = self.run.request.json.as_ref().unwrap_or(&last).display();
+            eprintln!("each run of the gate is saved in {file} as it ends");
+        }
         stages(crew, &mut document, check, check_only, &mut |document, process_ended| {
-            if process_ended || kept_at.elapsed() >= KEEP_EVERY {
+            if !check_only && (process_ended || kept_at.elapsed() >= KEEP_EVERY) {
                 // A full disk should not end a run that may yet be saved, and will be printed.
                 if let Err(error) = self.keep(document, started)
                     && !std::mem::replace(&mut has_warned, true)
@@ -147,7 +148,10 @@ impl Course<'_> {
         results.suites.push(self.concluded(document.clone(), started));
         results.remove_private_paths()?;
         let (json, last) = (results.to_json()?, self.run.workspace.out().join("last.json"));
-        let mut files = self.run.request.json.iter().chain([&last]);
+        // With --overwrite, an earlier result gives way only to one that holds a time.
+        let has_times = document.rows.iter().any(|row| !row.rounds.is_empty());
+        let asked_for = self.run.request.json.iter().filter(|file| has_times || !file.exists());
+        let mut files = asked_for.chain([&last]);
         files.try_for_each(|file| write_atomically(file, json.as_bytes()))
     }
 

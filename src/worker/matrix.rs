@@ -70,15 +70,14 @@ impl<'a> MatrixCrew<'a> {
 }
 
 impl Crew for MatrixCrew<'_> {
-    fn start(&mut self, builds: &[usize]) -> Result<()> {
-        self.cores.take(None)?;
-        self.crew.start(builds)
+    /// Each worker starts when it is first bound, on the cores that the row asks for.
+    fn start(&mut self, _builds: &[usize]) -> Result<()> {
+        self.crew.start(&[])
     }
 
     fn place(&mut self, placement: Placement) -> Result<()> {
         self.placed = placement.row;
         if self.cores.take(self.rows[placement.row].kernel.cores)? {
-            // Each starts again, on those cores, when it is bound.
             self.crew.start(&[])?;
         }
         self.crew.place(placement)

@@ -233,7 +233,7 @@ fn at_every_point_of_interruption_no_unfinished_cell_passes() {
         |suite: &Suite, has_ended: bool| seen.extend((!has_ended).then(|| verdicts(suite)));
     stages(&mut crew, &mut gate(1, None), Some("check"), false, &mut keep).unwrap();
     assert_eq!(seen.pop(), Some((vec![Pass], Verdict::Met, 0)));
-    assert_eq!(seen, vec![(vec![Incomplete], Verdict::Inconclusive, 3); 29]);
+    assert_eq!(seen, vec![(vec![Incomplete], Verdict::Inconclusive, 3); 31]);
 }
 
 #[test]
