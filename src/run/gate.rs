@@ -1,10 +1,11 @@
 //! A gated suite: check and weigh, the first stage, then the second for borderline cells.
 
+use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
 
-use super::{Chosen, Run, native, pipeline, python};
+use super::{Chosen, Run, counters, inspect, native, pipeline, python};
 use crate::measure::fixed::{GateCrew, Pass, rows_by_level};
 use crate::progress;
 use crate::results::gate::{Entry, Gate, Machine, Rule, Series, Statistic};
@@ -37,13 +38,20 @@ pub fn run(
         let _core = run.claim_core()?;
         let mut crew = python::crew(run, &chosen.suite, built)?;
         crew.targets.iter_mut().for_each(|target| target.collect_garbage = false);
-        course.follow(&mut crew, document)
+        let mut document = course.follow(&mut crew, document)?;
+        // A kernel with a check of its own can take no calls beyond its run's.
+        if declared.check.is_none() {
+            counters::count(run, &mut crew, &mut document)?;
+        }
+        Ok(document)
     } else {
         let compiled = native::compile(run, &chosen)?;
-        let document = native::begin(run, &chosen, &compiled)?;
-        let _core = run.claim_core()?;
+        let mut document = native::begin(run, &chosen, &compiled)?;
         let mut crew = native::crew(run, &chosen.suite, compiled)?;
-        let document = course.follow(&mut crew, document)?;
+        inspect::explain(run, &chosen, &mut crew, &mut document)?;
+        let _core = run.claim_core()?;
+        let mut document = course.follow(&mut crew, document)?;
+        counters::count(run, &mut crew, &mut document)?;
         Ok(results::Suite { inputs: crew.input_hashes(), ..document })
     }
 }
@@ -116,13 +124,17 @@ impl Course<'_> {
         }
         let (mut kept_at, mut has_warned) = (started, false);
         let check_only = self.run.request.settings.check_only;
-        if !check_only {
-            let last = self.run.workspace.out().join("last.json");
-            let file = self.run.request.json.as_ref().unwrap_or(&last).display();
-            eprintln!("each run of the gate is saved in {file} as it ends");
+        let saved_in = self.run.request.result_files.first().filter(|_| !check_only);
+        if let Some(file) = saved_in {
+            eprintln!("each run of the gate is saved in {} as it ends", file.display());
+            if document.rows.iter().flat_map(|row| &row.gate).any(|entry| entry.dirty) {
+                eprintln!(
+                    "the working tree has uncommitted changes, so every cell will be INVALID"
+                );
+            }
         }
         stages(crew, &mut document, check, check_only, &mut |document, process_ended| {
-            if !check_only && (process_ended || kept_at.elapsed() >= KEEP_EVERY) {
+            if saved_in.is_some() && (process_ended || kept_at.elapsed() >= KEEP_EVERY) {
                 // A full disk should not end a run that may yet be saved, and will be printed.
                 if let Err(error) = self.keep(document, started)
                     && !std::mem::replace(&mut has_warned, true)
@@ -150,9 +162,9 @@ impl Course<'_> {
         let (json, last) = (results.to_json()?, self.run.workspace.out().join("last.json"));
         // With --overwrite, an earlier result gives way only to one that holds a time.
         let has_times = document.rows.iter().any(|row| !row.rounds.is_empty());
-        let asked_for = self.run.request.json.iter().filter(|file| has_times || !file.exists());
-        let mut files = asked_for.chain([&last]);
-        files.try_for_each(|file| write_atomically(file, json.as_bytes()))
+        let may_write = |file: &&PathBuf| has_times || **file == last || !file.exists();
+        let files = self.run.request.result_files.iter();
+        files.filter(may_write).try_for_each(|file| write_atomically(file, json.as_bytes()))
     }
 
     /// Puts the rule into the document, before anything is measured.
@@ -161,9 +173,6 @@ impl Course<'_> {
         let rule = rule(suite, declared, self.run.request.settings.seed)?;
         let hash = rule.hash();
         let dirty = self.is_dirty(document);
-        if dirty && !self.run.request.settings.check_only {
-            eprintln!("the working tree has uncommitted changes, so every cell will be INVALID");
-        }
         for (row, entry) in document.rows.iter_mut().zip(&suite.rows) {
             row.gate = Some(Entry {
                 cell: declared.cell_name(entry),

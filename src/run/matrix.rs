@@ -6,7 +6,7 @@ use std::sync::Arc;
 use anyhow::{Context, Result, ensure};
 use indexmap::IndexSet;
 
-use super::{Chosen, Run, command, kept, python};
+use super::{Chosen, Run, command, counters, kept, python};
 use crate::results::matrix::{Apart, Boundary};
 use crate::results::{self, CellStatus};
 use crate::suite::matrix::Matrix;
@@ -84,7 +84,8 @@ pub fn run(run: &Run, chosen: &Chosen, matrix: &Matrix) -> Result<results::Suite
     let (crew, work) = (python::crew(run, &chosen.suite, built)?, run.workspace.new_folder()?);
     let mut crew = MatrixCrew::new(crew, rows, boundary, settings, &work, cores)?;
     twins.verify_and_measure(&mut crew, rows, &mut document)?;
-    keep_apart(&mut document, crew.apart);
+    keep_apart(&mut document, std::mem::take(&mut crew.apart));
+    counters::count(run, &mut crew, &mut document)?;
     Ok(document)
 }
 

@@ -8,7 +8,8 @@ use indexmap::IndexMap;
 use serde_json::{Value, json};
 
 use super::python::{Arguments, PythonCrew};
-use super::{Answer, Cores, Crew, Placement, Sample};
+use super::{Answer, Cores, Countable, Crew, Launcher, Placement, Sample};
+use crate::counters::Counts;
 use crate::results::matrix::Apart;
 use crate::suite::Row;
 use crate::suite::matrix::{Boundary, Settings};
@@ -131,5 +132,15 @@ impl Crew for MatrixCrew<'_> {
             }
         }
         self.crew.release(build)
+    }
+}
+
+impl Countable for MatrixCrew<'_> {
+    fn count(&mut self, build: usize, calls: u64, is_idle: bool) -> Result<Counts> {
+        self.crew.count(build, calls, is_idle)
+    }
+
+    fn launcher(&mut self) -> &mut Launcher {
+        self.crew.launcher()
     }
 }

@@ -60,6 +60,18 @@ fn a_native_gate_gives_each_verdict() {
 }
 
 #[test]
+fn a_gate_shows_its_code_and_compares_by_time() {
+    let sandbox = native("threshold = 1e-3\ncalls = 3");
+    sandbox.run("--suite . --asm --noise-limit 1e9 --json old.json").exits(0);
+    assert!(sandbox.row("sum[size=1000]")["code"]["cc"]["bytes"].as_u64().unwrap() > 0);
+    sandbox.run("compare old.json old.json").exits(0);
+    sandbox
+        .write("yardstick.toml", sandbox.read("yardstick.toml").replace("calls = 3", "calls = 4"));
+    sandbox.run("--suite . --baseline old.json").exits(3).prints("with the same workloads");
+    sandbox.run("--suite . --save-builds kept").cannot_run("is a gate");
+}
+
+#[test]
 fn shards_merge_into_one_verdict() {
     let sandbox = native(EASY);
     sandbox.run("--suite . --shard 1/2 --json 1.json").exits(3);

@@ -126,6 +126,17 @@ fn saved_runs_are_never_set_against_another_boundary() {
 }
 
 #[test]
+fn kept_configurations_are_timed_again_with_their_settings() {
+    let sandbox = matrix(&["honest"], "");
+    sandbox.run("--suite . --rounds 1 --save-builds kept").exits(0);
+    sandbox.write("adapter.py", sandbox.read("adapter.py") + "EDITED = True\n");
+    sandbox.run("--suite . --rounds 1 --against kept");
+    let changes = sandbox.last()["suites"][0]["comparisons"][0]["changes"].take();
+    let timed = changes.as_array().unwrap().iter().filter(|change| change["factor"].is_number());
+    assert_eq!(timed.count(), 2, "{changes}");
+}
+
+#[test]
 fn a_row_gets_the_cores_that_it_asks_for() {
     let sandbox = matrix(&["cores1", "cores2"], "cores = 2\n");
     sandbox.write(
