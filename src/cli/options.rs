@@ -180,7 +180,6 @@ impl RunOptions {
             },
             cpu: measuring.cpu,
             boundaries: measuring.boundary.clone(),
-            json: self.saving.json.clone(),
             update_ledger: building.update_ledger,
             compile_timeout: building.compile_timeout.unwrap_or(usual.compile_timeout),
             ..usual

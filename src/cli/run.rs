@@ -14,19 +14,20 @@ pub fn run(options: RunOptions) -> Result<Outcome> {
     if let Some(json) = &saving.json {
         output::require_writable(json, saving.overwrite)?;
     }
-    let request = options.comparing.add_to(options.request(), saving.overwrite)?;
+    let mut request = options.comparing.add_to(options.request(), saving.overwrite)?;
     let workspace = options.places.workspace()?;
     if options.self_check {
         return super::self_check::run(&request, &workspace);
     }
+    let files = saving.json.iter().cloned().chain([workspace.out().join("last.json")]);
+    request.result_files = files.collect();
     let run = Run::new(&request, &workspace);
     let results = run.all()?;
 
     // Each destination is tried whatever becomes of the others, so that a measurement is not lost.
     let json = results.to_json()?;
-    let files = saving.json.iter().cloned().chain([workspace.out().join("last.json")]);
     let mut saved: Vec<Result<()>> =
-        files.map(|file| write_atomically(&file, json.as_bytes())).collect();
+        request.result_files.iter().map(|file| write_atomically(file, json.as_bytes())).collect();
     saved.push(kept::save(&run, &results));
     output::show(&report::blocks(&results))?;
     saved.into_iter().collect::<Result<()>>()?;

@@ -16,6 +16,14 @@ const MOST_ERROR: f64 = 0.02;
 pub fn run(request: &Request, workspace: &Workspace) -> Result<Outcome> {
     let mut outcome =
         show_trials("native builds", &self_check::native_trials(request, workspace)?)?;
+    let trials = self_check::matrix::process_trials(request, workspace)?;
+    outcome = outcome.max(show_trials("whole processes", &trials)?);
+    if which::which("python3").is_ok() {
+        let trials = self_check::matrix::matrix_and_gate_trials(request, workspace)?;
+        outcome = outcome.max(show_trials("matrices and gates", &trials)?);
+    } else {
+        eprintln!("matrices and gates are not tried, since there is no python3");
+    }
     if !request.settings.check_only {
         let results = self_check::known_ratios(request, workspace)?;
         let (verdict, words) = resolution(&results.suites[0]);

@@ -31,6 +31,8 @@ fn measurements(results: &Results) -> Vec<Block> {
     for suite in &results.suites {
         blocks.extend(header::blocks(results, suite));
         if let Some(gate) = &suite.gate {
+            blocks.extend(code::blocks(results, suite));
+            blocks.extend(counters::blocks(results, suite));
             blocks.extend(gate::blocks(results, suite, gate));
             continue;
         }

@@ -19,8 +19,8 @@ pub struct Request {
     pub update_ledger: bool,
     /// For each matrix. None means its first.
     pub boundaries: Vec<String>,
-    /// Where the results go besides `last.json`, for a gate to save them as it goes.
-    pub json: Option<PathBuf>,
+    /// Where the results will be saved, so that a gate can save as it goes.
+    pub result_files: Vec<PathBuf>,
     pub comparing: super::kept::Comparing,
     /// The binary that serves as a native worker.
     pub worker_program: PathBuf,
@@ -70,7 +70,7 @@ impl Default for Request {
             compile_timeout: DEFAULT_TIMEOUT,
             update_ledger: false,
             boundaries: Vec::new(),
-            json: None,
+            result_files: Vec::new(),
             comparing: Default::default(),
             // This name outlasts a rebuild that replaces the file.
             worker_program: format!("/proc/{}/exe", std::process::id()).into(),

@@ -1,6 +1,8 @@
 //! `--self-check`: prove on this machine that each wrong build is turned away, then find out how
 //! small a difference the machine can see.
 
+pub mod matrix;
+
 use std::path::Path;
 
 use anyhow::{Context, Result};
