@@ -127,6 +127,8 @@ fn damage(value: &Value) -> Vec<Value> {
 #[test]
 fn no_damage_to_one_value_makes_a_format_panic() {
     let mut small = rich();
+    small.settings.inspecting.asm = true;
+    small.settings.inspecting.loops = true;
     let swept = small.suites.pop().unwrap().rows;
     let suite = &mut small.suites[0];
     suite.rows.truncate(2);

@@ -60,13 +60,15 @@ class Page(unittest.TestCase):
     def test_a_column_sorts_by_value_across_units_and_goes_back(self):
         table = self.open("rich.html").locator("#tables table").first
         kernels = table.locator("tbody tr:not([class]) th")
-        for order in [
-            ["half", "same", "fourfold", "wrong"],
-            ["fourfold", "same", "half", "wrong"],
-            ["half", "fourfold", "same", "wrong"],
+        for order, is_sorted in [
+            (["half", "same", "fourfold", "wrong"], True),
+            (["fourfold", "same", "half", "wrong"], True),
+            (["half", "fourfold", "same", "wrong"], False),
         ]:
             table.get_by_role("button", name="new").click()
             expect(kernels).to_have_text(order)
+            suffix = kernels.first.evaluate("one => getComputedStyle(one, '::after').content")
+            self.assertEqual("loops" in suffix, is_sorted)
         expect(table.locator(".group")).to_have_text("loops")
 
     def test_a_label_opens_the_samples_counters_and_loops(self):

@@ -109,6 +109,8 @@ pub fn awkward() -> Results {
         build.compilation.flags = AWKWARD.map(str::to_owned).to_vec();
     }
     let mut results = results(vec![suite]);
+    results.settings.inspecting.asm = true;
+    results.settings.inspecting.loops = true;
     results.hosts[0].cpu = Some(AWKWARD.concat());
     results
 }

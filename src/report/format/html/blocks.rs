@@ -6,6 +6,8 @@ use crate::report::format::named_lines;
 use crate::report::format::plot::text;
 use crate::report::{Block, Cell, Grid, Line, Tone};
 
+const LONGEST_UNWRAPPED: usize = 32;
+
 pub fn draw(blocks: &[Block]) -> Markup {
     html! {
         @for block in blocks {
@@ -31,7 +33,7 @@ fn table(grid: &Grid) -> Markup {
                 @if column == 0 {
                     th scope="row" class=[class(cell.tone)] { (text(&cell.text)) }
                 } @else if grid.prose.contains(&column) {
-                    td class={ "prose " (class(cell.tone).unwrap_or_default()) } { (text(&cell.text)) }
+                    td class={ "prose " @if cell.text.len() > LONGEST_UNWRAPPED { "long " } (class(cell.tone).unwrap_or_default()) } { (text(&cell.text)) }
                 } @else {
                     td class=[class(cell.tone)] { (text(&cell.text)) }
                 }

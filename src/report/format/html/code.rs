@@ -5,9 +5,10 @@ use std::collections::BTreeSet;
 use maud::{Markup, html};
 
 use super::blocks;
+use crate::report::code::loop_text;
 use crate::report::format::plot::text;
 use crate::report::{Block, Cell, Grid, Line, Tone, units};
-use crate::results::{Code, CodeLine, Counters, Event, Row};
+use crate::results::{Counters, Event, Row};
 
 pub fn counters(row: &Row) -> Markup {
     let counted = row.counters.values().flat_map(|counters| counters.per_call.keys().copied());
@@ -48,27 +49,9 @@ pub fn hot_loops(row: &Row) -> Markup {
             .loops { @for (build, code) in &row.code {
                 figure {
                     figcaption { (text(build)) }
-                    p.quiet { (text(&whereabouts(code))) }
-                    @if let Some(hot) = &code.hot { (blocks::preformatted(&hot.lines.iter().map(listed).collect::<String>())) }
+                    (blocks::preformatted(&loop_text(code).join("\n")))
                 }
             } }
         }
     }
-}
-
-fn whereabouts(code: &Code) -> String {
-    let hot =
-        code.hot.iter().map(|hot| format!("{} in {}", units::percent(hot.share), hot.function));
-    let elsewhere = code.elsewhere.iter().map(|place| {
-        let name = place.function.as_ref().unwrap_or(&place.library);
-        format!("{} in {name}", units::percent(place.share))
-    });
-    let packed = code.vectorised.then(|| format!("{}-bit packed", code.vector_bits));
-    packed.into_iter().chain(hot).chain(elsewhere).collect::<Vec<_>>().join("; ")
-}
-
-fn listed(line: &CodeLine) -> String {
-    let label = line.label.as_ref().map_or(String::new(), |label| format!("{label}:\n"));
-    let share = if line.share > 0.0 { units::percent(line.share) } else { String::new() };
-    format!("{label}{share:>6} {}\n", line.text)
 }

@@ -33,6 +33,12 @@ function makeSortable(table) {
   const lines = original.filter((line) => !line.className);
   const totals = original.filter((line) => line.className === "total");
   const headings = [...table.tHead.rows[0].cells];
+  // Sorting mixes the groups, and a line's name may be unique only within its own.
+  let group = null;
+  for (const line of original) {
+    if (line.className === "group") group = line.textContent;
+    else if (group && !line.className) line.cells[0].dataset.group = group;
+  }
   for (const heading of lines.length > 1 ? headings : []) {
     const button = document.createElement("button");
     button.append(...heading.childNodes);
@@ -74,7 +80,7 @@ function unpacked(text) {
 function span(points) {
   const ordered = Float64Array.from(points).sort();
   const low = Math.min(ordered[0], -LEAST_SPAN);
-  const most = Math.max(ordered[Math.floor(0.95 * ordered.length)], LEAST_SPAN);
+  const most = Math.max(ordered[Math.floor(0.9 * ordered.length)], LEAST_SPAN);
   return [low, Math.max(Math.min(ordered.at(-1), most + (most - low) / 2), LEAST_SPAN)];
 }
 

@@ -24,7 +24,7 @@ const METHOD: [&str; 3] = [
 
 pub fn draw(results: &Results) -> Markup {
     html! {
-        @if results.suites.iter().any(|suite| !suite.pairs.is_empty()) {
+        @if results.suites.iter().any(|suite| suite.gate.is_none()) {
             @for paragraph in METHOD { p.method { (paragraph) } }
         }
         h3 { "Provenance" }

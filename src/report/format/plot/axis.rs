@@ -6,7 +6,7 @@ pub struct LogAxis {
 }
 
 const FEWEST_TICKS: usize = 4;
-const MOST_TICKS: usize = 7;
+const MOST_TICKS: usize = 6;
 
 impl LogAxis {
     /// Holds every value, with `margin` of their span to spare at each end. There must be a value.

@@ -72,9 +72,13 @@ pub fn draw(suite: &Suite, link: impl Fn(&Row) -> Option<String>) -> Option<Plot
         body.push(html! { g.entry transform={ "translate(0 " (bottom) ")" } { (drawn) } });
         bottom += height;
     }
+    let legend = match lines().any(|line| line.noise.is_some()) {
+        true => "Bars: 95% intervals. Hollow: not beyond the noise.",
+        false => "Too few rounds for intervals, so no difference is sure.",
+    };
     let drawing = html! {
         (key(&names, -labels_width, 0.0))
-        text.quiet x=(-labels_width) y=(key_height - KEY_LINE / 2.0) { "Bars: 95% intervals. Hollow: not beyond the noise." }
+        text.quiet x=(-labels_width) y=(key_height - KEY_LINE / 2.0) { (legend) }
         (scale(suite, &axis, top, bottom))
         g { @for entry in body { (entry) } }
     };

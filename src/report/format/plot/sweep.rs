@@ -12,6 +12,8 @@ use crate::verdict::compare::kernel_of;
 pub const LABELS_WIDTH: f64 = 72.0;
 const HEIGHT: f64 = 200.0;
 const MOST_LABELS: usize = 6;
+/// Longer labels would touch on a phone, so they take two lines in turn.
+const LONGEST_IN_LINE: usize = 6;
 
 pub struct Curve<'a> {
     /// The kernel, with the values of the axes that stay still.
@@ -88,20 +90,23 @@ impl Curve<'_> {
             labelled = if is_clear { *x } else { labelled };
             is_clear
         });
+        let is_long = |row: &&Row| row.axes[self.axis].len() > LONGEST_IN_LINE;
+        let stagger = if self.rows.iter().any(is_long) { 13.0 } else { 0.0 };
+        let under_labels = bottom + stagger + 28.0;
         let drawing = html! {
             text.quiet x=(-LABELS_WIDTH) y="6" { (if self.unit().is_some() { "throughput" } else { "time a call" }) ", log scale" }
             @for tick in axis.ticks() {
                 line.rule x2="100%" y1=(y(tick)) y2=(y(tick)) {}
                 text.tick x="-6" y=(y(tick)) text-anchor="end" { (self.worded(tick)) }
             }
-            @for (x, row) in labels {
-                text.tick x=(percent(*x)) y=(bottom + 10.0) text-anchor="middle" { (shortened(&row.axes[self.axis], 10)) }
+            @for ((x, row), drop) in labels.zip([0.0, stagger].into_iter().cycle()) {
+                text.tick x=(percent(*x)) y=(bottom + 10.0 + drop) text-anchor="middle" { (shortened(&row.axes[self.axis], 10)) }
             }
-            text.quiet x="50%" y=(bottom + 28.0) text-anchor="middle" { (text(self.axis)) }
+            text.quiet x="50%" y=(under_labels) text-anchor="middle" { (text(self.axis)) }
             @for (number, build) in builds.iter().enumerate() { (series(number, build)) }
-            (key(&builds, 0.0, bottom + 38.0))
+            (key(&builds, 0.0, under_labels + 10.0))
         };
-        (drawing, bottom + 38.0 + KEY_LINE * builds.len() as f64)
+        (drawing, under_labels + 10.0 + KEY_LINE * builds.len() as f64)
     }
 
     /// Numbers lie on a logarithmic axis, and other values evenly, in the manifest's order.
