@@ -172,7 +172,7 @@ fn notes(
     for change in &comparison.changes {
         match change.verdict {
             Verdict::Level => {}
-            Verdict::Slower | Verdict::Faster => notes.push(moved(comparison, change)),
+            Verdict::Slower | Verdict::Faster => notes.push(moved(suite, comparison, change)),
             verdict => {
                 let kernels =
                     alike.entry((verdict, change.reason.as_deref(), change.accepted)).or_default();
@@ -234,8 +234,9 @@ fn identical_rows(comparison: &Comparison) -> usize {
 }
 
 /// A change that counts, with the figures behind it.
-fn moved(comparison: &Comparison, change: &Change) -> Cell {
+fn moved(suite: &Suite, comparison: &Comparison, change: &Change) -> Cell {
     let show = |value: Option<f64>| match (comparison.basis, value.unwrap_or_default()) {
+        (Basis::Ratio, ratio) if suite.speedups => format!("a speedup of {}", units::ratio(ratio.recip())),
         (Basis::Ratio, ratio) => units::ratio(ratio),
         (Basis::Instructions, count) => format!("{count:.0}"),
         (Basis::Time | Basis::KeptBuilds, ns) => units::duration(ns),

@@ -127,6 +127,13 @@ impl Conditions {
         self.add(format_args!("{name}: profile"), &build.profile);
         let settings = build.settings.iter().map(|(name, value)| format!("{name}={value}"));
         self.add(format_args!("{name}: settings"), settings);
+        if let Some(python) = &build.python {
+            let interpreter = format!("Python {} ({})", python.version, short(&python.interpreter.sha256));
+            self.add(format_args!("{name}: interpreter"), [interpreter]);
+            self.add(format_args!("{name}: packages"), &python.packages);
+            self.add(format_args!("{name}: C compiler"), &python.c_compiler);
+            self.add(format_args!("{name}: C flags"), [python.c_flags.join(" ")]);
+        }
         let variables = compilation.env.iter().map(|(name, value)| format!("{name}={value}"));
         self.add(format_args!("{name}: environment"), variables);
     }

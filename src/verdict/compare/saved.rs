@@ -7,7 +7,7 @@ use super::figures::{self, Figure};
 use super::rows::{self, Column, Scope};
 use super::{Rule, Side, conditions, direction};
 use crate::results::comparison::{Basis, Change, Comparison, Verdict};
-use crate::results::{CellStatus, Results, Row, Suite};
+use crate::results::{CellStatus, Pair, Results, Row, Suite};
 use crate::stats::FEWEST_FOR_INTERVAL;
 
 /// `new`, with its comparison to `old` in place of any that it had. A suite that it lacks is added
@@ -103,7 +103,9 @@ fn basis(old: Side, new: Side, source: &str, rule: &Rule) -> Result<Basis> {
 fn ratio_columns(old: &Suite, new: &Suite) -> IndexSet<Column> {
     let is_gone = |name: &String| new.builds.iter().all(|build| build.name != *name);
     let gone = old.pairs.iter().filter(|pair| is_gone(&pair.of) || is_gone(&pair.to));
-    new.pairs.iter().chain(gone).map(|pair| (pair.of.clone(), Some(pair.to.clone()))).collect()
+    // The subject goes on top, so that its slowing is never taken for a gain.
+    let column = |Pair { of, to }: Pair| if to == new.subject { (to, Some(of)) } else { (of, Some(to)) };
+    new.pairs.iter().chain(gone).cloned().map(column).collect()
 }
 
 /// A digest changes with the last bit of a sum. But each run held its builds to one answer, within

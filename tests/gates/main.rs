@@ -1,0 +1,11 @@
+//! Setting a run against an earlier one.
+
+#[path = "../common/mod.rs"]
+mod common;
+
+mod baseline;
+mod confirming;
+mod fixture;
+mod kept;
+mod numbers;
+mod python;
