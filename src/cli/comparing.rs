@@ -9,7 +9,7 @@ use super::values;
 use crate::results::Results;
 use crate::run::Request;
 use crate::run::kept::{self, Comparing, Kept};
-use crate::verdict::compare::Rule;
+use crate::verdict::compare::{Rule, require_instructions};
 
 #[derive(Args)]
 #[command(next_help_heading = "Comparing")]
@@ -65,6 +65,12 @@ impl ComparingOptions {
             save_builds: self.save_builds.clone(),
             rule,
         };
+        if let Some((name, old)) =
+            request.comparing.baseline.as_ref().filter(|_| self.rule.by_instructions)
+        {
+            require_instructions(old, name)?;
+            request.settings.inspecting.counters = true;
+        }
         Ok(request)
     }
 }

@@ -236,7 +236,9 @@ fn identical_rows(comparison: &Comparison) -> usize {
 /// A change that counts, with the figures behind it.
 fn moved(suite: &Suite, comparison: &Comparison, change: &Change) -> Cell {
     let show = |value: Option<f64>| match (comparison.basis, value.unwrap_or_default()) {
-        (Basis::Ratio, ratio) if suite.speedups => format!("a speedup of {}", units::ratio(ratio.recip())),
+        (Basis::Ratio, ratio) if suite.speedups => {
+            format!("a speedup of {}", units::ratio(ratio.recip()))
+        }
         (Basis::Ratio, ratio) => units::ratio(ratio),
         (Basis::Instructions, count) => format!("{count:.0}"),
         (Basis::Time | Basis::KeptBuilds, ns) => units::duration(ns),

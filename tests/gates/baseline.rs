@@ -4,7 +4,10 @@ use crate::common::Sandbox;
 
 const MANIFEST: &str = r#"
 name = "scripted"
-build = [{ name = "peer", command = ["cat", "{dir}/peer.txt"] }, { name = "mine", command = ["cat", "{dir}/mine.txt"] }]
+build = [
+  { name = "peer", command = ["sh", "-c", 'cat "$0"', "{dir}/peer.txt"] },
+  { name = "mine", command = ["sh", "-c", 'cat "$0"', "{dir}/mine.txt"] },
+]
 "#;
 
 fn lines(times: &[(&str, u32)]) -> String {

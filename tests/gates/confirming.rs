@@ -87,21 +87,39 @@ fn against(likeness: Likeness, rounds: usize, time: impl Fn(usize, usize) -> f64
 
     let mut twins = Twins::new(&request);
     twins.pause = Duration::ZERO;
-    twins.all.push(Twin { build: "mine".into(), today: MINE, kept: Some(KEPT), rows: vec![likeness] });
+    twins.all.push(Twin {
+        build: "mine".into(),
+        today: MINE,
+        kept: Some(KEPT),
+        rows: vec![likeness],
+    });
     let mut crew = Scripted { time, starts: 0, kept_samples: 0 };
     let document = &mut results.suites[0];
     document.rows[0].rounds.clear();
-    twins.verify_and_measure(&mut crew, &[suite::Row { name: "a".into(), ..Default::default() }], document).unwrap();
+    twins
+        .verify_and_measure(
+            &mut crew,
+            &[suite::Row { name: "a".into(), ..Default::default() }],
+            document,
+        )
+        .unwrap();
 
     let comparison = &mut document.comparisons[0];
     comparison.changes.retain(|change| change.build == "mine");
     let fresh_rounds = comparison.samples.get("a").map_or(0, |samples| samples.confirmation.len());
-    Ran { change: comparison.changes[0].clone(), fresh_rounds, kept_samples: crew.kept_samples, results }
+    Ran {
+        change: comparison.changes[0].clone(),
+        fresh_rounds,
+        kept_samples: crew.kept_samples,
+        results,
+    }
 }
 
 /// Today's build takes `factor` of the others' time in each round.
 fn slower_by(factor: impl Fn(usize) -> f64) -> Ran {
-    against(Likeness::Different, OWN_ROUNDS, |build, round| 1e4 * if build == MINE { factor(round) } else { 1.0 })
+    against(Likeness::Different, OWN_ROUNDS, |build, round| {
+        1e4 * if build == MINE { factor(round) } else { 1.0 }
+    })
 }
 
 /// Evenly spread over -1 to 1.
@@ -117,7 +135,11 @@ fn a_lasting_slowdown_is_confirmed_and_fails_the_run() {
     let stored = Results::parse(&ran.results.to_json().unwrap()).unwrap();
     assert_eq!(Outcome::of(&stored), Outcome::Finding);
     let report = format!("{:?}", report::blocks(&stored));
-    assert!(report.contains("from 10.0 µs to 10.3 µs") && report.contains("confirmed on 12 fresh rounds"), "{report}");
+    assert!(
+        report.contains("from 10.0 µs to 10.3 µs")
+            && report.contains("confirmed on 12 fresh rounds"),
+        "{report}"
+    );
     assert!(!report.contains("(kept)"), "{report}");
 }
 
@@ -130,7 +152,9 @@ fn a_passing_slowdown_is_cleared() {
 
 #[test]
 fn what_is_not_suspect_gets_no_fresh_rounds() {
-    for (factor, verdict) in [(1.019, Verdict::Level), (0.985, Verdict::Level), (0.9, Verdict::Faster)] {
+    for (factor, verdict) in
+        [(1.019, Verdict::Level), (0.985, Verdict::Level), (0.9, Verdict::Faster)]
+    {
         let ran = slower_by(|_| factor);
         assert_eq!((ran.change.verdict, ran.fresh_rounds), (verdict, 0), "{factor}");
     }
@@ -148,14 +172,18 @@ fn noise_takes_more_rounds_and_raises_no_alarm() {
 
 #[test]
 fn identical_code_is_unchanged_whatever_the_clock_says() {
-    let ran = against(Likeness::Identical, OWN_ROUNDS, |build, _| if build == MINE { 9e4 } else { 1e4 });
+    let ran =
+        against(Likeness::Identical, OWN_ROUNDS, |build, _| if build == MINE { 9e4 } else { 1e4 });
     assert_eq!((ran.change.verdict, ran.kept_samples), (Verdict::Unchanged, 0));
 }
 
 #[test]
 fn too_few_rounds_decide_nothing() {
     let ran = against(Likeness::Different, 8, |build, _| if build == MINE { 9e4 } else { 1e4 });
-    assert_eq!((ran.change.verdict, Outcome::of(&ran.results)), (Verdict::Undecided, Outcome::Inconclusive));
+    assert_eq!(
+        (ran.change.verdict, Outcome::of(&ran.results)),
+        (Verdict::Undecided, Outcome::Inconclusive)
+    );
 }
 
 #[test]
@@ -174,6 +202,9 @@ fn a_crash_is_charged_to_the_build_that_crashed_whenever_it_comes() {
         assert_eq!(ran.change.reason.as_deref(), Some("the kept build failed: it crashed"));
         assert_eq!(Outcome::of(&ran.results), Outcome::Inconclusive);
         let ran = crashing(MINE);
-        assert_eq!((ran.change.verdict, Outcome::of(&ran.results)), (Verdict::Refused, Outcome::Finding));
+        assert_eq!(
+            (ran.change.verdict, Outcome::of(&ran.results)),
+            (Verdict::Refused, Outcome::Finding)
+        );
     }
 }

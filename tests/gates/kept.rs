@@ -3,6 +3,7 @@
 use std::process::Command;
 
 use serde_json::Value;
+use yardstick::results::IsaLevel;
 
 use crate::common::Sandbox;
 
@@ -58,7 +59,12 @@ pub fn comparison(sandbox: &Sandbox) -> Value {
 
 pub fn verdicts(sandbox: &Sandbox) -> Vec<String> {
     let changes = comparison(sandbox)["changes"].take();
-    changes.as_array().unwrap().iter().map(|change| change["verdict"].as_str().unwrap().to_owned()).collect()
+    changes
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|change| change["verdict"].as_str().unwrap().to_owned())
+        .collect()
 }
 
 pub fn edit_description(sandbox: &Sandbox, edit: impl FnOnce(&mut Value)) {
@@ -68,12 +74,18 @@ pub fn edit_description(sandbox: &Sandbox, edit: impl FnOnce(&mut Value)) {
 }
 
 fn objects(sandbox: &Sandbox) -> Vec<std::path::PathBuf> {
-    std::fs::read_dir(sandbox.path("base/objects")).unwrap().map(|entry| entry.unwrap().path()).collect()
+    std::fs::read_dir(sandbox.path("base/objects"))
+        .unwrap()
+        .map(|entry| entry.unwrap().path())
+        .collect()
 }
 
 /// `sum` leaves a file behind whenever it is called.
 fn leaving_a_mark() -> String {
-    SOURCE.replace("long s = 0;", r#"long s = 0; if (getenv("MARK")) fclose(fopen(getenv("MARK"), "w"));"#)
+    SOURCE.replace(
+        "long s = 0;",
+        r#"long s = 0; if (getenv("MARK")) fclose(fopen(getenv("MARK"), "w"));"#,
+    )
 }
 
 fn is_never_called(sandbox: &Sandbox, says: &str) {
@@ -110,15 +122,23 @@ fn only_changed_code_is_timed_and_in_the_runs_own_rounds() {
 fn another_answer_fails_the_comparison_but_not_todays_row() {
     let sandbox = saved(MANIFEST, SOURCE);
     sandbox.write("mine.c", SOURCE.replace("long s = 0", "long s = 1"));
-    sandbox.run(AGAINST).exits(1).prints("different answer: sum").prints("where the kept build gives");
-    assert_eq!((&sandbox.row("sum")["status"], &sandbox.row("sum")["check"]), (&"ok".into(), &"=".into()));
+    sandbox
+        .run(AGAINST)
+        .exits(1)
+        .prints("different answer: sum")
+        .prints("where the kept build gives");
+    assert_eq!(
+        (&sandbox.row("sum")["status"], &sandbox.row("sum")["check"]),
+        (&"ok".into(), &"=".into())
+    );
     sandbox.run(&format!("{AGAINST} --accept sum")).exits(0);
     sandbox.run(&format!("{AGAINST} --accept smu")).cannot_run("--accept: unknown kernel `smu`");
 }
 
 #[test]
 fn a_kept_build_that_crashes_is_not_comparable() {
-    let sandbox = saved(MANIFEST, &SOURCE.replace("long s = 0;", "long s = 0; if (n > 256) abort();"));
+    let sandbox =
+        saved(MANIFEST, &SOURCE.replace("long s = 0;", "long s = 0; if (n > 256) abort();"));
     sandbox.write("mine.c", SOURCE).write("mine.toml", MANIFEST.replace("256", "512"));
     sandbox.run(AGAINST).exits(3).prints("not comparable: sum; the kept build failed");
     assert_eq!(sandbox.row("sum")["status"], "ok");
@@ -130,7 +150,10 @@ fn a_changed_signature_is_never_called() {
     let sandbox = saved(MANIFEST, &leaving_a_mark());
     sandbox.write("mine.c", SOURCE.replace("sum(const", "sum(int unused, const"));
     sandbox.write("mine.toml", MANIFEST.replacen("args = [", "args = [{ i32 = 1 }, ", 1));
-    is_never_called(&sandbox, "its signature was (in i32[], len) -> i64, and is now (i32, in i32[], len) -> i64");
+    is_never_called(
+        &sandbox,
+        "its signature was (in i32[], len) -> i64, and is now (i32, in i32[], len) -> i64",
+    );
 }
 
 #[test]
@@ -141,6 +164,13 @@ fn a_build_for_another_machine_or_with_a_damaged_file_is_never_called() {
     edit_description(&sandbox, |description| description["architecture"] = "riscv64".into());
     is_never_called(&sandbox, "it was built for riscv64");
     sandbox.write("base/builds.json", whole);
+    if IsaLevel::of_host() < IsaLevel::V4 {
+        edit_description(&sandbox, |description| {
+            let row = &mut description["results"]["suites"][0]["rows"][0];
+            row["builds"]["gcc"]["machine_code"]["isa"] = "x86-64-v4".into();
+        });
+        is_never_called(&sandbox, "it needs x86-64-v4");
+    }
     let file = objects(&sandbox).remove(0);
     std::fs::write(&file, [std::fs::read(&file).unwrap(), vec![0]].concat()).unwrap();
     is_never_called(&sandbox, "has changed since it was kept");
@@ -151,12 +181,15 @@ fn a_build_for_another_machine_or_with_a_damaged_file_is_never_called() {
 #[test]
 fn a_kept_build_loads_the_library_that_it_was_kept_with() {
     for soname in [&[][..], &["-Wl,-soname,libstart.so"]] {
-        let source = format!("long start(void);{}", SOURCE.replace("long s = 0", "long s = start()"));
+        let source =
+            format!("long start(void);{}", SOURCE.replace("long s = 0", "long s = start()"));
         let sandbox = sandbox(&format!("{MANIFEST}libraries = ['./libstart.so']"), &source);
         let library = |value: u8| {
             sandbox.write("start.c", format!("long start(void) {{ return {value}; }}"));
             let mut cc = Command::new("cc");
-            cc.args(["-shared", "-fPIC", "start.c", "-o", "libstart.so"]).args(soname).current_dir(sandbox.path(""));
+            cc.args(["-shared", "-fPIC", "start.c", "-o", "libstart.so"])
+                .args(soname)
+                .current_dir(sandbox.path(""));
             assert!(cc.status().unwrap().success());
         };
         library(0);
@@ -171,7 +204,10 @@ fn a_kept_build_loads_the_library_that_it_was_kept_with() {
 fn rows_come_and_go_and_a_filter_is_no_loss() {
     let sandbox = saved(MANIFEST, SOURCE);
     sandbox.run(&format!("{AGAINST} --kernel top")).exits(0).prints("left out: 1 earlier row");
-    sandbox.write("mine.toml", MANIFEST.replace("name = \"top\"", "name = \"most\"\nsymbol = \"top\""));
+    sandbox.write(
+        "mine.toml",
+        MANIFEST.replace("name = \"top\"", "name = \"most\"\nsymbol = \"top\""),
+    );
     sandbox.run(AGAINST).exits(1).prints("missing: top").prints("new: most");
     sandbox.run(&format!("{AGAINST} --accept top")).exits(0);
     sandbox.write("mine.toml", MANIFEST.replace("\"mine\"", "\"yours\""));
@@ -198,7 +234,9 @@ fn saving_replaces_only_what_it_made_and_only_when_told() {
 
     sandbox.write("other/builds.json", "{}").write("file", "");
     sandbox.run("--suite mine.toml --save-builds other --overwrite").cannot_run("will not replace");
-    sandbox.run("--suite mine.toml --save-builds file/below").cannot_run("cannot keep builds in file/below");
+    sandbox
+        .run("--suite mine.toml --save-builds file/below")
+        .cannot_run("cannot keep builds in file/below");
     assert_eq!(sandbox.read("other/builds.json"), "{}");
 }
 
@@ -206,9 +244,13 @@ fn saving_replaces_only_what_it_made_and_only_when_told() {
 fn the_stock_builds_are_unchanged_against_themselves() {
     let sandbox = Sandbox::new();
     let run = |arguments: &str| {
-        crate::common::Outcome::of(sandbox.command().env_remove("YARDSTICK_DATA").args(arguments.split(' ')))
+        crate::common::Outcome::of(
+            sandbox.command().env_remove("YARDSTICK_DATA").args(arguments.split(' ')),
+        )
     };
     run("--check --filter f32 --save-builds base").exits(0);
-    run("--check --filter f32 --against base").exits(0).prints("with identical code in every build");
+    run("--check --filter f32 --against base")
+        .exits(0)
+        .prints("with identical code in every build");
     assert!(verdicts(&sandbox).iter().all(|verdict| verdict == "unchanged"));
 }

@@ -18,8 +18,12 @@ fn run_with(times: &[(&str, u64, u64)], rounds: usize, wobble: f64) -> Results {
     let row = |&(kernel, mine, peer): &(&str, u64, u64)| {
         let round = |number: usize| {
             let mine = (mine as f64 * (1.0 + wobble * ((number % 3) as f64 - 1.0))) as u64;
-            let samples = |ns| Samples { calls: 1, offset: vec![0], wall_ns: vec![ns], cpu_ns: vec![ns] };
-            Round { samples: [("mine".into(), samples(mine)), ("peer".into(), samples(peer))].into(), ..Round::default() }
+            let samples =
+                |ns| Samples { calls: 1, offset: vec![0], wall_ns: vec![ns], cpu_ns: vec![ns] };
+            Round {
+                samples: [("mine".into(), samples(mine)), ("peer".into(), samples(peer))].into(),
+                ..Round::default()
+            }
         };
         let cell = || Cell { answer: Some("42".into()), ..Cell::default() };
         let mut row = Row {
@@ -33,7 +37,11 @@ fn run_with(times: &[(&str, u64, u64)], rounds: usize, wobble: f64) -> Results {
     };
     let build = |name: &str| {
         let compiler = vec![FileHash { path: "/usr/bin/cc".into(), sha256: "aa".into() }];
-        Build { name: name.into(), compilation: Compilation { compiler, ..Compilation::default() }, ..Build::default() }
+        Build {
+            name: name.into(),
+            compilation: Compilation { compiler, ..Compilation::default() },
+            ..Build::default()
+        }
     };
     let rows: Vec<Row> = times.iter().map(row).collect();
     let suite = Suite {
@@ -79,8 +87,13 @@ fn verdicts(old: &Results, new: &Results) -> Vec<Verdict> {
 fn a_change_must_clear_the_threshold() {
     let old = run(&[("a", 1000, 1000), ("b", 1000, 1000), ("c", 1000, 1000), ("d", 1000, 1000)]);
     let new = run(&[("a", 1099, 1000), ("b", 1101, 1000), ("c", 910, 1000), ("d", 908, 1000)]);
-    assert_eq!(verdicts(&old, &new), [Verdict::Level, Verdict::Slower, Verdict::Level, Verdict::Faster]);
-    command(&old, &new, "").exits(1).prints("slower: b, mine vs peer, by +10.1%, from 1.00x to 1.10x");
+    assert_eq!(
+        verdicts(&old, &new),
+        [Verdict::Level, Verdict::Slower, Verdict::Level, Verdict::Faster]
+    );
+    command(&old, &new, "")
+        .exits(1)
+        .prints("slower: b, mine vs peer, by +10.1%, from 1.00x to 1.10x");
     command(&old, &new, "--regression-threshold 11").exits(0).prints("The comparison passes.");
     command(&old, &new, "--regression-threshold 5%").exits(1).prints("2 slower");
 }
@@ -99,15 +112,20 @@ fn ratios_hold_on_a_slower_machine_and_times_do_not_cross_hosts() {
     command(&by_time(&old), &by_time(&new), "").exits(1).prints("from 1.00 µs to 3.00 µs");
     new.hosts[0].id = "there".into();
     command(&old, &new, "").exits(0).prints("host was here; now there");
-    command(&by_time(&old), &by_time(&new), "").exits(3).prints("the times are from different hosts");
+    command(&by_time(&old), &by_time(&new), "")
+        .exits(3)
+        .prints("the times are from different hosts");
 }
 
 #[test]
 fn a_slower_subject_fails_when_it_is_also_the_reference() {
     let as_reference = |results| {
-        edited(results, |suite| (suite.reference, suite.pairs) = (Some("mine".into()), vec![Pair::new("peer", "mine")]))
+        edited(results, |suite| {
+            (suite.reference, suite.pairs) = (Some("mine".into()), vec![Pair::new("peer", "mine")])
+        })
     };
-    let (old, new) = (as_reference(run(&[("a", 1000, 1000)])), as_reference(run(&[("a", 2000, 1000)])));
+    let (old, new) =
+        (as_reference(run(&[("a", 1000, 1000)])), as_reference(run(&[("a", 2000, 1000)])));
     assert_eq!(verdicts(&old, &new), [Verdict::Slower]);
     assert_eq!(verdicts(&new, &old), [Verdict::Faster]);
 }
@@ -138,7 +156,9 @@ fn missing_refused_and_different_rows_fail_until_accepted() {
 #[test]
 fn a_missing_suite_or_build_fails() {
     let old = run(&[("a", 1000, 1000)]);
-    command(&old, &edited(old.clone(), |suite| suite.name = "other".into()), "").exits(1).prints("missing: a");
+    command(&old, &edited(old.clone(), |suite| suite.name = "other".into()), "")
+        .exits(1)
+        .prints("missing: a");
     let alone = edited(old.clone(), |suite| {
         suite.builds.remove(0);
         suite.pairs.clear();
@@ -150,7 +170,8 @@ fn a_missing_suite_or_build_fails() {
 #[test]
 fn answers_are_the_same_if_one_build_vouches_and_are_not_compared_across_seeds() {
     let old = run(&[("a", 1000, 1000)]);
-    let mut new = edited(old.clone(), |suite| suite.rows[0].builds["mine"].answer = Some("42.0001".into()));
+    let mut new =
+        edited(old.clone(), |suite| suite.rows[0].builds["mine"].answer = Some("42.0001".into()));
     assert_eq!(verdicts(&old, &new), [Verdict::Level]);
     new.suites[0].rows[0].builds["peer"].answer = Some("7".into());
     assert_eq!(verdicts(&old, &new), [Verdict::OtherAnswer]);
@@ -165,8 +186,12 @@ fn noise_and_too_few_rounds_are_inconclusive() {
     command(&old, &noisy, "").exits(3).prints("noisy: a; in the new run");
     command(&noisy, &old, "").exits(3).prints("noisy: a; in the old run");
     command(&old, &noisy, "--allow-noisy").exits(0);
-    command(&old, &run_with(&[("a", 5000, 1000)], 8, 0.0), "--allow-noisy").exits(3).prints("under 9 rounds");
-    command(&old, &run_with(&[("a", 1000, 1000)], 0, 0.0), "").exits(3).prints("the new run did not measure it");
+    command(&old, &run_with(&[("a", 5000, 1000)], 8, 0.0), "--allow-noisy")
+        .exits(3)
+        .prints("under 9 rounds");
+    command(&old, &run_with(&[("a", 1000, 1000)], 0, 0.0), "")
+        .exits(3)
+        .prints("the new run did not measure it");
 }
 
 #[test]
@@ -210,7 +235,9 @@ fn differences_come_before_the_table() {
 fn shards_share_out_the_rows_and_the_first_reports_the_lost() {
     let old = run(&[("a", 1000, 1000), ("b", 1000, 1000), ("lost", 1000, 1000)]);
     let shard = |index, kernel| {
-        let mut new = edited(run(&[(kernel, 1000, 1000)]), |suite| suite.selected = vec!["a".into(), "b".into()]);
+        let mut new = edited(run(&[(kernel, 1000, 1000)]), |suite| {
+            suite.selected = vec!["a".into(), "b".into()]
+        });
         new.settings.shard = Some(Shard { index, count: 2 });
         new
     };
@@ -228,4 +255,27 @@ fn nothing_that_a_file_names_is_run() {
     sandbox.write("run.json", results.to_json().unwrap()).run("compare run.json run.json").exits(0);
     assert!(!sandbox.path("ran").exists());
     sandbox.run("compare absent.json run.json").cannot_run("absent.json");
+}
+
+#[test]
+fn exact_instruction_counts_can_stand_in_for_the_clock() {
+    let counted = |results, count: f64, exact| {
+        edited(results, |suite| {
+            let counters = |count| Counters {
+                per_call: [(Event::Instructions, count)].into(),
+                exact,
+                ..Counters::default()
+            };
+            suite.rows[0].counters =
+                [("peer".into(), counters(1000.0)), ("mine".into(), counters(count))].into();
+        })
+    };
+    let old = counted(run(&[("a", 1000, 1000)]), 1000.0, true);
+    let wild = || run_with(&[("a", 5000, 1000)], 9, 0.2);
+    command(&old, &counted(wild(), 1019.0, true), "--by-instructions").exits(0);
+    command(&old, &counted(wild(), 1021.0, true), "--by-instructions")
+        .exits(1)
+        .prints("from 1000 to 1021");
+    command(&old, &counted(wild(), 1021.0, false), "--by-instructions")
+        .cannot_run("the new run has no exact");
 }

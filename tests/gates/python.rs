@@ -11,7 +11,10 @@ const PROGRAM: &str = "def bench() -> int:\n    return sum(range(100))\n";
 
 fn saved(toolchain: &str) -> Sandbox {
     let sandbox = Sandbox::new();
-    sandbox.write("mine.toml", format!("{MANIFEST}build = [{{ name = 'it', toolchain = '{toolchain}' }}]"));
+    sandbox.write(
+        "mine.toml",
+        format!("{MANIFEST}build = [{{ name = 'it', toolchain = '{toolchain}' }}]"),
+    );
     sandbox.write("one.py", PROGRAM).write("two.py", PROGRAM);
     sandbox.run("--suite mine.toml --check --save-builds base").exits(0);
     sandbox
@@ -30,11 +33,20 @@ fn an_interpreted_build_is_kept_and_needs_its_interpreter() {
     assert_eq!(verdicts(&sandbox), ["level", "unchanged"]);
 
     let check = "--suite mine.toml --check --against base";
-    sandbox.write("one.py", PROGRAM.replace("100", "101")).run(check).exits(1).prints("different answer: one");
+    sandbox
+        .write("one.py", PROGRAM.replace("100", "101"))
+        .run(check)
+        .exits(1)
+        .prints("different answer: one");
     edit_description(&sandbox, |description| {
-        description["suites"][0]["builds"]["it"]["python"]["interpreter"]["sha256"] = "another".into();
+        description["suites"][0]["builds"]["it"]["python"]["interpreter"]["sha256"] =
+            "another".into();
     });
-    sandbox.run(check).exits(3).prints("not comparable: one, two; its interpreter").prints("has changed or gone");
+    sandbox
+        .run(check)
+        .exits(3)
+        .prints("not comparable: one, two; its interpreter")
+        .prints("has changed or gone");
 }
 
 #[test]

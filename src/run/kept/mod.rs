@@ -167,7 +167,7 @@ pub fn conclude(request: &Request, results: &mut Results) -> Result<()> {
         }
         if let Some((source, old)) = baseline {
             comparisons
-                .push(in_scope(request, |scope| compare_suite(old, new, source, rule, scope))?);
+                .push(in_scope(request, |scope| compare_suite(old, new, source, rule, scope)));
         }
         results.suites[index].comparisons = comparisons;
     }

@@ -9,7 +9,7 @@ use anyhow::{Result, ensure};
 use super::confirm::{self, Finding, Findings, Match};
 use super::{Kept, in_scope};
 use crate::results::comparison::{Basis, Change, Comparison, KeptSamples, Verdict};
-use crate::results::{self, Build, Cell, CellStatus, Results, Round};
+use crate::results::{self, Build, Cell, CellStatus, IsaLevel, Results, Round};
 use crate::run::{Request, pipeline};
 use crate::suite::Row;
 use crate::verdict::compare::paired::Limits;
@@ -132,7 +132,8 @@ impl<'a> Twins<'a> {
                     continue;
                 };
                 let one = Match { row: index, twin };
-                let unfit = obstacle.clone().or_else(|| why_unfit(&twin.rows[index], old_cell));
+                let unfit =
+                    obstacle.clone().or_else(|| why_unfit(&twin.rows[index], old_cell, new_cell));
                 let finding = match unfit {
                     Some(reason) => Some(Finding::of(Verdict::NotComparable, reason)),
                     None => check_answer(crew, &mut trial, one, entry),
@@ -189,15 +190,20 @@ fn guest_cell() -> Cell {
     Cell { is_guest: true, ..Cell::default() }
 }
 
-fn why_unfit(likeness: &Likeness, _old: &Cell) -> Option<String> {
-    match likeness {
-        Likeness::Unfit(reason) => Some(reason.clone()),
-        _ => None,
+fn why_unfit(likeness: &Likeness, old: &Cell, new: &Cell) -> Option<String> {
+    if let Likeness::Unfit(reason) = likeness {
+        return Some(reason.clone());
     }
+    let (needs, has) = (old.machine_code.as_ref()?.isa, IsaLevel::of_host());
+    // Code that chooses by the CPU as it runs holds instructions that it never reaches, then as now.
+    let is_as_today = new.machine_code.as_ref().is_some_and(|today| today.isa >= needs);
+    (needs > has && !is_as_today).then(|| format!("it needs {needs}, and this CPU has {has}"))
 }
 
-fn is_unchanged(likeness: &Likeness, _old: &Cell, _new: &Cell) -> bool {
-    *likeness == Likeness::Identical
+fn is_unchanged(likeness: &Likeness, old: &Cell, new: &Cell) -> bool {
+    let code = old.machine_code.as_ref().zip(new.machine_code.as_ref());
+    let is_same_code = code.is_some_and(|(old, new)| old.is_identical(new));
+    *likeness == Likeness::Identical || (*likeness == Likeness::UpToTheCode && is_same_code)
 }
 
 /// Calls a build and its twin on today's data. Gives what stands in the way of timing the two.

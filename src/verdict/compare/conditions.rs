@@ -6,7 +6,7 @@ use indexmap::{IndexMap, IndexSet};
 
 use super::Side;
 use crate::results::comparison::{Basis, Difference};
-use crate::results::{Build, FileHash, Host, Suite};
+use crate::results::{Build, FileHash, Host, IsaLevel, Suite};
 
 const NOTHING: &str = "none";
 
@@ -47,6 +47,13 @@ pub fn why_incomparable(old: &Suite, new: &Suite) -> Option<String> {
     (was != is).then(|| "they did not run under a gate with the same workloads".to_owned())
 }
 
+/// Over the rows that both runs have, or a filter would seem to change it.
+fn isa(suite: &Suite, other: &Suite, build: &str) -> Option<IsaLevel> {
+    let shared: IndexSet<&String> = other.rows.iter().map(|row| &row.kernel).collect();
+    let rows = suite.rows.iter().filter(|row| shared.contains(&row.kernel));
+    rows.filter_map(|row| Some(row.machine_code(build)?.isa)).max()
+}
+
 fn hashes(files: &[FileHash]) -> IndexSet<&str> {
     files.iter().map(|file| &*file.sha256).collect()
 }
@@ -76,6 +83,10 @@ impl Conditions {
         for build in side.suite.shown_builds() {
             if other.suite.builds.iter().any(|other| other.name == build.name) {
                 conditions.add_build(build);
+                conditions.add(
+                    format_args!("{}: ISA level", build.name),
+                    isa(side.suite, other.suite, &build.name),
+                );
             }
         }
         conditions
@@ -128,7 +139,8 @@ impl Conditions {
         let settings = build.settings.iter().map(|(name, value)| format!("{name}={value}"));
         self.add(format_args!("{name}: settings"), settings);
         if let Some(python) = &build.python {
-            let interpreter = format!("Python {} ({})", python.version, short(&python.interpreter.sha256));
+            let interpreter =
+                format!("Python {} ({})", python.version, short(&python.interpreter.sha256));
             self.add(format_args!("{name}: interpreter"), [interpreter]);
             self.add(format_args!("{name}: packages"), &python.packages);
             self.add(format_args!("{name}: C compiler"), &python.c_compiler);

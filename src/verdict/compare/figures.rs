@@ -1,9 +1,11 @@
 //! The one figure of a row that a comparison of saved runs looks at.
 
+use anyhow::{Result, ensure};
+
 use super::Side;
 use crate::measure::estimate;
 use crate::results::comparison::{Basis, Change};
-use crate::results::{Pair, Row, RowStatus, Suite};
+use crate::results::{Pair, Results, Row, RowStatus};
 use crate::stats;
 
 const MISS_RATE: f64 = 0.05;
@@ -28,12 +30,18 @@ pub fn of(side: Side, row: &Row, change: &Change, basis: Basis) -> Option<Figure
     value.is_normal().then_some(Figure { value, noise, is_noisy })
 }
 
-pub fn has_instructions(suite: &Suite) -> bool {
-    suite.rows.iter().any(|row| row.builds.keys().any(|build| instructions(row, build).is_some()))
+/// Fails unless the run, which the user knows as `name`, can be compared by instructions.
+pub fn require_instructions(results: &Results, name: &str) -> Result<()> {
+    let mut rows = results.suites.iter().flat_map(|suite| &suite.rows);
+    ensure!(
+        rows.any(|row| row.builds.keys().any(|build| instructions(row, build).is_some())),
+        "--by-instructions: {name} has no exact instruction counts; make it with --counters, where Valgrind is installed"
+    );
+    Ok(())
 }
 
-fn instructions(_row: &Row, _build: &str) -> Option<f64> {
-    None
+fn instructions(row: &Row, build: &str) -> Option<f64> {
+    row.counters.get(build)?.exact_instructions()
 }
 
 /// From the samples, if that run showed other pairs.

@@ -10,6 +10,7 @@ mod saved;
 use anyhow::{Result, ensure};
 use indexmap::IndexSet;
 
+pub use figures::require_instructions;
 pub use geomean::{Geomean, geomeans};
 pub use saved::{compare_files, compare_suite};
 

@@ -1,6 +1,6 @@
 //! Comparing two runs on their numbers alone. Nothing that a document names is opened or run.
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 use indexmap::IndexSet;
 
 use super::figures::{self, Figure};
@@ -20,6 +20,10 @@ pub fn compare_files(
 ) -> Result<Results> {
     let rows = old.suites.iter().chain(&new.suites).flat_map(|suite| &suite.rows);
     rule.require_known(rows.map(|row| &*row.kernel))?;
+    if rule.by_instructions {
+        figures::require_instructions(old, source)?;
+        figures::require_instructions(&new, "the new run")?;
+    }
     for suite in &old.suites {
         if Side::named(&new, &suite.name).is_none() {
             new.suites.push(Suite {
@@ -32,7 +36,7 @@ pub fn compare_files(
     }
     for index in 0..new.suites.len() {
         let side = Side { results: &new, suite: &new.suites[index] };
-        new.suites[index].comparisons = vec![compare_suite(old, side, source, rule, Scope::WHOLE)?];
+        new.suites[index].comparisons = vec![compare_suite(old, side, source, rule, Scope::WHOLE)];
     }
     Ok(new)
 }
@@ -43,10 +47,10 @@ pub fn compare_suite(
     source: &str,
     rule: &Rule,
     scope: Scope,
-) -> Result<Comparison> {
+) -> Comparison {
     let nothing = Suite::default();
     let old = Side::named(old, &new.suite.name).unwrap_or(Side { results: old, suite: &nothing });
-    let basis = basis(old, new, source, rule)?;
+    let basis = basis(old, new, rule);
     let threshold = rule.threshold(basis);
     let columns = match basis {
         Basis::Ratio => ratio_columns(old.suite, new.suite),
@@ -63,10 +67,14 @@ pub fn compare_suite(
         }
         let figures =
             (figures::of(old, old_row, &change, basis), figures::of(new, new_row, &change, basis));
+        let lacks = |which: &str| match basis {
+            Basis::Instructions => format!("the {which} run has no exact count"),
+            _ => format!("the {which} run did not measure it"),
+        };
         let (before, after) = match figures {
             (Some(before), Some(after)) => (before, after),
-            (None, _) => return change.with(Verdict::Undecided, "the old run did not measure it"),
-            (_, None) => return change.with(Verdict::Undecided, "the new run did not measure it"),
+            (None, _) => return change.with(Verdict::Undecided, lacks("old")),
+            (_, None) => return change.with(Verdict::Undecided, lacks("new")),
         };
         let host =
             |side: Side, row: &Row| side.results.hosts.get(row.host).map(|host| host.id.clone());
@@ -78,25 +86,17 @@ pub fn compare_suite(
     };
     let mut comparison = rows::line_up((old, new), basis, columns, scope, judge);
     rule.apply(&mut comparison.changes);
-    Ok(Comparison { source: source.to_owned(), threshold, ..comparison })
+    Comparison { source: source.to_owned(), threshold, ..comparison }
 }
 
-fn basis(old: Side, new: Side, source: &str, rule: &Rule) -> Result<Basis> {
+fn basis(old: Side, new: Side, rule: &Rule) -> Basis {
     if rule.by_instructions {
-        for (side, name) in [(old, source), (new, "the new run")] {
-            ensure!(
-                side.suite.rows.is_empty() || figures::has_instructions(side.suite),
-                "--by-instructions: {name} has no exact instruction counts for `{}`; run it with --counters, \
-                 on a machine with hardware counters or Valgrind",
-                side.suite.name
-            );
-        }
-        return Ok(Basis::Instructions);
+        return Basis::Instructions;
     }
     // A build on its own has no ratio.
     let is_by_time =
         |suite: &Suite| suite.compare_times || (suite.pairs.is_empty() && !suite.builds.is_empty());
-    Ok(if is_by_time(old.suite) || is_by_time(new.suite) { Basis::Time } else { Basis::Ratio })
+    if is_by_time(old.suite) || is_by_time(new.suite) { Basis::Time } else { Basis::Ratio }
 }
 
 /// The new run's ratios, and those of the old run whose builds are gone.
@@ -104,7 +104,8 @@ fn ratio_columns(old: &Suite, new: &Suite) -> IndexSet<Column> {
     let is_gone = |name: &String| new.builds.iter().all(|build| build.name != *name);
     let gone = old.pairs.iter().filter(|pair| is_gone(&pair.of) || is_gone(&pair.to));
     // The subject goes on top, so that its slowing is never taken for a gain.
-    let column = |Pair { of, to }: Pair| if to == new.subject { (to, Some(of)) } else { (of, Some(to)) };
+    let column =
+        |Pair { of, to }: Pair| if to == new.subject { (to, Some(of)) } else { (of, Some(to)) };
     new.pairs.iter().chain(gone).cloned().map(column).collect()
 }
 
