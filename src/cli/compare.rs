@@ -8,6 +8,7 @@ use clap::Args;
 use super::comparing::RuleOptions;
 use super::output;
 use crate::report;
+use crate::report::format::{BlockFormat, render_blocks};
 use crate::results::Results;
 use crate::verdict::{Outcome, compare};
 
@@ -22,6 +23,9 @@ pub struct CompareOptions {
     /// Noisy rows do not change the exit code
     #[arg(long)]
     allow_noisy: bool,
+    /// How to write the comparison
+    #[arg(long, value_enum, default_value_t)]
+    format: BlockFormat,
 }
 
 pub fn compare(options: &CompareOptions) -> Result<Outcome> {
@@ -34,6 +38,6 @@ pub fn compare(options: &CompareOptions) -> Result<Outcome> {
         &options.rule.rule(),
     )?;
     compared.remove_private_paths()?;
-    output::show(&report::comparison::blocks(&compared))?;
+    output::print(&render_blocks(options.format, &report::comparison::blocks(&compared)))?;
     Ok(compare::outcome(&compared))
 }
