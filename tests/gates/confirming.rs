@@ -151,12 +151,15 @@ fn a_passing_slowdown_is_cleared() {
 }
 
 #[test]
-fn what_is_not_suspect_gets_no_fresh_rounds() {
-    for (factor, verdict) in
-        [(1.019, Verdict::Level), (0.985, Verdict::Level), (0.9, Verdict::Faster)]
-    {
+fn only_what_may_have_changed_gets_fresh_rounds() {
+    for (factor, verdict, fresh_rounds) in [
+        (1.009, Verdict::Level, 0),
+        (0.985, Verdict::Level, 0),
+        (1.019, Verdict::Level, 12),
+        (0.9, Verdict::Faster, 12),
+    ] {
         let ran = slower_by(|_| factor);
-        assert_eq!((ran.change.verdict, ran.fresh_rounds), (verdict, 0), "{factor}");
+        assert_eq!((ran.change.verdict, ran.fresh_rounds), (verdict, fresh_rounds), "{factor}");
     }
 }
 

@@ -12,7 +12,9 @@ const FORMAT_1: &str = include_str!("fixtures/builds-format-1.json");
 fn assert_holds(read: &Value, stored: &Value, path: &str) {
     match (read, stored) {
         (Value::Object(_), Value::Object(fields)) => {
-            fields.iter().for_each(|(name, field)| assert_holds(&read[name], field, &format!("{path}.{name}")));
+            fields.iter().for_each(|(name, field)| {
+                assert_holds(&read[name], field, &format!("{path}.{name}"))
+            });
         }
         (Value::Array(read), Value::Array(items)) if read.len() == items.len() => {
             read.iter().zip(items).for_each(|(read, item)| assert_holds(read, item, path));
@@ -24,7 +26,11 @@ fn assert_holds(read: &Value, stored: &Value, path: &str) {
 #[test]
 fn format_1_is_read_whole() {
     let description = Description::parse(FORMAT_1).unwrap();
-    assert_holds(&serde_json::to_value(&description).unwrap(), &serde_json::from_str(FORMAT_1).unwrap(), "");
+    assert_holds(
+        &serde_json::to_value(&description).unwrap(),
+        &serde_json::from_str(FORMAT_1).unwrap(),
+        "",
+    );
     assert_eq!(description.suites[0].signatures["sum"], "(in i32[], len) -> i64");
     assert_eq!(description.suites[1].signatures["one"], "one:bench()");
 }
@@ -41,5 +47,8 @@ fn a_truncated_foreign_or_newer_description_is_refused() {
     ] {
         sandbox.write("base/builds.json", text).run("--against base").cannot_run(says);
     }
-    sandbox.write("builds.json", FORMAT_1).run("--baseline builds.json").cannot_run("not a yardstick results file");
+    sandbox
+        .write("builds.json", FORMAT_1)
+        .run("--baseline builds.json")
+        .cannot_run("not a yardstick results file");
 }

@@ -7,5 +7,6 @@ mod baseline;
 mod confirming;
 mod fixture;
 mod kept;
+mod moving;
 mod numbers;
 mod python;

@@ -113,6 +113,13 @@ pub fn judge(
     }
     let bar = progress::bar("confirming", 0);
     std::thread::sleep(pause);
+    // A failure that comes of moving the code must not be charged to the build.
+    if crew.move_code(true) {
+        let mut trial = without_rounds(document);
+        let rows = stand_only(&mut trial, &open);
+        scheduler.round(crew, &mut trial, &rows, &|_| {})?;
+        crew.move_code(open.iter().all(|one| one.failure(&trial.rows[one.row]).is_none()));
+    }
     let (started, mut done) = (Instant::now(), 0);
     for look in CONFIRMING_LOOKS {
         let rows = stand_only(&mut fresh, &open);
@@ -127,6 +134,7 @@ pub fn judge(
             break;
         }
     }
+    crew.move_code(false);
     Ok(fresh.rows)
 }
 

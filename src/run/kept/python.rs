@@ -19,7 +19,8 @@ use crate::{digest, elf};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Code {
-    /// The interpreter in its environment, where it stood then.
+    /// The interpreter in its environment, where it stood then. This path and the next are taken
+    /// from the home directory, which they must not name.
     python: PathBuf,
     version: String,
     /// The interpreter's own file, with a digest that covers the libraries that it loads.
@@ -78,9 +79,12 @@ impl Keepable for Built {
                 .insert(kernel.clone(), KeptProgram { files: kept, modules, stamp, fingerprint });
         }
         Ok(description::Code::Python(Code {
-            python: self.python.clone(),
+            python: below_home(&self.python),
             version: self.runtime.version.clone(),
-            interpreter: self.runtime.interpreter.clone(),
+            interpreter: FileHash {
+                path: below_home(self.runtime.interpreter.path.as_ref()).display().to_string(),
+                sha256: self.runtime.interpreter.sha256.clone(),
+            },
             packages: packages(&self.python, &workspace(run)?)?,
             compiled: self.runtime.compiled,
             env: self.env.clone(),
@@ -125,18 +129,27 @@ fn interpreter_for(code: &Code, today: &Built, run: &Run) -> Result<PathBuf> {
     {
         return Ok(today.python.clone());
     }
-    let found = identity::of_programs(&[code.interpreter.path.clone().into()], &workspace).ok();
+    let found = identity::of_programs(&[home().join(&code.interpreter.path)], &workspace).ok();
     ensure!(
         found.as_ref() == Some(&code.interpreter.sha256),
         "its interpreter, Python {} at {}, has changed or gone",
         code.version,
         code.interpreter.path
     );
+    let python = home().join(&code.python);
     ensure!(
-        code.python.exists() && has_its_packages(&code.python),
+        python.exists() && has_its_packages(&python),
         "it imported other packages than today's, and its environment has changed or gone"
     );
-    Ok(code.python.clone())
+    Ok(python)
+}
+
+fn home() -> PathBuf {
+    dirs::home_dir().unwrap_or_default()
+}
+
+fn below_home(path: &Path) -> PathBuf {
+    path.strip_prefix(home()).unwrap_or(path).to_owned()
 }
 
 fn packages(python: &Path, workspace: &python::Workspace) -> Result<Option<String>> {

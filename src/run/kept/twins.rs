@@ -118,6 +118,18 @@ impl<'a> Twins<'a> {
         let old_rows: HashMap<&str, &results::Row> =
             old.rows.iter().map(|row| (&*row.kernel, row)).collect();
         let obstacle = conditions::why_incomparable(old, document);
+        // A matrix hands a twin today's settings, so it could not show a change in them.
+        let has_old_settings = |build: &&Build| {
+            old.builds
+                .iter()
+                .any(|old| (&old.name, &old.settings) == (&build.name, &build.settings))
+        };
+        let as_set_before: Vec<String> = document
+            .builds
+            .iter()
+            .filter(has_old_settings)
+            .map(|build| build.name.clone())
+            .collect();
         // Whatever befalls today's builds here, their own check is still to come, and is what counts.
         let mut trial = document.clone();
         let mut matches = Vec::new();
@@ -134,6 +146,10 @@ impl<'a> Twins<'a> {
                 let one = Match { row: index, twin };
                 let unfit =
                     obstacle.clone().or_else(|| why_unfit(&twin.rows[index], old_cell, new_cell));
+                let unfit = unfit.or_else(|| {
+                    (!as_set_before.contains(&twin.build))
+                        .then(|| "its settings have changed".to_owned())
+                });
                 let finding = match unfit {
                     Some(reason) => Some(Finding::of(Verdict::NotComparable, reason)),
                     None => check_answer(crew, &mut trial, one, entry),

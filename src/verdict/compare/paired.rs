@@ -1,7 +1,7 @@
 //! Judging a build against its kept twin, from rounds in which both were timed.
 //!
 //! The run's own rounds only raise suspicion: among many rows, one will always look slow. What
-//! fails a run is measured again, and held to a much stricter interval.
+//! counts is measured again with the code in ever new places, and held to a much stricter interval.
 
 use crate::results::Ratio;
 use crate::results::comparison::{Change, Verdict};
@@ -19,14 +19,22 @@ pub struct Limits {
 }
 
 impl Limits {
-    /// Whether the rounds so far leave room for a slowdown beyond the threshold.
+    /// Whether the run's own rounds leave room for a change. They had the code in one place, whose
+    /// luck may hide some of a slowdown, or pass for a gain.
     pub fn is_suspect(self, ratio: &Ratio) -> bool {
-        ratio.high.is_some_and(|high| high > 1.0 + self.threshold)
+        let may_be_slower = |high| high > 1.0 + self.threshold / 2.0;
+        ratio
+            .high
+            .is_some_and(|high| may_be_slower(high) || ratio.value * (1.0 + self.threshold) < 1.0)
     }
 
-    /// Whether more fresh rounds could change the verdict.
+    /// Whether more fresh rounds are worth taking: the interval straddles the threshold, and the
+    /// estimate is either a slowdown or too rough to count.
     pub fn is_open(self, ratio: &Ratio) -> bool {
-        self.is_suspect(ratio) && ratio.low.is_some_and(|low| low <= 1.0 + self.threshold)
+        let straddles = ratio
+            .interval()
+            .is_some_and(|(low, high)| (low..high).contains(&(1.0 + self.threshold)));
+        straddles && (ratio.value > 1.0 || ratio.half_width() > Some(self.noise_limit))
     }
 
     /// `ratio` is today's time over the kept build's, from the fresh rounds if there were any.

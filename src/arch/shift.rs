@@ -1,0 +1,152 @@
+//! Moving a finished library within its pages.
+//!
+//! The dynamic linker chooses only the page, so a loop that straddles two pages, or collides with
+//! another in the branch predictor, does so in every process. Position-independent code does not
+//! mind where it is, provided that the whole library moves as one and its tables say so.
+
+use anyhow::{Context, Result, anyhow, ensure};
+use object::elf::{self as format, Dyn64, FileHeader64, ProgramHeader64, Rela64, Sym64};
+use object::pod::{self, Pod};
+use object::read::elf::SectionHeader;
+use object::{Endianness, U64};
+
+use crate::elf;
+
+const ENDIAN: Endianness = Endianness::Little;
+const PAGE: u64 = 4096;
+/// Compilers count on this much alignment without asking for it.
+const LEAST_STEP: u64 = 16;
+const LARGEST_IMAGE: u64 = 1 << 30;
+const ADDRESS_TAGS: [format::DynamicTag; 14] = [
+    format::DT_PLTGOT,
+    format::DT_HASH,
+    format::DT_GNU_HASH,
+    format::DT_STRTAB,
+    format::DT_SYMTAB,
+    format::DT_RELA,
+    format::DT_JMPREL,
+    format::DT_INIT,
+    format::DT_FINI,
+    format::DT_INIT_ARRAY,
+    format::DT_FINI_ARRAY,
+    format::DT_VERSYM,
+    format::DT_VERDEF,
+    format::DT_VERNEED,
+];
+
+type Segment = ProgramHeader64<Endianness>;
+
+/// The library at the place in a page that `choice` picks, with every alignment that it asks for
+/// kept. It is fit only for loading at once, not lazily, and has no section headers.
+pub fn shifted(library: &[u8], choice: u64) -> Result<Vec<u8>> {
+    let file = elf::parse(library)?;
+    let sections = file.elf_section_table();
+    let loaded =
+        || sections.iter().filter(|section| section.sh_flags(ENDIAN).contains(format::SHF_ALLOC));
+    let step =
+        loaded().map(|section| section.sh_addralign(ENDIAN)).max().context("it has no sections")?;
+    ensure!(step < PAGE, "it is aligned to pages");
+    // The first page is for the new headers.
+    let distance = PAGE + choice.wrapping_mul(step.max(LEAST_STEP)) % PAGE;
+
+    let mut old = library.to_vec();
+    for section in loaded() {
+        let Some((start, size)) = section.file_range(ENDIAN) else { continue };
+        let table =
+            old.get_mut(start as usize..(start + size) as usize).context("it is cut short")?;
+        adjust_table(section.sh_type(ENDIAN), table, distance)?;
+    }
+
+    let mut segments: Vec<Segment> = file.elf_program_headers().to_vec();
+    segments.retain(|segment| {
+        use format::{PT_DYNAMIC, PT_GNU_EH_FRAME, PT_GNU_STACK, PT_LOAD, PT_TLS};
+        [PT_LOAD, PT_DYNAMIC, PT_TLS, PT_GNU_EH_FRAME, PT_GNU_STACK]
+            .contains(&segment.p_type.get(ENDIAN))
+    });
+    let mut new = lay_out(&old, &mut segments, distance)?;
+
+    let mut header = *file.elf_header();
+    header.e_phoff.set(ENDIAN, size_of::<FileHeader64<Endianness>>() as u64);
+    header.e_phnum.set(ENDIAN, segments.len() as u16);
+    header.e_shoff.set(ENDIAN, 0);
+    header.e_shnum.set(ENDIAN, 0);
+    let headers = [pod::bytes_of(&header), pod::bytes_of_slice(&segments)].concat();
+    ensure!(headers.len() as u64 <= PAGE, "it has too many segments");
+    new[..headers.len()].copy_from_slice(&headers);
+    Ok(new)
+}
+
+fn adjust_table(kind: format::SectionType, table: &mut [u8], distance: u64) -> Result<()> {
+    match kind {
+        format::SHT_DYNAMIC => {
+            let entries = entries::<Dyn64<Endianness>>(table)?.iter_mut();
+            for entry in entries.filter(|entry| ADDRESS_TAGS.contains(&entry.d_tag.get(ENDIAN))) {
+                add(&mut entry.d_val, distance);
+            }
+        }
+        format::SHT_DYNSYM => {
+            for symbol in entries::<Sym64<Endianness>>(table)? {
+                let has_place =
+                    ![format::SHN_UNDEF, format::SHN_ABS].contains(&symbol.st_shndx.get(ENDIAN));
+                if has_place && symbol.st_type() != format::STT_TLS {
+                    add(&mut symbol.st_value, distance);
+                }
+            }
+        }
+        format::SHT_RELA => {
+            for relocation in entries::<Rela64<Endianness>>(table)? {
+                add(&mut relocation.r_offset, distance);
+                if [format::R_X86_64_RELATIVE, format::R_X86_64_IRELATIVE]
+                    .contains(&relocation.r_type(ENDIAN, false))
+                {
+                    relocation
+                        .r_addend
+                        .set(ENDIAN, relocation.r_addend.get(ENDIAN).wrapping_add(distance as i64));
+                }
+            }
+        }
+        _ => ensure!(
+            ![format::SHT_REL, format::SHT_RELR].contains(&kind),
+            "its relocations are packed"
+        ),
+    }
+    Ok(())
+}
+
+/// A file in which each byte is at its new address, so that segments which now share a page agree
+/// on what it holds. The later one's permissions win there.
+fn lay_out(old: &[u8], segments: &mut [Segment], distance: u64) -> Result<Vec<u8>> {
+    let mut new = vec![0; PAGE as usize];
+    let mut code_end = 0;
+    for segment in segments {
+        let (from, size) = (segment.p_offset.get(ENDIAN) as usize, segment.p_filesz.get(ENDIAN));
+        add(&mut segment.p_vaddr, distance);
+        (segment.p_offset, segment.p_paddr) = (segment.p_vaddr, segment.p_vaddr);
+        if segment.p_type.get(ENDIAN) != format::PT_LOAD {
+            continue;
+        }
+        let (start, flags) = (segment.p_vaddr.get(ENDIAN), segment.p_flags.get(ENDIAN));
+        ensure!(
+            start >= new.len() as u64 && start + size <= LARGEST_IMAGE,
+            "its segments are out of order or too large"
+        );
+        new.resize(start as usize, 0);
+        new.extend(old.get(from..from + size as usize).context("it is cut short")?);
+        segment.p_align.set(ENDIAN, PAGE);
+        if flags.contains(format::PF_X) {
+            code_end = start + size;
+        } else if start / PAGE * PAGE < code_end {
+            ensure!(!flags.contains(format::PF_W), "its code and its variables would share a page");
+            segment.p_flags.set(ENDIAN, flags | format::PF_X);
+        }
+    }
+    Ok(new)
+}
+
+fn entries<T: Pod>(table: &mut [u8]) -> Result<&mut [T]> {
+    pod::slice_from_all_bytes_mut(table).map_err(|()| anyhow!("a table of its is not whole"))
+}
+
+fn add(address: &mut U64<Endianness>, distance: u64) {
+    address.set(ENDIAN, address.get(ENDIAN).wrapping_add(distance));
+}
