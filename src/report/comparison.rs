@@ -5,7 +5,7 @@ use indexmap::{IndexMap, IndexSet};
 use super::units::{self, counted, some_of};
 use super::{Block, Cell, Grid, Line, Tone};
 use crate::results::comparison::{Basis, Change, Comparison, Verdict};
-use crate::results::{Results, Suite};
+use crate::results::{Results, Row, Suite};
 use crate::verdict::Outcome;
 use crate::verdict::compare::{self, Geomean};
 
@@ -22,9 +22,7 @@ pub fn blocks(results: &Results) -> Vec<Block> {
             blocks.push(Block::Facts(conditions(comparison)));
             blocks.extend(grid(comparison, &columns, &means).map(Block::Grid));
             blocks.push(Block::Notes(notes(suite, comparison, &columns, &means)));
-            blocks.extend(
-                comparison.changes.iter().flat_map(|change| hot_loops(suite, change)).flatten(),
-            );
+            blocks.extend(comparison.changes.iter().filter_map(|change| hot_loops(suite, change)));
         }
     }
     if !blocks.is_empty() {
@@ -270,11 +268,17 @@ fn moved(suite: &Suite, comparison: &Comparison, change: &Change) -> Cell {
     if fresh > 0 {
         text += &format!("; confirmed on {fresh} fresh rounds");
     }
+    text.extend(change.reason.as_ref().map(|reason| format!("; {reason}")));
     cell(change).tone.cell(text)
 }
 
-fn hot_loops(_suite: &Suite, _change: &Change) -> Option<Vec<Block>> {
-    None
+fn hot_loops(suite: &Suite, change: &Change) -> Option<Block> {
+    let old = change.old_code.clone()?;
+    let new = suite.rows.iter().find(|row| row.kernel == change.kernel)?.code.get(&change.build)?;
+    let names = ["old", "new"].map(|side| format!("{side} {}", change.build));
+    let code = names.iter().cloned().zip([old, new.clone()]).collect();
+    let both = Row { kernel: change.kernel.clone(), code, ..Row::default() };
+    super::code::hot_loops(&both, &names.each_ref().map(String::as_str))
 }
 
 fn conclusion(results: &Results) -> Cell {

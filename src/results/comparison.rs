@@ -3,7 +3,7 @@
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
-use super::{Clock, Round};
+use super::{Clock, Code, Round};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Comparison {
@@ -63,9 +63,9 @@ pub struct Change {
     pub interval: Option<(f64, f64)>,
     /// How far the factor could be off, as a fraction.
     pub noise: Option<f64>,
-    /// The kept build's hot loop, if it was saved with one and the code has changed.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub old_hot_loop: Vec<String>,
+    /// With `--asm`, the old side's hot code, if the new is slower.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub old_code: Option<Code>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]

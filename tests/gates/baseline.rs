@@ -59,3 +59,20 @@ fn mistakes_are_found_before_anything_is_measured() {
     }
     assert_eq!(sandbox.read("out/last.json"), before);
 }
+
+#[test]
+fn real_instruction_counts_gate_without_a_clock() {
+    if crate::common::lacks("valgrind") {
+        return;
+    }
+    let sandbox = Sandbox::new();
+    let manifest = "kernel = [{ name = 'spin', returns = 'i32' }]\nbuild = [{ name = 'c', toolchain = 'cc', sources = ['a.c'] }]";
+    let source = |turns| {
+        format!("int spin(void) {{ for (volatile int i = 0; i < {turns}; i++); return 1; }}")
+    };
+    sandbox.write("a.toml", manifest).write("a.c", source(1000));
+    sandbox.run("--suite a.toml --check --counters --json base.json").exits(0);
+    let gate = "--suite a.toml --check --baseline base.json --by-instructions";
+    sandbox.write("a.c", source(1010)).run(gate).exits(0).prints("(+1.0%)");
+    sandbox.write("a.c", source(1030)).run(gate).exits(1).prints("+3.0% slower");
+}

@@ -3,9 +3,12 @@
 use std::process::Command;
 
 use serde_json::Value;
-use yardstick::results::IsaLevel;
+use yardstick::results::comparison::Verdict;
+use yardstick::results::{IsaLevel, Results};
+use yardstick::run::kept::{Kept, join};
+use yardstick::run::{Request, Run, Workspace, native};
 
-use crate::common::Sandbox;
+use crate::common::{Sandbox, YARDSTICK};
 
 const MANIFEST: &str = r#"
 name = "mine"
@@ -253,4 +256,34 @@ fn the_stock_builds_are_unchanged_against_themselves() {
         .exits(0)
         .prints("with identical code in every build");
     assert!(verdicts(&sandbox).iter().all(|verdict| verdict == "unchanged"));
+}
+
+#[test]
+fn a_slower_kernel_shows_its_old_and_new_hot_loops() {
+    let (manifest, loop_) = (MANIFEST.replace("256", "4096"), "s += x[i];");
+    let sandbox = saved(&manifest, &SOURCE.replace(loop_, r#"{ s += x[i]; __asm__("clc"); }"#));
+    sandbox.write("mine.c", SOURCE.replace(loop_, r#"{ s += x[i]; __asm__("stc"); }"#));
+    sandbox.run(&format!("{AGAINST} --asm")).exits(3);
+    // The verdict that a clock would have given, and then the step of the run that follows it.
+    let mut results = Results::load(&sandbox.path("out/last.json")).unwrap();
+    results.suites[0].comparisons[0].changes[0].verdict = Verdict::Slower;
+    let suites = vec![sandbox.path("mine.toml").display().to_string()];
+    let mut request = Request { suites, worker_program: YARDSTICK.into(), ..Request::default() };
+    request.comparing.against = Some(Kept::open(&sandbox.path("base")).unwrap());
+    let workspace = Workspace::open(Some(&sandbox.path("out")), None).unwrap();
+    let run = Run::new(&request, &workspace);
+    let chosen = run.choose().unwrap().remove(0);
+    let mut compiled = native::compile(&run, &chosen).unwrap();
+    let twins = join(&run, &chosen, &mut compiled.targets).unwrap();
+    let mut crew = native::crew(&run, &chosen.suite, compiled).unwrap();
+    twins.add_old_loops(&mut crew, &chosen.suite.rows, &mut results.suites[0]);
+
+    let report =
+        sandbox.write("run.json", results.to_json().unwrap()).run("report run.json").exits(0);
+    let report = report.prints("old gcc | new gcc").stdout;
+    let sides = || report.lines().filter_map(|line| line.split_once(" | "));
+    assert!(
+        sides().any(|(old, _)| old.contains("clc")) && sides().any(|(_, new)| new.contains("stc")),
+        "{report}"
+    );
 }

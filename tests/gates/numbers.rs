@@ -94,6 +94,7 @@ fn a_change_must_clear_the_threshold() {
     command(&old, &new, "")
         .exits(1)
         .prints("slower: b, mine vs peer, by +10.1%, from 1.00x to 1.10x");
+    command(&old, &new, "--format markdown").exits(1).prints("| change |");
     command(&old, &new, "--regression-threshold 11").exits(0).prints("The comparison passes.");
     command(&old, &new, "--regression-threshold 5%").exits(1).prints("2 slower");
 }

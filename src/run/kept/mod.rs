@@ -4,6 +4,7 @@ mod confirm;
 mod description;
 mod folder;
 mod libraries;
+mod loops;
 mod native;
 mod python;
 mod signature;
