@@ -4,6 +4,7 @@ mod accuracy;
 mod commands;
 mod lab;
 mod peers;
+mod regression;
 mod repeatability;
 
 use anyhow::Result;
@@ -36,6 +37,8 @@ enum Section {
     Known,
     /// The time and memory of each command, on small and large jobs
     Commands,
+    /// How often --against catches a 3% slowdown, and how often it raises a false alarm
+    Regression,
 }
 
 fn main() -> Result<()> {
@@ -51,6 +54,7 @@ fn main() -> Result<()> {
             Section::Bias => accuracy::bias(&lab, runs(5))?,
             Section::Commands => commands::run(&lab)?,
             Section::Known => accuracy::known(&lab, runs(10))?,
+            Section::Regression => regression::run(&lab, runs(20), runs(100))?,
         }
     }
     Ok(())

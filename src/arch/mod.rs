@@ -7,6 +7,7 @@ mod call;
 mod decode;
 mod float_mode;
 mod isa;
+mod shift;
 mod signal;
 mod work;
 
@@ -14,5 +15,6 @@ pub use call::{Arguments, Returned, Word, empty_function};
 pub use decode::{Flow, Instruction, Reference, decode};
 pub use float_mode::FloatMode;
 pub use isa::IsaLevel;
+pub use shift::shifted;
 pub use signal::SignalContext;
 pub use work::{packed_arithmetic, wide_access_bits};

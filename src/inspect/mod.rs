@@ -15,6 +15,7 @@ mod source;
 
 use anyhow::Result;
 
+pub use explain::Explained;
 pub use files::{Profiled, safe_name};
 pub use function::Function;
 

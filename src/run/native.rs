@@ -26,6 +26,7 @@ pub fn run(run: &Run, chosen: &Chosen) -> Result<results::Suite> {
     inspect::explain(run, chosen, &mut crew, &mut document)?;
     let _core = run.claim_core()?;
     twins.verify_and_measure(&mut crew, &chosen.suite.rows, &mut document)?;
+    twins.add_old_loops(&mut crew, &chosen.suite.rows, &mut document);
     counters::count(run, &mut crew, &mut document)?;
     document.inputs = crew.input_hashes();
     Ok(document)

@@ -7,7 +7,7 @@ use crate::results::{self, CONTROL};
 use crate::worker::{Crew, Placement};
 
 /// Copies of restored data to call on in one go, so that a short kernel is not lost among them.
-const BATCH: usize = 32;
+pub const BATCH: usize = 32;
 
 /// Binds each build that stands, row by row in fresh workers, and gives what `visit` made of it
 /// with the row's and the build's positions. The control is left out.

@@ -76,6 +76,12 @@ pub trait Crew {
     /// Makes each later sample or answer begin with this one of them. Placing a row chooses 0.
     fn choose_set(&mut self, _set: usize) {}
 
+    /// While `moves`, each fresh worker puts its code at a random place within its pages. Says
+    /// whether this crew can.
+    fn move_code(&mut self, _moves: bool) -> bool {
+        false
+    }
+
     /// Whether the row's data depends on a seed, so that a second one is worth checking.
     fn has_seeded_data(&self, _row: usize) -> bool {
         false

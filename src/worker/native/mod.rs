@@ -43,6 +43,7 @@ pub struct NativeCrew<'a> {
     placed: Option<(&'a Row, Arena)>,
     set: usize,
     gaps: Stream,
+    moves_code: bool,
 }
 
 impl<'a> NativeCrew<'a> {
@@ -68,6 +69,7 @@ impl<'a> NativeCrew<'a> {
             placed: None,
             set: 0,
             gaps: Stream::named(std::process::id().into(), "gaps"),
+            moves_code: false,
         })
     }
 
@@ -186,7 +188,7 @@ impl Crew for NativeCrew<'_> {
         let (row, arena) = self.placed.as_ref().context("no row is placed")?;
         let code = self.targets[build].code(&row.kernel)?;
         let offsets = code.images.len();
-        let binding = Binding { code, data: arena.data.clone() };
+        let binding = Binding { code, data: arena.data.clone(), moves_code: self.moves_code };
         self.request::<()>(build, &Request::Bind(Box::new(binding)))?;
         Ok(offsets)
     }
@@ -223,6 +225,11 @@ impl Crew for NativeCrew<'_> {
 
     fn choose_set(&mut self, set: usize) {
         self.set = set;
+    }
+
+    fn move_code(&mut self, moves: bool) -> bool {
+        self.moves_code = moves;
+        true
     }
 
     fn has_seeded_data(&self, row: usize) -> bool {

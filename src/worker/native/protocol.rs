@@ -53,6 +53,7 @@ pub enum Request {
 pub struct Binding {
     pub code: Code,
     pub data: Data,
+    pub moves_code: bool,
 }
 
 #[derive(Debug, Serialize, Deserialize)]

@@ -31,10 +31,10 @@ struct Functions {
 }
 
 impl Kernel {
-    pub fn bind(Binding { code, data }: Binding, loader: &mut Loader) -> Result<Self> {
+    pub fn bind(Binding { code, data, moves_code }: Binding, loader: &mut Loader) -> Result<Self> {
         let mut images = Vec::new();
         for path in &code.images {
-            let image = loader.load(path)?;
+            let image = loader.load(path, moves_code)?;
             let optional = |symbol: &Option<String>| image.find(symbol.as_ref()?, &[]);
             let hook = |symbol: &Option<String>| {
                 symbol.as_ref().map(|symbol| image.require(symbol, &code.providers)).transpose()

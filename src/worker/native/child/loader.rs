@@ -3,6 +3,8 @@
 use std::collections::HashMap;
 use std::ffi::{CStr, c_void};
 use std::fs::File;
+use std::hash::{BuildHasher, RandomState};
+use std::io::Write;
 use std::num::NonZero;
 use std::os::fd::AsRawFd;
 use std::path::{Path, PathBuf};
@@ -13,7 +15,7 @@ use rustix::fs::{MemfdFlags, memfd_create};
 use rustix::process::{Resource, getrlimit, setrlimit};
 use rustix::thread::set_current_timer_slack;
 
-use crate::arch::FloatMode;
+use crate::arch::{FloatMode, shifted};
 
 const RUNTIME_TIMER_SLACK_NS: u64 = 50_000_000;
 
@@ -40,9 +42,9 @@ impl Loader {
         Self(HashMap::new())
     }
 
-    pub fn load(&mut self, path: &Path) -> Result<&Image> {
+    pub fn load(&mut self, path: &Path, moves: bool) -> Result<&Image> {
         if !self.0.contains_key(path) {
-            self.0.insert(path.to_owned(), Image::load(path)?);
+            self.0.insert(path.to_owned(), Image::load(path, moves)?);
         }
         Ok(&self.0[path])
     }
@@ -51,9 +53,14 @@ impl Loader {
 impl Image {
     /// From a copy in memory: a file's cached pages would be the same in every round, and their
     /// luck with the caches would pass for the compiler's. It also works on a noexec mount.
-    fn load(path: &Path) -> Result<Self> {
+    fn load(path: &Path, moves: bool) -> Result<Self> {
         let mut file = File::from(memfd_create("yardstick-code", MemfdFlags::CLOEXEC)?);
-        std::io::copy(fs_err::File::open(path)?.file_mut(), &mut file)?;
+        // One that cannot be moved is timed where it is.
+        let moved = || shifted(&std::fs::read(path).ok()?, RandomState::new().hash_one(path)).ok();
+        match moves.then(moved).flatten() {
+            Some(moved) => file.write_all(&moved)?,
+            None => drop(std::io::copy(fs_err::File::open(path)?.file_mut(), &mut file)?),
+        }
         let name = PathBuf::from(format!("/proc/self/fd/{}", file.as_raw_fd()));
         let mode = FloatMode::current();
         // Threads inherit the slack. Go's monitor thread, started on loading, would otherwise take
