@@ -22,7 +22,7 @@ const PLANTED: [&str; 5] = ["u64_fnv1a", "u8_sum", "i32_madd", "f32_saxpy", "has
 /// It does nothing, in a register that holds nothing at a function's entry.
 const IDLE_INSTRUCTION: &str = "\tmovq %r10, %r11\n";
 
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 enum Edit<'a> {
     None,
     /// Each file's code is moved by a different distance.
@@ -45,6 +45,8 @@ struct Bench<'a> {
 struct Trial {
     exit_code: Option<i32>,
     changes: Vec<Change>,
+    /// The kernels that failed the gate, each with its slowdown.
+    slower: Vec<String>,
     seconds: f64,
 }
 
@@ -61,7 +63,6 @@ pub fn run(lab: &Lab, planted_runs: usize, harmless_runs: usize) -> Result<()> {
             let change = change.context("the planted kernel was not compared")?;
             found += usize::from(change.verdict == Verdict::Slower && trial.exit_code == Some(1));
             slowdowns.push(change.factor.context("the planted kernel was not timed")? - 1.0);
-            eprintln!("planted in {kernel}: {:?}, {}", change.verdict, percent(slowdowns[number]));
         }
         let [least, median, most] =
             [0.0, 50.0, 100.0].map(|rank| percent(stats::percentile(&slowdowns, rank)));
@@ -95,13 +96,7 @@ pub fn run(lab: &Lab, planted_runs: usize, harmless_runs: usize) -> Result<()> {
 fn harmless_line(condition: Condition, edit: &str, trials: &[Trial]) -> Vec<String> {
     let exits =
         |code| trials.iter().filter(|trial| trial.exit_code == Some(code)).count().to_string();
-    let slower = trials
-        .iter()
-        .flat_map(|trial| &trial.changes)
-        .filter(|change| change.verdict == Verdict::Slower);
-    let blamed: Vec<String> = slower
-        .map(|change| format!("{} {}", change.kernel, percent(change.factor.unwrap_or(1.0) - 1.0)))
-        .collect();
+    let blamed: Vec<String> = trials.iter().flat_map(|trial| trial.slower.clone()).collect();
     let seconds = stats::median(&trials.iter().map(|trial| trial.seconds).collect::<Vec<_>>());
     vec![
         condition.name().to_owned(),
@@ -136,9 +131,9 @@ impl<'a> Bench<'a> {
         let assembly = LEVELS.iter().map(at_level).collect::<Result<_>>()?;
         let mut bench =
             Self { lab, manifest, kernels, assembly, stream: Stream::named(1, "shifts") };
-        for level in 0..LEVELS.len() {
+        for (level, name) in LEVELS.iter().enumerate() {
             let mut save = bench.command(level, Edit::None)?;
-            output_of(save.args(["--check", "--save-builds"]).arg(lab.path(LEVELS[level])))?;
+            output_of(save.args(["--check", "--save-builds"]).arg(lab.path(name)))?;
         }
         Ok(bench)
     }
@@ -157,7 +152,19 @@ impl<'a> Bench<'a> {
             timed == self.kernels.len(),
             "only {timed} kernels were timed against their kept builds"
         );
-        Ok(Trial { exit_code: output.status.code(), changes, seconds: suite.measure_seconds })
+        let slower = changes.iter().filter(|change| change.verdict == Verdict::Slower);
+        let slower: Vec<String> = slower
+            .map(|change| {
+                format!("{} {}", change.kernel, percent(change.factor.unwrap_or(1.0) - 1.0))
+            })
+            .collect();
+        eprintln!("{} {edit:?}: {}; slower: {slower:?}", LEVELS[level], output.status);
+        Ok(Trial {
+            slower,
+            exit_code: output.status.code(),
+            changes,
+            seconds: suite.measure_seconds,
+        })
     }
 
     /// Writes the edited sources and their manifest.

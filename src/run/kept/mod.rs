@@ -4,6 +4,7 @@ mod confirm;
 mod description;
 mod folder;
 mod libraries;
+mod likeness;
 mod loops;
 mod native;
 mod python;
@@ -18,7 +19,8 @@ use anyhow::{Result, ensure};
 
 pub use description::Description;
 pub use folder::{Kept, require_room};
-pub use twins::{Likeness, Twin, Twins};
+pub use likeness::Likeness;
+pub use twins::{Twin, Twins};
 
 use self::description::{Code, KeptSuite};
 use self::folder::Staging;

@@ -5,9 +5,10 @@ use std::collections::HashMap;
 use std::time::{Duration, Instant};
 
 use anyhow::{Result, ensure};
+use indexmap::IndexMap;
 
 use super::confirm::{self, Finding, Findings, Match};
-use super::{Kept, in_scope};
+use super::{Kept, Likeness, in_scope};
 use crate::results::comparison::{Basis, Change, Comparison, KeptSamples, Verdict};
 use crate::results::{self, Build, Cell, CellStatus, IsaLevel, Results, Round};
 use crate::run::{Request, pipeline};
@@ -34,17 +35,6 @@ pub struct Twin {
     pub today: usize,
     pub kept: Option<usize>,
     pub rows: Vec<Likeness>,
-}
-
-/// What is known of a kept kernel without calling it.
-#[derive(Clone, Debug, PartialEq)]
-pub enum Likeness {
-    /// It must not be called, for this reason.
-    Unfit(String),
-    Identical,
-    /// All around the kernel is the same, so its machine code decides.
-    UpToTheCode,
-    Different,
 }
 
 impl Twin {
@@ -144,8 +134,9 @@ impl<'a> Twins<'a> {
                     continue;
                 };
                 let one = Match { row: index, twin };
-                let unfit =
-                    obstacle.clone().or_else(|| why_unfit(&twin.rows[index], old_cell, new_cell));
+                let unfit = obstacle.clone().or_else(|| {
+                    twin.rows[index].why_unfit(old_cell, new_cell, IsaLevel::of_host())
+                });
                 let unfit = unfit.or_else(|| {
                     (!as_set_before.contains(&twin.build))
                         .then(|| "its settings have changed".to_owned())
@@ -154,7 +145,7 @@ impl<'a> Twins<'a> {
                     Some(reason) => Some(Finding::of(Verdict::NotComparable, reason)),
                     None => check_answer(crew, &mut trial, one, entry),
                 };
-                let is_unchanged = is_unchanged(&twin.rows[index], old_cell, new_cell);
+                let is_unchanged = twin.rows[index].is_unchanged(old_cell, new_cell);
                 match finding.or_else(|| is_unchanged.then(Finding::unchanged)) {
                     Some(finding) => drop(findings.insert(one.key(document), finding)),
                     None => {
@@ -206,22 +197,6 @@ fn guest_cell() -> Cell {
     Cell { is_guest: true, ..Cell::default() }
 }
 
-fn why_unfit(likeness: &Likeness, old: &Cell, new: &Cell) -> Option<String> {
-    if let Likeness::Unfit(reason) = likeness {
-        return Some(reason.clone());
-    }
-    let (needs, has) = (old.machine_code.as_ref()?.isa, IsaLevel::of_host());
-    // Code that chooses by the CPU as it runs holds instructions that it never reaches, then as now.
-    let is_as_today = new.machine_code.as_ref().is_some_and(|today| today.isa >= needs);
-    (needs > has && !is_as_today).then(|| format!("it needs {needs}, and this CPU has {has}"))
-}
-
-fn is_unchanged(likeness: &Likeness, old: &Cell, new: &Cell) -> bool {
-    let code = old.machine_code.as_ref().zip(new.machine_code.as_ref());
-    let is_same_code = code.is_some_and(|(old, new)| old.is_identical(new));
-    *likeness == Likeness::Identical || (*likeness == Likeness::UpToTheCode && is_same_code)
-}
-
 /// Calls a build and its twin on today's data. Gives what stands in the way of timing the two.
 fn check_answer(
     crew: &mut dyn Crew,
@@ -258,10 +233,10 @@ fn dismiss(
     document: &mut results::Suite,
     own_builds: usize,
     fresh: Vec<results::Row>,
-) -> indexmap::IndexMap<String, KeptSamples> {
+) -> IndexMap<String, KeptSamples> {
     let guests = document.builds.split_off(own_builds);
     let is_guest = |name: &String| guests.iter().any(|guest| guest.name == *name);
-    let mut samples = indexmap::IndexMap::new();
+    let mut samples = IndexMap::new();
     for (row, fresh) in document.rows.iter_mut().zip(fresh) {
         if !row.builds.keys().any(is_guest) {
             continue;
