@@ -107,8 +107,9 @@ pub fn spots<'a>(functions: &'a [Sampled<'a>], repeater: Option<u64>) -> Vec<Spo
     candidates.retain(|members| total(members) > 0);
 
     let mut spots = Vec::new();
-    while let Some(members) =
-        candidates.iter().max_by_key(|members| (total(members), total(&members[..1])))
+    while let Some(members) = candidates
+        .iter()
+        .max_by_key(|members| (total(members), region(members[0]).is_loop, total(&members[..1])))
     {
         let within = &functions[members[0].0];
         let regions: Vec<&Region> = members.iter().copied().map(region).collect();

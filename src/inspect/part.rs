@@ -13,6 +13,9 @@ use crate::arch::{Flow, Instruction, IsaLevel, Reference};
 const CATCHERS: [&str; 4] =
     ["panicking::try", "catch_unwind", "panic_cleanup", "runtime.gorecover"];
 
+/// These lead to code through tables that no instruction refers to.
+const OPAQUE_IMPORTS: [&str; 2] = ["__cxa_begin_catch", "dlsym"];
+
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Place<'data> {
     Code(Range<u64>),
@@ -53,7 +56,10 @@ impl<'data> Part<'data> {
         match place {
             Place::Code(range) => reader.code(&image.decode(range.clone())),
             Place::Data(range) => reader.data(range.clone()),
-            Place::Import(name) => reader.note(b'i', name),
+            Place::Import(name) => {
+                reader.part.is_opaque = OPAQUE_IMPORTS.contains(name);
+                reader.note(b'i', name);
+            }
         }
         Self { hash: reader.hasher.digest128(), ..reader.part }
     }
@@ -145,6 +151,10 @@ impl<'data> Reader<'_, 'data> {
             },
             (None, Some((_, cases))) if !image.is_named_object(address) => {
                 cases.iter().for_each(|&case| self.pointer(Pointer::Local(case), true));
+                // Without names, a case in the function's cold part would pass for the table's end.
+                if image.file.elf_symbol_table().is_empty() {
+                    self.pointer_to_data(address);
+                }
             }
             // Code that takes its own address goes on to compute others from it.
             (None, _) if address == instruction.address() => self.part.is_opaque = true,

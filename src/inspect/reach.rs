@@ -135,7 +135,9 @@ impl<'a, 'data> Survey<'a, 'data> {
         }
         let is_opaque = places.iter().any(|place| self.parts[place].is_opaque);
         let has_imports = is_opaque || places.iter().any(|to| matches!(to, Place::Import(_)));
-        if has_imports && !self.has_only_system_libraries {
+        if (has_imports && !self.has_only_system_libraries)
+            || places.contains(&Place::Import("dlopen"))
+        {
             return None;
         }
 

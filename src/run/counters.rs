@@ -3,8 +3,10 @@
 use anyhow::Result;
 
 use super::Run;
+use super::doctor::Finding;
 use super::visit::each_cell;
 use crate::counters::valgrind::Valgrind;
+use crate::counters::{Count, Meter};
 use crate::results::{self, Counters, Event};
 use crate::worker::Countable;
 
@@ -51,6 +53,25 @@ pub fn count(run: &Run, crew: &mut impl Countable, document: &mut results::Suite
         record(&mut document.rows[row].counters[&document.builds[build].name], counted);
     }
     Ok(())
+}
+
+/// For `doctor`: what this machine can count, by trying.
+pub fn available() -> Vec<Finding> {
+    let mut meter = Meter::open(None);
+    meter.count(|| std::hint::black_box(0));
+    let finding = |(event, count): (Event, Result<Count, String>)| match count {
+        Ok(_) => Finding::new(event.name(), "counted", None),
+        Err(reason) => Finding::new(event.name(), "not counted", Some(&reason)),
+    };
+    let valgrind = match Valgrind::find("".as_ref()) {
+        Some(_) => Finding::new("valgrind", "found", None),
+        None => Finding::new(
+            "valgrind",
+            "not found",
+            Some("It counts instructions without a PMU: apt install valgrind"),
+        ),
+    };
+    meter.read().0.into_iter().map(finding).chain([valgrind]).collect()
 }
 
 fn count_events(crew: &mut impl Countable, build: usize) -> Result<Counters> {

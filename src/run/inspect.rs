@@ -71,8 +71,7 @@ pub fn explain(
         crew.targets().iter().map(inspect::imports).collect::<Result<_>>()?;
     let sampled = each_cell("sampling", crew, document, |crew, row, build| {
         // A claim must not be decided by chance.
-        let is_claimed =
-            chosen.suite.rows[row].kernel.vectorise.contains_key(&document.builds[build].name);
+        let is_claimed = claim(run, chosen, row, build).is_some();
         crew.profile(build, if is_claimed { MOST_SAMPLES } else { samples }, imports[build].clone())
     })?;
     let mut profiles = BTreeMap::<usize, Vec<_>>::new();
@@ -110,17 +109,33 @@ pub fn explain(
     })?;
 
     for (build, (codes, listing)) in explained.into_iter().rev() {
-        let build = &mut document.builds[build];
-        build.listing = Some(listing);
+        document.builds[build].listing = Some(listing);
+        let name = &document.builds[build].name;
         for (row, code) in codes {
-            let claim = chosen.suite.rows[row].kernel.vectorise.get(&build.name);
-            if let Some(reason) = claim.and_then(|&must| broken_claim(must, &code)) {
-                document.rows[row].refuse(&build.name, reason);
+            let claim = claim(run, chosen, row, build);
+            if let Some(reason) = claim.and_then(|must| broken_claim(must, &code)) {
+                document.rows[row].refuse(name, reason);
             }
-            document.rows[row].code.insert(build.name.clone(), code);
+            document.rows[row].code.insert(name.clone(), code);
         }
     }
     Ok(())
+}
+
+/// Whether a column must vectorise a row, or must not. One that `--cc` made takes on the claims
+/// of the C build that it replaced, which is the one at its level of optimisation.
+fn claim(run: &Run, chosen: &Chosen, row: usize, build: usize) -> Option<bool> {
+    let claims = &chosen.suite.rows[row].kernel.vectorise;
+    let name = chosen.lineup.columns[build].name();
+    let replaced = || {
+        let mut compilers = run.request.columns.c_compilers.iter();
+        let level = compilers.find_map(|command| name.strip_prefix(command)?.strip_prefix(' '))?;
+        let mut c_builds = chosen.suite.manifest.build.iter().filter(|build| {
+            build.toolchain.as_deref() == Some("cc") && build.flags.iter().any(|flag| flag == level)
+        });
+        c_builds.find_map(|build| claims.get(&build.name))
+    };
+    claims.get(name).or_else(replaced).copied()
 }
 
 fn broken_claim(must_vectorise: bool, code: &Code) -> Option<String> {

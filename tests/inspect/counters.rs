@@ -122,6 +122,12 @@ fn an_ordinary_user_gets_both_tables_and_no_zero_for_what_was_not_counted() {
 }
 
 #[test]
+fn doctor_says_what_can_be_counted() {
+    let outcome = Sandbox::new().run("doctor").prints("page faults counted");
+    outcome.prints(if has_pmu() { "instructions counted" } else { "valgrind" });
+}
+
+#[test]
 fn python_programs_are_counted() {
     if lacks("python3") || (!has_pmu() && lacks("valgrind")) {
         return;

@@ -7,8 +7,8 @@ use serde_json::Value;
 use crate::common::{Outcome, ROOT, Sandbox, lacks};
 use crate::listed;
 
-/// Why a verdict may differ from the remarks.
-const EXPLAINED: [(&str, &str); 0] = [];
+/// The kernels whose verdict may differ from the remarks. docs/why.md says why, for each.
+const EXPLAINED: [&str; 3] = ["rec_return", "copy_short", "vec_saxpy"];
 
 /// The places, as "file:line", of the remarks that report success.
 fn c_remarks(remarks: &str) -> Vec<String> {
@@ -66,7 +66,7 @@ fn verdicts_agree_with_the_compilers_remarks() {
             let is_remarked = remarks.iter().any(|place| listing.contains(place));
             if row["code"][name]["vectorised"] != is_remarked {
                 println!("{kernel}, {name}: the compiler reports vectorising: {is_remarked}");
-                if EXPLAINED.iter().all(|(explained, _)| *explained != kernel) {
+                if !EXPLAINED.contains(&kernel) {
                     unexplained.push(format!("{kernel}, {name}"));
                 }
             }

@@ -1,9 +1,9 @@
 //! What counts as vectorised, what the hot loop holds, and the claims that rest on both.
 
 use yardstick::report::{self, terminal::Terminal};
-use yardstick::results::{Pair, Ratio, Results};
+use yardstick::results::{IsaLevel, Pair, Ratio, Results};
 
-use crate::common::lacks;
+use crate::common::{lacks, say_skipped};
 use crate::{build, listed, suite};
 
 const SIGNS: &str = include_str!("signs.c");
@@ -74,6 +74,15 @@ fn only_what_runs_counts_under_clang() {
 }
 
 #[test]
+fn the_width_is_that_of_the_loop_that_runs() {
+    if IsaLevel::of_host() < IsaLevel::V3 {
+        return say_skipped("this CPU lacks AVX2");
+    }
+    let sandbox = suite(SIGNS, &["packed"], &build("c", "gcc", "-O3 -mavx2"));
+    sandbox.run("--suite s.toml --check --asm").exits(0).prints("256-bit packed");
+}
+
+#[test]
 fn claims_are_enforced_both_ways_without_a_clock() {
     let kernels = [
         "packed\nvectorise = { low = true, high = true }",
@@ -90,6 +99,8 @@ fn claims_are_enforced_both_ways_without_a_clock() {
     let sandbox = suite(SIGNS, &["packed\nvectorise = { high = false }"], &builds);
     let outcome = sandbox.run("--suite s.toml --check --asm").exits(1);
     outcome.prints("must not be vectorised, but its hot code is 128-bit packed");
+    let outcome = sandbox.run("--suite s.toml --check --asm --cc gcc").exits(1);
+    outcome.prints("packed, gcc -O3: must not be vectorised");
 }
 
 #[test]

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{NativeCrew, Request};
 use crate::counters::Counts;
-use crate::worker::{Countable, Launcher};
+use crate::worker::{Countable, Crew, Launcher};
 
 /// Where the instruction pointer was found during a kernel's calls, at the first link offset.
 #[derive(Debug, Serialize, Deserialize)]
@@ -28,7 +28,9 @@ pub struct Location {
 impl NativeCrew<'_> {
     /// Calls a bound build's kernel until about `samples` samples have landed in it.
     pub fn profile(&mut self, build: usize, samples: u64, imports: Vec<String>) -> Result<Profile> {
-        self.request(build, &Request::Profile { samples, imports })
+        let first = self.sample(build, 0, 1)?;
+        let call_ns = first.cpu_ns;
+        self.request(build, &Request::Profile { samples, call_ns, imports })
     }
 }
 

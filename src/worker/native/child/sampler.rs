@@ -18,9 +18,10 @@ const SHORTEST_INTERVAL_NS: u64 = 40_000;
 const SAMPLES_OF_A_LONG_CALL: u64 = 1000;
 /// Each request for calls lasts about this many intervals.
 const INTERVALS_A_STEP: u64 = 25;
-/// For a kernel so short that few samples land in it.
-const PATIENCE: Duration = Duration::from_millis(400);
-const MOST_SIGNALS: usize = 1 << 15;
+/// For a kernel so short that few signals land in it.
+const MOST_SIGNALS: usize = 10_000;
+/// For a kernel that blocks the signal.
+const PATIENCE: Duration = Duration::from_secs(3);
 
 static ADDRESSES: [AtomicU64; MOST_SIGNALS] = [const { AtomicU64::new(0) }; MOST_SIGNALS];
 static SIGNALS: AtomicUsize = AtomicUsize::new(0);
@@ -28,9 +29,13 @@ static TIMER: AtomicPtr<c_void> = AtomicPtr::new(std::ptr::null_mut());
 static INTERVAL_NS: AtomicI64 = AtomicI64::new(0);
 
 /// Calls the kernel until about `wanted` samples have landed in it, and finds `imports` too.
-pub fn profile(kernel: &mut Kernel, wanted: u64, imports: &[String]) -> Result<Profile> {
-    let first = kernel.sample(0, 1);
-    let interval_ns = SHORTEST_INTERVAL_NS.max(first.cpu_ns / SAMPLES_OF_A_LONG_CALL);
+pub fn profile(
+    kernel: &mut Kernel,
+    wanted: u64,
+    call_ns: u64,
+    imports: &[String],
+) -> Result<Profile> {
+    let interval_ns = SHORTEST_INTERVAL_NS.max(call_ns / SAMPLES_OF_A_LONG_CALL);
     let mut samples = BTreeMap::<u64, (Option<Location>, u64)>::new();
     let (mut calls, mut read, mut found) = (1, 0, 0);
     let timer = Timer::start(interval_ns)?;
