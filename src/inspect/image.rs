@@ -11,6 +11,7 @@ use object::{
     SymbolKind, elf as format,
 };
 
+use crate::arch::Instruction;
 use crate::elf;
 
 pub const POINTER_BYTES: u64 = 8;
@@ -61,8 +62,13 @@ impl<'data> Image<'data> {
             addresses: HashMap::new(),
             pointers: BTreeMap::new(),
         };
-        image.read_symbols()?;
+        let labels = image.read_symbols()?;
         image.read_unwinding_tables();
+        for (address, name) in labels {
+            if image.is_new_function(address) {
+                image.functions.entry(address).or_insert(Symbol { name: Some(name), end: None });
+            }
+        }
         image.read_pointers()?;
         Ok(image)
     }
@@ -133,7 +139,26 @@ impl<'data> Image<'data> {
         self.objects.contains_key(&start)
     }
 
-    fn read_symbols(&mut self) -> Result<()> {
+    /// Assembly may give a function only a label, which the code before it has no way to reach.
+    fn is_new_function(&self, label: u64) -> bool {
+        let Some(around) = self.function(label) else { return false };
+        if self.functions.get(&around.start).is_some_and(|function| function.end.is_some()) {
+            return false;
+        }
+        let before = self.decode(around.start..label).instructions;
+        let jumps_past = |jump: &Instruction| {
+            let is_past = |target| (label..around.end).contains(&target);
+            jump.is_computed_jump() || (!jump.is_call() && jump.target().is_some_and(is_past))
+        };
+        let is_padding = self.bytes(around.start..label).iter().all(|&byte| byte == 0);
+        is_padding
+            || !(before.iter().any(jumps_past)
+                || before.last().is_some_and(Instruction::falls_through))
+    }
+
+    /// Gives the symbols in code that are not marked as functions.
+    fn read_symbols(&mut self) -> Result<BTreeMap<u64, &'data str>> {
+        let mut labels = BTreeMap::new();
         // Exports come first, so that of several names for one function theirs stands.
         for symbol in self.file.dynamic_symbols().chain(self.file.symbols()) {
             let address = symbol.address();
@@ -142,9 +167,12 @@ impl<'data> Image<'data> {
             let name = symbol.name()?;
             let end = (symbol.size() > 0).then(|| address.saturating_add(symbol.size()));
             let known = match section.is_code {
-                // Any other symbol in code is a label within a function.
                 true if symbol.kind() == SymbolKind::Text || symbol.is_global() => {
                     &mut self.functions
+                }
+                true => {
+                    labels.insert(address, name);
+                    continue;
                 }
                 false if end.is_some() => &mut self.objects,
                 _ => continue,
@@ -153,7 +181,7 @@ impl<'data> Image<'data> {
             (entry.name, entry.end) = (entry.name.or(Some(name)), entry.end.max(end));
             self.addresses.entry(name).or_insert(address);
         }
-        Ok(())
+        Ok(labels)
     }
 
     /// These give the functions of a stripped library.

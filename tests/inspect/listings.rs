@@ -68,6 +68,25 @@ fn a_stripped_library_is_read_whether_it_is_the_build_or_is_linked_to_it() {
 }
 
 #[test]
+fn assembly_with_bare_labels_is_divided_into_functions() {
+    let builds = "[[build]]\nname = 'a'\ntoolchain = 'cc'\nsources = ['a.s']";
+    let sandbox = suite("", &["total"], builds);
+    sandbox.write(
+        "a.s",
+        ".intel_syntax noprefix\n\
+         helper: popcnt esi, [rdi+rcx*4]; ret\n\
+         .globl total\ntotal: xor ecx, ecx; xor eax, eax; jmp check\n\
+         top: call helper; add eax, esi; inc rcx\n\
+         check: cmp rcx, rdx; jb top; ret\n\
+         constants: .byte 0xc5, 0xf0, 0x58, 0xc2\n",
+    );
+    // The constants would read as AVX.
+    sandbox.run("--suite s.toml --check --asm").exits(0).prints("ISA x86-64-v2");
+    let hot = &sandbox.row("total")["code"]["a"]["hot"];
+    assert_eq!((&hot["instructions"], &hot["callees"][0]), (&5.into(), &"helper".into()));
+}
+
+#[test]
 fn tcc_is_listed_without_source_lines() {
     if lacks("tcc") {
         return;
