@@ -10,7 +10,11 @@ use crate::verdict::Outcome;
 
 pub fn doctor(places: &Places) -> Result<Outcome> {
     let workspace = places.workspace()?;
-    let topics = [("toolchain", doctor::toolchains(&workspace)?), ("machine", doctor::noise()?)];
+    let topics = [
+        ("toolchain", doctor::toolchains(&workspace)?),
+        ("counter", crate::run::counters::available()),
+        ("machine", doctor::noise()?),
+    ];
     let grid = |(topic, findings): (&str, Vec<Finding>)| {
         let lines = |Finding { name, found, remedy }| {
             let remedy =

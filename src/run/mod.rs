@@ -1,7 +1,7 @@
 //! Putting the stages in order. Only this module loops back.
 
 mod command;
-mod counters;
+pub mod counters;
 pub mod doctor;
 mod document;
 mod embedded;

@@ -39,6 +39,8 @@ pub enum Request {
     /// Answered with a `Profile`.
     Profile {
         samples: u64,
+        /// About how long one call takes.
+        call_ns: u64,
         imports: Vec<String>,
     },
     /// Answered with `Counts`.

@@ -75,8 +75,8 @@ impl Worker {
             Request::Answer { offset, set } => {
                 to_value(self.kernel()?.starting_with(set).answer(offset))?
             }
-            Request::Profile { samples, imports } => {
-                to_value(sampler::profile(self.kernel()?, samples, &imports)?)?
+            Request::Profile { samples, call_ns, imports } => {
+                to_value(sampler::profile(self.kernel()?, samples, call_ns, &imports)?)?
             }
             Request::Count { calls, is_idle } => {
                 to_value(observe::count(self.kernel()?, calls, is_idle))?
