@@ -30,3 +30,18 @@ fn csv_lines(sandbox: &Sandbox) -> Vec<HashMap<String, String>> {
     let text = sandbox.run("report out/last.json --format csv").exits(0).stdout;
     csv::Reader::from_reader(text.as_bytes()).deserialize().map(Result::unwrap).collect()
 }
+
+#[test]
+fn all_four_suites_come_in_one_report() {
+    let sandbox = sandbox();
+    let cell = "'polarity[sensor=346x260,distribution=uniform,batch=100k@0ms'";
+    let rows = format!("--kernel u8_sum --kernel sieve --kernel strings --filter {cell}");
+    let builds = "--build 'cc -O2' --build cpython --build baseline --build jit";
+    let outcome = sandbox.run(&format!("--suite all --check {rows} {builds}")).exits(0);
+    let headings =
+        ["codegen: 1 kernel", "python: 1 kernel", "catnip: 1 kernel", "frames2py: 1 cell"];
+    headings.into_iter().fold(outcome, common::Outcome::prints);
+    assert_eq!(sandbox.last()["suites"].as_array().unwrap().len(), 4);
+    let gate_alone = sandbox.run("report out/last.json --format csv-gate").exits(0).stdout;
+    assert_eq!(gate_alone.lines().count(), 3);
+}
