@@ -1,6 +1,7 @@
 """One run of each harness on the same built files, reduced to the same figures."""
 
 import json
+import os
 import statistics
 import subprocess
 import tempfile
@@ -32,14 +33,16 @@ class Reading:
 
 @dataclass
 class Yardstick:
+    program: Path
     out: Path
     cpu: int
 
     def run(self, *arguments: str) -> Any:
         """The first suite's results."""
         common = ["--out", str(self.out), "--cpu", str(self.cpu), "--allow-noisy"]
-        command = [str(ROOT / "bench.sh"), *common, *arguments]
-        subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
+        command = [str(self.program), *common, *arguments]
+        variables = os.environ | {"YARDSTICK_DATA": str(ROOT / "data")}
+        subprocess.run(command, check=True, stdout=subprocess.DEVNULL, env=variables)
         return json.loads((self.out / "last.json").read_text())["suites"][0]
 
     def stock(self, programs: list[str], *arguments: str) -> Any:

@@ -12,6 +12,7 @@ import time
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from pathlib import Path
 
 from harnesses import CONTROL, HERE, ROOT, Peers, Reading, Yardstick
 
@@ -56,7 +57,9 @@ def warm(yardstick: Yardstick, programs: list[str]) -> None:
 
 @contextmanager
 def busy_processes(count: int, cpu: int) -> Iterator[None]:
-    command = ["taskset", "--cpu-list", str(cpu), sys.executable, "-c", "while True: pass"]
+    # They stop of themselves if this script is killed.
+    spin = f"import os\nwhile os.getppid() == {os.getpid()}: sum(range(10000))"
+    command = ["taskset", "--cpu-list", str(cpu), sys.executable, "-c", spin]
     processes = [subprocess.Popen(command) for _ in range(count)]
     try:
         yield
@@ -87,8 +90,8 @@ def known(yardstick: Yardstick, runs: int) -> None:
     table(["Known ratio", "Core", "Median reading", f"Worst error in {runs} runs"], lines)
 
 
-def summary(readings: list[Reading], long_run: dict[tuple[str, str, str], float]) -> list[str]:
-    """`long_run` is each ratio's median over all of the harness's own runs."""
+def summary(readings: list[Reading]) -> list[str]:
+    long_run = medians(readings)
     ratios = [item for reading in readings for item in reading.ratios.items()]
     errors = sorted(abs(ratio.value - 1) for key, ratio in ratios if key[1] == CONTROL)
 
@@ -144,7 +147,7 @@ def peers(yardstick: Yardstick, programs: list[str], given: argparse.Namespace) 
         "Coverage: different builds",
         "Median half-width",
     ]
-    table(headings, [[name, *summary(runs, medians(runs))] for name, runs in readings.items()])
+    table(headings, [[name, *summary(runs)] for name, runs in readings.items()])
     if "one process" in readings:
         ours, theirs = medians(readings["yardstick"]), medians(readings["one process"])
         gaps = {key: abs(ours[key] / theirs[key] - 1) for key in ours if key[1] != CONTROL}
@@ -159,17 +162,22 @@ def peers(yardstick: Yardstick, programs: list[str], given: argparse.Namespace) 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", action="append", choices=PARTS, help="repeatable")
-    parser.add_argument("--all-programs", action="store_true", help="not just one from each group")
+    parser.add_argument("--program", action="append", help="repeatable; default: one a group")
+    parser.add_argument("--all-programs", action="store_true")
     parser.add_argument("--runs", type=int, default=20)
     parser.add_argument("--one-process-runs", type=int, default=3)
     parser.add_argument("--pyperf-runs", type=int, default=1)
     parser.add_argument("--known-runs", type=int, default=5)
+    parser.add_argument("--yardstick", type=Path, default=ROOT / "bench.sh", help="the harness")
+    parser.add_argument("--out", type=Path, default=ROOT / "out/bench-python", help="work files")
     given = parser.parse_args()
-    programs = ONE_FROM_EACH_GROUP
+    programs = given.program or ONE_FROM_EACH_GROUP
     if given.all_programs:
         programs = sorted(path.stem for path in (ROOT / "kernels/python").glob("*.[pb]y"))
 
-    yardstick = Yardstick(ROOT / "out/bench-python", cpu=max(os.sched_getaffinity(0)))
+    yardstick = Yardstick(
+        given.yardstick.resolve(), given.out.resolve(), max(os.sched_getaffinity(0))
+    )
     # Installs the compilers, which is no part of any figure.
     version = yardstick.stock(programs[:1], "--check")["builds"][0]["version"]
     print(f"{len(programs)} programs, {version}\n")
