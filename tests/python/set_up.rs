@@ -148,3 +148,11 @@ fn two_interpreters_are_columns_in_one_run() {
     // Each answers with its own path, so they disagree exactly if they are two.
     outcome.exits((found != system).into());
 }
+
+#[test]
+fn the_self_check_says_when_it_has_no_python() {
+    let sandbox = Sandbox::new();
+    let outcome =
+        Outcome::of(sandbox.command().args(["--self-check", "--check"]).env("PYTHON", "/nowhere"));
+    outcome.exits(0).prints("Python builds were not checked");
+}
