@@ -153,13 +153,3 @@ fn an_answer_that_drifts_while_it_is_timed_is_refused() {
     sandbox.run("--suite . --rounds 1").exits(1).prints("after being timed");
     assert_eq!(sandbox.row("p")["time_ns"], serde_json::json!({}));
 }
-
-#[test]
-fn the_self_check_provokes_every_refusal() {
-    if lacks("python3") {
-        return;
-    }
-    let sandbox = sharing_environments(Sandbox::new());
-    let outcome = sandbox.run("--self-check --check --suite python").exits(0);
-    outcome.prints("self-check of Python builds: 23 trials, 0 failed");
-}

@@ -40,6 +40,8 @@ const THREAD_COUNTS: [&str; 5] = [
 /// CPython 3.11 specialises a function at its eighth call, and a `while` loop does not hasten that.
 /// Until then it is about a quarter slower.
 const CALLS_TO_SPECIALISE: u64 = 8;
+/// A sample begins with the interpreter out of the caches, which adds about 5 µs.
+const SAMPLE_NS: u64 = 1_000_000;
 /// An interpreter's speed moves by a percent or two with each process's memory layout, so the
 /// native suite's precision would take every row to the last look.
 const NOISE_ALLOWANCE: f64 = 5.0;
@@ -238,6 +240,10 @@ impl Crew for PythonCrew<'_> {
         let interprets =
             !runtime.compiled || program.is_some_and(|program| !program.declined.is_empty());
         if interprets && runtime.version.starts_with("3.11.") { CALLS_TO_SPECIALISE } else { 1 }
+    }
+
+    fn sample_ns(&self) -> Option<u64> {
+        Some(SAMPLE_NS)
     }
 
     fn noise_allowance(&self) -> f64 {

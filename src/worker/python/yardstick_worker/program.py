@@ -5,9 +5,9 @@ from __future__ import annotations
 import gc
 import os
 import sys
-from time import perf_counter_ns
 from itertools import repeat
 from resource import RUSAGE_THREAD, getrusage
+from time import perf_counter_ns
 
 from . import Refusal, answers, loading
 from .clock import Clock, Sample
