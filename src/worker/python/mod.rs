@@ -37,6 +37,10 @@ const THREAD_COUNTS: [&str; 5] = [
     "NUMEXPR_NUM_THREADS",
 ];
 
+/// glibc raises these as large blocks are freed, so one row would set them for the next. They are
+/// fixed at the highest that it goes.
+const MALLOC_LIMITS: [(&str, &str); 2] =
+    [("MALLOC_MMAP_THRESHOLD_", "33554432"), ("MALLOC_TRIM_THRESHOLD_", "67108864")];
 /// CPython 3.11 specialises a function at its eighth call, and a `while` loop does not hasten that.
 /// Until then it is about a quarter slower.
 const CALLS_TO_SPECIALISE: u64 = 8;
@@ -157,7 +161,7 @@ impl<'a> PythonCrew<'a> {
         command
             .envs(THREAD_COUNTS.map(|name| (name, "1")))
             .env("PYTHONHASHSEED", self.hash_seed.to_string());
-        command.env("PYTHONUTF8", "1").envs(&built.env);
+        command.envs(MALLOC_LIMITS).env("PYTHONUTF8", "1").envs(&built.env);
         Ok(Worker { process: self.launcher.spawn(&mut command)?, copy: None })
     }
 

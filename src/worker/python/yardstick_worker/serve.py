@@ -45,11 +45,21 @@ class Worker:
             return None
         if request == "bind":
             self.program = Program(**fields)
+            self.arena_pins = pin_arenas()
             return None
         reply = getattr(self.program, request)(**fields)
         if request == "unbind":
             del self.program
         return reply
+
+
+def pin_arenas() -> list[bytes]:
+    """A few small objects, spread so that 4 MB of free heap stays mapped while they live.
+
+    CPython unmaps an arena once it is empty, and faults its pages in again at the next call.
+    Whether one empties would otherwise depend on what earlier rows left behind.
+    """
+    return [bytes(448) for _ in range(8192)][::256]
 
 
 def describe(error: BaseException) -> str:
