@@ -24,6 +24,7 @@ pub fn run(request: &Request, workspace: &Workspace) -> Result<Outcome> {
     } else {
         eprintln!("matrices and gates are not tried, since there is no python3");
     }
+    outcome = outcome.max(python_trials(request, workspace)?);
     if !request.settings.check_only {
         let results = self_check::known_ratios(request, workspace)?;
         let (verdict, words) = resolution(&results.suites[0]);
@@ -31,6 +32,18 @@ pub fn run(request: &Request, workspace: &Workspace) -> Result<Outcome> {
         outcome = outcome.max(verdict).max(Outcome::of(&results));
     }
     Ok(outcome)
+}
+
+/// They need an interpreter and PyPI, which a user of native suites may do without.
+fn python_trials(request: &Request, workspace: &Workspace) -> Result<Outcome> {
+    match self_check::python::trials(request, workspace) {
+        Ok(trials) => show_trials("Python builds", &trials),
+        Err(error) => {
+            let note = format!("Python builds were not checked: {error:#}");
+            output::show(&[Block::Notes(vec![Tone::Warning.cell(note)])])?;
+            Ok(Outcome::Clean)
+        }
+    }
 }
 
 fn show_trials(of: &str, trials: &[Trial]) -> Result<Outcome> {

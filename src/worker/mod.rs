@@ -63,6 +63,11 @@ pub trait Crew {
         0
     }
 
+    /// The least length of a sample, where the usual one is too short for these workers.
+    fn sample_ns(&self) -> Option<u64> {
+        None
+    }
+
     /// How many times the usual noise a row may have and still stop at a look.
     fn noise_allowance(&self) -> f64 {
         1.0

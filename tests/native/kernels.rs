@@ -11,7 +11,10 @@ const INCLUDES: &str =
 #[test]
 fn the_self_check_turns_every_wrong_build_away() {
     let outcome = Sandbox::new().run("--self-check --check").exits(0).prints("trials, 0 failed");
-    outcome.prints("writes past output refused").prints("prints harmless");
+    let outcome = outcome.prints("writes past output refused").prints("prints harmless");
+    if !crate::common::lacks("python3") {
+        outcome.prints("self-check of Python builds: 23 trials, 0 failed");
+    }
 }
 
 #[test]

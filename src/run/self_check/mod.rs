@@ -2,6 +2,7 @@
 //! small a difference the machine can see.
 
 pub mod matrix;
+pub mod python;
 
 use std::path::Path;
 
