@@ -42,8 +42,11 @@ pub struct NativeCrew<'a> {
     spare: Memory,
     placed: Option<(&'a Row, Arena)>,
     set: usize,
-    gaps: Stream,
+    /// For the places of arrays and of code.
+    places: Stream,
     moves_code: bool,
+    /// One for all of a round's workers, so that the same code has the same luck.
+    shift: u64,
 }
 
 impl<'a> NativeCrew<'a> {
@@ -68,7 +71,8 @@ impl<'a> NativeCrew<'a> {
             spare: Memory::new()?,
             placed: None,
             set: 0,
-            gaps: Stream::named(std::process::id().into(), "gaps"),
+            places: Stream::named(std::process::id().into(), "places"),
+            shift: 0,
             moves_code: false,
         })
     }
@@ -159,6 +163,7 @@ impl<'a> NativeCrew<'a> {
 impl Crew for NativeCrew<'_> {
     fn start(&mut self, builds: &[usize]) -> Result<()> {
         self.workers.fill_with(|| None);
+        self.shift = self.places.bits();
         for &build in builds {
             self.workers[build] = Some(self.spawn(&self.targets[build])?);
         }
@@ -178,7 +183,7 @@ impl Crew for NativeCrew<'_> {
             placement,
             &self.store,
             &mut self.spare,
-            &mut self.gaps,
+            &mut self.places,
         )?;
         (self.placed, self.set) = (Some((row, arena)), 0);
         Ok(())
@@ -188,7 +193,11 @@ impl Crew for NativeCrew<'_> {
         let (row, arena) = self.placed.as_ref().context("no row is placed")?;
         let code = self.targets[build].code(&row.kernel)?;
         let offsets = code.images.len();
-        let binding = Binding { code, data: arena.data.clone(), moves_code: self.moves_code };
+        let binding = Binding {
+            code,
+            data: arena.data.clone(),
+            shift: self.moves_code.then_some(self.shift),
+        };
         self.request::<()>(build, &Request::Bind(Box::new(binding)))?;
         Ok(offsets)
     }

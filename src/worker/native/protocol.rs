@@ -55,7 +55,8 @@ pub enum Request {
 pub struct Binding {
     pub code: Code,
     pub data: Data,
-    pub moves_code: bool,
+    /// Picks where in its pages each image goes, if it is to be moved.
+    pub shift: Option<u64>,
 }
 
 #[derive(Debug, Serialize, Deserialize)]

@@ -6,6 +6,7 @@ use super::arrays::Arrays;
 use super::clock::Stopwatch;
 use super::loader::{Function, Loader};
 use crate::arch::{Arguments, Returned, Word, empty_function};
+use crate::inputs::Stream;
 use crate::suite::Access;
 use crate::worker::Sample;
 use crate::worker::native::protocol::{Binding, Called};
@@ -31,10 +32,11 @@ struct Functions {
 }
 
 impl Kernel {
-    pub fn bind(Binding { code, data, moves_code }: Binding, loader: &mut Loader) -> Result<Self> {
+    pub fn bind(Binding { code, data, shift }: Binding, loader: &mut Loader) -> Result<Self> {
         let mut images = Vec::new();
+        let mut places = shift.map(|shift| Stream::named(shift, "images"));
         for path in &code.images {
-            let image = loader.load(path, moves_code)?;
+            let image = loader.load(path, places.as_mut().map(Stream::bits))?;
             let optional = |symbol: &Option<String>| image.find(symbol.as_ref()?, &[]);
             let hook = |symbol: &Option<String>| {
                 symbol.as_ref().map(|symbol| image.require(symbol, &code.providers)).transpose()

@@ -3,7 +3,6 @@
 use std::collections::HashMap;
 use std::ffi::{CStr, c_void};
 use std::fs::File;
-use std::hash::{BuildHasher, RandomState};
 use std::io::Write;
 use std::num::NonZero;
 use std::os::fd::AsRawFd;
@@ -42,9 +41,9 @@ impl Loader {
         Self(HashMap::new())
     }
 
-    pub fn load(&mut self, path: &Path, moves: bool) -> Result<&Image> {
+    pub fn load(&mut self, path: &Path, place: Option<u64>) -> Result<&Image> {
         if !self.0.contains_key(path) {
-            self.0.insert(path.to_owned(), Image::load(path, moves)?);
+            self.0.insert(path.to_owned(), Image::load(path, place)?);
         }
         Ok(&self.0[path])
     }
@@ -53,11 +52,10 @@ impl Loader {
 impl Image {
     /// From a copy in memory: a file's cached pages would be the same in every round, and their
     /// luck with the caches would pass for the compiler's. It also works on a noexec mount.
-    fn load(path: &Path, moves: bool) -> Result<Self> {
+    fn load(path: &Path, place: Option<u64>) -> Result<Self> {
         let mut file = File::from(memfd_create("yardstick-code", MemfdFlags::CLOEXEC)?);
         // One that cannot be moved is timed where it is.
-        let moved = || shifted(&std::fs::read(path).ok()?, RandomState::new().hash_one(path)).ok();
-        match moves.then(moved).flatten() {
+        match place.and_then(|place| shifted(&std::fs::read(path).ok()?, place).ok()) {
             Some(moved) => file.write_all(&moved)?,
             None => drop(std::io::copy(fs_err::File::open(path)?.file_mut(), &mut file)?),
         }

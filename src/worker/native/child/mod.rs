@@ -55,7 +55,7 @@ impl Worker {
         Ok(match request {
             Request::Generate { library, symbol, region, len, sets, stream } => {
                 generate(
-                    self.loader.load(&library, false)?.require(&symbol, &[])?,
+                    self.loader.load(&library, None)?.require(&symbol, &[])?,
                     &region,
                     len,
                     &sets,
