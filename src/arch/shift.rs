@@ -65,6 +65,18 @@ pub fn shifted(library: &[u8], choice: u64) -> Result<Vec<u8>> {
     });
     let mut new = lay_out(&old, &mut segments, distance)?;
 
+    // The dynamic linker takes a first address other than 0 as the place to load at. Identical
+    // builds would then share addresses, and each would train the branch predictor for the other.
+    let first = segments
+        .iter_mut()
+        .find(|segment| segment.p_type.get(ENDIAN) == format::PT_LOAD)
+        .context("it has no segments")?;
+    let start = first.p_vaddr.get(ENDIAN);
+    [&mut first.p_filesz, &mut first.p_memsz].into_iter().for_each(|size| add(size, start));
+    [&mut first.p_offset, &mut first.p_vaddr, &mut first.p_paddr]
+        .into_iter()
+        .for_each(|place| place.set(ENDIAN, 0));
+
     let mut header = *file.elf_header();
     header.e_phoff.set(ENDIAN, size_of::<FileHeader64<Endianness>>() as u64);
     header.e_phnum.set(ENDIAN, segments.len() as u16);

@@ -12,6 +12,7 @@ pub fn doctor(places: &Places) -> Result<Outcome> {
     let workspace = places.workspace()?;
     let topics = [
         ("toolchain", doctor::toolchains(&workspace)?),
+        ("interpreter", doctor::interpreters(&workspace)?),
         ("counter", crate::run::counters::available()),
         ("machine", doctor::noise()?),
     ];

@@ -52,8 +52,10 @@ pub fn worth_continuing(
             looks.windows(2).take_while(|step| variance_at(&step[0]).sqrt() > step[0].enough);
         for (position, step) in wanted.enumerate() {
             let rounds = (step[1].rounds - step[0].rounds) as f64;
-            let worth = (variance_at(&step[0]) - variance_at(&step[1]))
-                / (rounds * candidate.round_seconds);
+            // Cubed, because one row that is far off does more harm than several that are near.
+            let doubt_at = |look| variance_at(look).powf(1.5);
+            let worth =
+                (doubt_at(&step[0]) - doubt_at(&step[1])) / (rounds * candidate.round_seconds);
             steps.push((worth, position, rounds, candidate));
         }
     }

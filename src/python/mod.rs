@@ -22,8 +22,10 @@ use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
 pub use environment::Environment;
+pub use interpreter::{Interpreter, Needs};
 pub use plan::build_all;
 pub use sources::{copy_folder, entry_point, unlisted_programs};
+pub use versions::Versions;
 
 use crate::results::provenance::{Compilation, FileHash};
 use crate::results::python::Runtime;

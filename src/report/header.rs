@@ -10,7 +10,8 @@ pub fn blocks(results: &Results, suite: &Suite) -> [Block; 2] {
         .shown_builds()
         .map(|build| (build.name.clone(), describe_build(suite, build)))
         .collect();
-    facts.extend(results.hosts.iter().map(|host| ("machine".to_owned(), describe_host(host))));
+    let machines: indexmap::IndexSet<String> = results.hosts.iter().map(describe_host).collect();
+    facts.extend(machines.into_iter().map(|machine| ("machine".to_owned(), machine)));
     facts.extend(super::matrix::boundary(suite));
     match &suite.gate {
         Some(gate) => facts.extend(super::gate::facts(results, suite, gate)),

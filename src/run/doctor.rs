@@ -5,9 +5,10 @@ use std::time::Duration;
 use anyhow::Result;
 
 use super::Workspace;
+use crate::python::{self, Interpreter, Needs, Versions};
 use crate::results::{Host, load_average};
 use crate::suite::recipe::Output;
-use crate::suite::{self, Build, Recipe};
+use crate::suite::{self, Build, Kind, Recipe};
 use crate::toolchain::{Compiler, Placeholders, Runner};
 use crate::worker::Core;
 
@@ -28,7 +29,7 @@ impl Finding {
 
 pub fn toolchains(workspace: &Workspace) -> Result<Vec<Finding>> {
     let mut recipes = suite::toolchains(workspace.data_folder()?)?;
-    recipes.retain(|_, recipe| !matches!(recipe.output, Output::Source | Output::Extension));
+    recipes.retain(|_, recipe| !recipe.output.is_python());
     let work = workspace.new_folder()?;
     crate::parallel::map(recipes.into_iter().collect(), |(name, recipe): (String, Recipe)| {
         let Ok(compiler) = Compiler::find(&Build::default(), &recipe) else {
@@ -40,6 +41,47 @@ pub fn toolchains(workspace: &Workspace) -> Result<Vec<Finding>> {
             Err(error) => Finding::new(&name, "unusable", Some(&error.to_string())),
         })
     })
+}
+
+/// The interpreter that each built-in Python suite would use.
+pub fn interpreters(workspace: &Workspace) -> Result<Vec<Finding>> {
+    let data = workspace.data_folder()?;
+    let place = python::Workspace {
+        kept: workspace.out().join("python"),
+        work: workspace.new_folder()?,
+        timeout: PATIENCE,
+    };
+    let named = std::env::var("PYTHON").ok().filter(|name| !name.is_empty());
+    let mut findings = Vec::new();
+    for name in suite::BUILT_IN {
+        let suite = suite::load(&suite::locate(name, data, data)?, data)?;
+        if suite.kind() == Kind::Python {
+            let versions = Versions::parse(suite.manifest.python.as_deref())?;
+            let headers = suite
+                .manifest
+                .build
+                .iter()
+                .filter_map(|build| suite.recipe(build))
+                .any(|recipe| recipe.output == Output::Extension);
+            findings.push(
+                match Interpreter::find(
+                    named.as_deref(),
+                    &Needs { versions: &versions, headers, packages: true },
+                    &place,
+                ) {
+                    Ok(found) => Finding::new(
+                        &format!("for {name}"),
+                        format!("CPython {} at {}", found.name(), found.executable.display()),
+                        None,
+                    ),
+                    Err(error) => {
+                        Finding::new(&format!("for {name}"), "none suits", Some(&error.to_string()))
+                    }
+                },
+            );
+        }
+    }
+    Ok(findings)
 }
 
 pub fn noise() -> Result<Vec<Finding>> {

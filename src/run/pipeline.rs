@@ -9,7 +9,7 @@ use crate::progress;
 use crate::results::{self, Settings};
 use crate::suite::Row;
 use crate::verify::{self, Verified};
-use crate::worker::Crew;
+use crate::worker::{Crew, Moving};
 
 /// The later looks may together take this share of what the first took, or at least this long.
 const EXTRA_SHARE: f64 = 0.85;
@@ -63,6 +63,7 @@ pub fn measure(
         bar.inc(1);
     };
     let began = crew.now();
+    crew.move_code(Moving::Linked);
     scheduler.calibrate(crew, document, &rows, &on_row)?;
     let mut looks = looks::for_rounds(settings.rounds);
     looks.iter_mut().for_each(|look| look.enough *= crew.noise_allowance());
@@ -90,6 +91,7 @@ pub fn measure(
             break;
         }
     }
+    crew.move_code(Moving::Nothing);
     document.geomeans = estimate::geomeans(document);
     Ok(())
 }

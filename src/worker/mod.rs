@@ -81,9 +81,9 @@ pub trait Crew {
     /// Makes each later sample or answer begin with this one of them. Placing a row chooses 0.
     fn choose_set(&mut self, _set: usize) {}
 
-    /// While `moves`, each fresh worker puts its code at a random place within its pages. Says
-    /// whether this crew can.
-    fn move_code(&mut self, _moves: bool) -> bool {
+    /// Which libraries fresh workers put at a random place within their pages. Says whether this
+    /// crew can move any.
+    fn move_code(&mut self, _which: Moving) -> bool {
         false
     }
 
@@ -96,6 +96,15 @@ pub trait Crew {
     fn self_timed_calls(&self) -> Option<u64> {
         None
     }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Moving {
+    Nothing,
+    /// Those that the harness linked, whose form it knows.
+    Linked,
+    /// Finished libraries too.
+    Everything,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]

@@ -88,5 +88,6 @@ fn doctor_gives_versions_and_remedies() {
         .exits(0)
         .prints("rustc rustc 1.")
         .prints("zig not found Install Zig")
+        .prints("for frames2py")
         .prints("virtual machine");
 }

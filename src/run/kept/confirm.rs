@@ -10,7 +10,7 @@ use crate::measure::{Scheduler, estimate};
 use crate::results::comparison::{Change, Verdict};
 use crate::results::{CellStatus, Pair, Ratio, Row, Suite};
 use crate::verdict::compare::paired::{CONFIRMING_LOOKS, CONFIRMING_MISS_RATE, Limits};
-use crate::worker::Crew;
+use crate::worker::{Crew, Moving};
 use crate::{progress, stats};
 
 const FIRST_MISS_RATE: f64 = 0.05;
@@ -114,11 +114,13 @@ pub fn judge(
     let bar = progress::bar("confirming", 0);
     std::thread::sleep(pause);
     // A failure that comes of moving the code must not be charged to the build.
-    if crew.move_code(true) {
+    if crew.move_code(Moving::Everything) {
         let mut trial = without_rounds(document);
         let rows = stand_only(&mut trial, &open);
         scheduler.round(crew, &mut trial, &rows, &|_| {})?;
-        crew.move_code(open.iter().all(|one| one.failure(&trial.rows[one.row]).is_none()));
+        if open.iter().any(|one| one.failure(&trial.rows[one.row]).is_some()) {
+            crew.move_code(Moving::Linked);
+        }
     }
     let (started, mut done) = (Instant::now(), 0);
     for look in CONFIRMING_LOOKS {
@@ -134,7 +136,7 @@ pub fn judge(
             break;
         }
     }
-    crew.move_code(false);
+    crew.move_code(Moving::Nothing);
     Ok(fresh.rows)
 }
 

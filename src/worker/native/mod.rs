@@ -22,7 +22,7 @@ use self::arena::Arena;
 use self::memory::Memory;
 use self::protocol::{Binding, Called};
 use self::store::Store;
-use super::{Answer, Crew, EmptyCall, Launcher, Part, Placement, Process, Sample};
+use super::{Answer, Crew, EmptyCall, Launcher, Moving, Part, Placement, Process, Sample};
 use crate::inputs::{Fill, Stream};
 use crate::suite::{Row, Source, Suite};
 
@@ -44,7 +44,7 @@ pub struct NativeCrew<'a> {
     set: usize,
     /// For the places of arrays and of code.
     places: Stream,
-    moves_code: bool,
+    moving: Moving,
     /// One for all of a round's workers, so that the same code has the same luck.
     shift: u64,
 }
@@ -73,7 +73,7 @@ impl<'a> NativeCrew<'a> {
             set: 0,
             places: Stream::named(std::process::id().into(), "places"),
             shift: 0,
-            moves_code: false,
+            moving: Moving::Nothing,
         })
     }
 
@@ -193,11 +193,10 @@ impl Crew for NativeCrew<'_> {
         let (row, arena) = self.placed.as_ref().context("no row is placed")?;
         let code = self.targets[build].code(&row.kernel)?;
         let offsets = code.images.len();
-        let binding = Binding {
-            code,
-            data: arena.data.clone(),
-            shift: self.moves_code.then_some(self.shift),
-        };
+        let moves =
+            self.moving == Moving::Everything || (self.moving == Moving::Linked && offsets > 1);
+        let binding =
+            Binding { code, data: arena.data.clone(), shift: moves.then_some(self.shift) };
         self.request::<()>(build, &Request::Bind(Box::new(binding)))?;
         Ok(offsets)
     }
@@ -236,8 +235,8 @@ impl Crew for NativeCrew<'_> {
         self.set = set;
     }
 
-    fn move_code(&mut self, moves: bool) -> bool {
-        self.moves_code = moves;
+    fn move_code(&mut self, which: Moving) -> bool {
+        self.moving = which;
         true
     }
 

@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 use std::ffi::{CStr, c_void};
 use std::fs::File;
+use std::hash::{BuildHasher, RandomState};
 use std::io::Write;
 use std::num::NonZero;
 use std::os::fd::AsRawFd;
@@ -11,6 +12,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, anyhow};
 use libloading::os::unix::{Library, RTLD_LOCAL, RTLD_NOW};
 use rustix::fs::{MemfdFlags, memfd_create};
+use rustix::mm::{MapFlags, ProtFlags, mmap_anonymous};
 use rustix::process::{Resource, getrlimit, setrlimit};
 use rustix::thread::set_current_timer_slack;
 
@@ -38,6 +40,14 @@ impl Loader {
             Resource::Nofile,
             rustix::process::Rlimit { current: limit.maximum, ..limit },
         );
+        // Where addresses are not randomised, identical builds would be loaded at the same ones, and
+        // each would train the branch predictor for the other. Failing here only leaves that so.
+        let spacer =
+            (1 + RandomState::new().hash_one(()) as usize % (1 << 16)) * rustix::param::page_size();
+        // SAFETY: this only reserves addresses that nothing is using.
+        let _ = unsafe {
+            mmap_anonymous(std::ptr::null_mut(), spacer, ProtFlags::empty(), MapFlags::PRIVATE)
+        };
         Self(HashMap::new())
     }
 
