@@ -19,9 +19,16 @@ pub extern "C" fn rewind_stream(state: &mut InflateState) {
 pub extern "C" fn close_stream(_state: Box<InflateState>) {}
 
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn inflate_text(state: &mut InflateState, stream: *const u8, n: usize, text: *mut u8, room: usize) -> i64 {
+pub unsafe extern "C" fn inflate_text(
+    state: &mut InflateState,
+    stream: *const u8,
+    n: usize,
+    text: *mut u8,
+    room: usize,
+) -> i64 {
     // SAFETY: the harness passes separate arrays of these lengths.
-    let (stream, text) = unsafe { (slice::from_raw_parts(stream, n), slice::from_raw_parts_mut(text, room)) };
+    let (stream, text) =
+        unsafe { (slice::from_raw_parts(stream, n), slice::from_raw_parts_mut(text, room)) };
     let result = inflate(state, stream, text, MZFlush::Finish);
     if result.status == Ok(MZStatus::StreamEnd) { result.bytes_written as i64 } else { -1 }
 }
