@@ -45,7 +45,7 @@ class Worker:
             return None
         if request == "bind":
             self.program = Program(**fields)
-            self.arena_pins = pin_arenas()
+            self.heap_pins = pin_heap()
             return None
         reply = getattr(self.program, request)(**fields)
         if request == "unbind":
@@ -53,13 +53,16 @@ class Worker:
         return reply
 
 
-def pin_arenas() -> list[bytes]:
-    """A few small objects, spread so that 4 MB of free heap stays mapped while they live.
+def pin_heap() -> list[object]:
+    """Scattered objects that, while they live, keep the heap as a long-running process has it.
 
-    CPython unmaps an arena once it is empty, and faults its pages in again at the next call.
+    CPython gives up a pool or an arena once it is empty, and sets it up again for the next object.
     Whether one empties would otherwise depend on what earlier rows left behind.
     """
-    return [bytes(448) for _ in range(8192)][::256]
+    int_pools = list(range(1000, 3048))[::16]
+    small_pools = [[bytes(size) for _ in range(512)][::16] for size in range(8, 256, 16)]
+    four_megabytes = [bytes(448) for _ in range(8192)][::256]
+    return [int_pools, small_pools, four_megabytes]
 
 
 def describe(error: BaseException) -> str:
