@@ -117,6 +117,10 @@ impl Crew for MatrixCrew<'_> {
         self.crew.warming_calls(build)
     }
 
+    fn sample_ns(&self) -> Option<u64> {
+        self.crew.sample_ns()
+    }
+
     fn noise_allowance(&self) -> f64 {
         self.crew.noise_allowance()
     }
