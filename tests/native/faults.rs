@@ -1,5 +1,6 @@
 //! Signals, hostile surroundings, and kernels that take too much.
 
+use std::os::unix::process::CommandExt;
 use std::process::{Child, Command, Stdio};
 use std::time::{Duration, Instant};
 
@@ -24,7 +25,16 @@ fn is_running(pid: &str) -> bool {
 /// Starts a run, and gives it with the process that wrote its id to the file `pid`.
 fn stuck(sandbox: &Sandbox, arguments: &[&str]) -> (Child, String) {
     sandbox.write("pid", "");
-    let child = sandbox.command().args(arguments).stdout(Stdio::null()).spawn().unwrap();
+    let mut command = sandbox.command();
+    // A shell starts background jobs, such as this test may be, with SIGINT ignored.
+    // SAFETY: `signal` is safe between fork and exec.
+    unsafe {
+        command.pre_exec(|| {
+            libc::signal(libc::SIGINT, libc::SIG_DFL);
+            Ok(())
+        })
+    };
+    let child = command.args(arguments).stdout(Stdio::null()).spawn().unwrap();
     eventually("the run never got stuck", || sandbox.read("pid").ends_with('\n'));
     (child, sandbox.read("pid").trim().to_owned())
 }
