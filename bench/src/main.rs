@@ -39,6 +39,8 @@ enum Section {
     Commands,
     /// How often --against catches a 3% slowdown, and how often it raises a false alarm
     Regression,
+    /// The Python suite beside a one-process method and pyperf
+    Python,
 }
 
 fn main() -> Result<()> {
@@ -48,11 +50,17 @@ fn main() -> Result<()> {
     for section in if options.sections.is_empty() { all } else { &options.sections } {
         let runs = |usual: usize| options.runs.unwrap_or(usual);
         match section {
-            Section::Peers => peers::run(&lab, runs(6))?,
+            Section::Peers => peers::run(&lab, runs(4))?,
             Section::Intervals => repeatability::run(&lab, &lab::STOCK, runs(20))?,
             Section::Untuned => repeatability::run(&lab, &lab::UNTUNED, runs(20))?,
             Section::Bias => accuracy::bias(&lab, runs(5))?,
             Section::Commands => commands::run(&lab)?,
+            Section::Python => {
+                let mut script =
+                    std::process::Command::new(format!("{}/bench/python/run.py", lab::ROOT));
+                script.args(["--yardstick", lab::YARDSTICK, "--runs", &runs(20).to_string()]);
+                anyhow::ensure!(script.status()?.success(), "the Python benchmark failed");
+            }
             Section::Known => accuracy::known(&lab, runs(10))?,
             Section::Regression => regression::run(&lab, runs(20), runs(100))?,
         }

@@ -124,7 +124,12 @@ pub fn figure(row: &Row, build: &str, show: impl Fn(f64) -> String) -> Cell {
 /// In parentheses unless the difference counts, so that it reads without colour.
 pub fn ratio_cell(suite: &Suite, ratio: Option<&Ratio>, noise: Option<f64>) -> Cell {
     let Some(ratio) = ratio else { return Tone::Quiet.cell("- ") };
-    let text = units::ratio(as_shown(suite, ratio).value);
+    let value = as_shown(suite, ratio).value;
+    // A difference that counts must not read as parity.
+    let text = match units::ratio(value) {
+        text if text == units::ratio(1.0) && ratio.differs(noise) => format!("{value:.3}x"),
+        text => text,
+    };
     match ratio.interval() {
         None => format!("{text} ").into(),
         Some(_) if !ratio.differs(noise) => Tone::Quiet.cell(format!("({text})")),
@@ -143,7 +148,8 @@ fn noise_cell(row: &Row) -> Cell {
 }
 
 fn plus_or_minus(fraction: f64) -> String {
-    format!("±{}", units::percent(fraction))
+    // Rounded to nothing, it would claim that there is none.
+    format!("±{}", units::percent(fraction.max(0.001)))
 }
 
 fn check_cell(check: Option<Check>) -> Cell {

@@ -74,9 +74,9 @@ fn a_line_that_continues_another_repeats_its_name() {
 fn the_table_reads_without_colour() {
     let markdown = report(&plain(), "markdown");
     for line in [
-        "| half | 1.04 µs | 520 ns | 0.50x | ±0.0% | = |",
-        "| fourfold | 1.04 µs | 4.16 µs | **4.00x** | ±0.0% | = |",
-        "| same | 1.04 µs | 1.04 µs | (1.00x) | ±0.0% | = |",
+        "| half | 1.04 µs | 520 ns | 0.50x | ±0.1% | = |",
+        "| fourfold | 1.04 µs | 4.16 µs | **4.00x** | ±0.1% | = |",
+        "| same | 1.04 µs | 1.04 µs | (1.00x) | ±0.1% | = |",
         "**! wrong, new: its answer differs**",
     ] {
         assert!(markdown.contains(line), "no {line} in\n{markdown}");
