@@ -50,7 +50,7 @@ fn main() -> Result<()> {
     for section in if options.sections.is_empty() { all } else { &options.sections } {
         let runs = |usual: usize| options.runs.unwrap_or(usual);
         match section {
-            Section::Peers => peers::run(&lab, runs(4))?,
+            Section::Peers => peers::run(&lab, runs(3))?,
             Section::Intervals => repeatability::run(&lab, &lab::STOCK, runs(20))?,
             Section::Untuned => repeatability::run(&lab, &lab::UNTUNED, runs(20))?,
             Section::Bias => accuracy::bias(&lab, runs(5))?,

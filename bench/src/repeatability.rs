@@ -1,6 +1,6 @@
 //! Whether intervals hold what they promise, and whether short samples read what long ones do.
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use yardstick::results::{Pair, Ratio, Row, Suite};
 use yardstick::stats;
 
@@ -58,18 +58,14 @@ pub fn run(lab: &Lab, twinned: &Twinned, runs: usize) -> Result<()> {
     );
 
     let mut gaps = Vec::new();
-    for row in rows {
-        let entry = &suites[0].rows[row];
-        let long = with_longer_samples(lab, twinned, entry)?;
-        let short = long_run(&over_runs(row, &twinned.different()));
-        gaps.push((error(short, long.value), &entry.kernel, short, long));
+    for row in &suites[0].rows {
+        let [short, long] = short_and_long(lab, twinned, row)?;
+        gaps.push((error(short, long), &row.kernel, short, long));
     }
     gaps.sort_by(|a, b| b.0.total_cmp(&a.0));
     let within = gaps.iter().filter(|gap| gap.0 <= 0.02).count();
-    let line = |(gap, kernel, short, long): &(f64, &String, f64, Ratio)| {
-        let longer =
-            format!("{:.3} ±{}", long.value, percent(long.half_width().unwrap_or(f64::NAN)));
-        vec![(*kernel).clone(), format!("{short:.3}"), longer, percent(*gap)]
+    let line = |&(gap, kernel, short, long): &(f64, &String, f64, f64)| {
+        vec![kernel.clone(), format!("{short:.3}"), format!("{long:.3}"), percent(gap)]
     };
     lab::show(
         &format!(
@@ -82,17 +78,15 @@ pub fn run(lab: &Lab, twinned: &Twinned, runs: usize) -> Result<()> {
     Ok(())
 }
 
-/// With as many rounds as the row took by default, and at least enough for a narrow interval.
-fn with_longer_samples(lab: &Lab, twinned: &Twinned, row: &Row) -> Result<Ratio> {
+/// A row's ratio from default samples and from longer ones. They take turns, because the host's
+/// state can move a true ratio within a minute.
+fn short_and_long(lab: &Lab, twinned: &Twinned, row: &Row) -> Result<[f64; 2]> {
+    const TURNS: usize = 3;
     let pair = twinned.different();
-    let usual: Vec<f64> = row
-        .rounds
-        .iter()
-        .flat_map(|round| &round.samples[&pair.of].wall_ns)
-        .map(|&ns| ns as f64)
-        .collect();
-    let sample_time = format!("{}ns", (stats::median(&usual) * LONGER) as u64);
-    let rounds = row.rounds.len().max(19).to_string();
+    let usual = row.rounds.iter().flat_map(|round| &round.samples[&pair.of].wall_ns);
+    let usual_ns = stats::median(&usual.map(|&ns| ns as f64).collect::<Vec<_>>());
+    let sample_time = format!("{}ns", (usual_ns * LONGER) as u64);
+    let rounds = (row.rounds.len() / TURNS).max(5).to_string();
     let arguments = [
         "--suite",
         twinned.manifest,
@@ -102,12 +96,15 @@ fn with_longer_samples(lab: &Lab, twinned: &Twinned, row: &Row) -> Result<Ratio>
         &pair.to,
         "--kernel",
         &row.kernel,
-    ];
-    let suite = lab.yardstick(arguments.into_iter().chain([
-        "--sample-time",
-        &sample_time,
         "--rounds",
         &rounds,
-    ]))?;
-    suite.rows[0].ratio(&pair).cloned().context("the longer run gave no ratio")
+    ];
+    let mut values = [Vec::new(), Vec::new()];
+    for _ in 0..TURNS {
+        for (values, length) in values.iter_mut().zip([&[][..], &["--sample-time", &sample_time]]) {
+            let suite = lab.yardstick(arguments.iter().chain(length).copied())?;
+            values.push(lab::ratios(&suite, &pair)?[0]);
+        }
+    }
+    Ok(values.map(|values| stats::median(&values)))
 }

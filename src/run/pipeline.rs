@@ -12,7 +12,7 @@ use crate::verify::{self, Verified};
 use crate::worker::{Crew, Moving};
 
 /// The later looks may together take this share of what the first took, or at least this long.
-const EXTRA_SHARE: f64 = 1.15;
+const EXTRA_SHARE: f64 = 1.0;
 const LEAST_EXTRA_SECONDS: f64 = 0.3;
 
 /// `rows` and the document's rows correspond.
