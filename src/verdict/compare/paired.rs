@@ -19,8 +19,8 @@ pub struct Limits {
 }
 
 impl Limits {
-    /// Whether the run's own rounds leave room for a change. They had the code in one place, whose
-    /// luck may hide some of a slowdown, or pass for a gain.
+    /// Whether the run's own rounds leave room for a change. They are few, and their luck may hide
+    /// some of a slowdown, or pass for a gain.
     pub fn is_suspect(self, ratio: &Ratio) -> bool {
         let may_be_slower = |high| high > 1.0 + self.threshold / 2.0;
         ratio
@@ -47,8 +47,9 @@ impl Limits {
                 .with(Verdict::Undecided, format!("it has under {FEWEST_FOR_INTERVAL} rounds"));
         };
         let bar = 1.0 + self.threshold;
+        // On a noisy row, a harmless percent can read over the bar with an interval just above zero.
         let verdict = match ratio.value {
-            value if value > bar && low > 1.0 => Verdict::Slower,
+            value if value > bar && low > 1.0 + self.threshold / 2.0 => Verdict::Slower,
             value if value < bar.recip() && high < 1.0 => Verdict::Faster,
             _ if high <= bar => Verdict::Level,
             value if value > bar || noise > self.noise_limit => {
