@@ -211,3 +211,15 @@ fn a_crash_is_charged_to_the_build_that_crashed_whenever_it_comes() {
         );
     }
 }
+
+#[test]
+fn an_interval_only_just_above_zero_is_no_regression() {
+    let limits = yardstick::verdict::compare::paired::Limits { threshold: 0.02, noise_limit: 0.1 };
+    let verdict = |low| {
+        let (of, to) = Default::default();
+        let ratio =
+            yardstick::results::Ratio { of, to, value: 1.025, low: Some(low), high: Some(1.045) };
+        limits.judge(Default::default(), &ratio).verdict
+    };
+    assert_eq!([verdict(1.003), verdict(1.012)], [Verdict::Noisy, Verdict::Slower]);
+}
