@@ -36,9 +36,12 @@ pub fn row(session: &mut Session, plan: &mut Plan, stream: &mut Stream) {
         plan.calls().map(|calls| Taken { calls, ..Taken::default() }).collect();
     for _ in 0..plan.reps(slots.len()) {
         for slot in stream.shuffled(slots.clone()) {
-            if !is_long {
-                session.choose_set(stream.below(session.sets() as u128) as usize);
-            }
+            // A long call is also the checked one, and the answer on record is the first set's.
+            session.choose_set(if is_long {
+                0
+            } else {
+                stream.below(session.sets() as u128) as usize
+            });
             for build in stream.shuffled(builds.clone()) {
                 let (offset, taken) = (slot % session.offsets(build), &mut taken[build]);
                 // A long call serves as its own check, to spare making another.

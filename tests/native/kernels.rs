@@ -170,3 +170,10 @@ fn an_answer_depends_on_the_seed_and_on_no_other_array() {
     );
     assert_eq!(first, answer(""));
 }
+
+#[test]
+fn a_long_call_with_sets_is_held_to_the_right_answer() {
+    let kernel = "[data]\nv = { type = 'u64', len = 1, sets = 4, fill = 'bits' }\n[[kernel]]\nname = 'slow'\nargs = [{ in = 'v' }]\nreturns = 'u64'\n";
+    let source = format!("{INCLUDES}uint64_t slow(uint64_t *v) {{ usleep(25000); return *v; }}");
+    suite(kernel, &source).run("--suite s.toml --rounds 6").exits(0);
+}
