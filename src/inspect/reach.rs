@@ -121,7 +121,7 @@ impl<'a, 'data> Survey<'a, 'data> {
     /// Where an exported function's own code is, behind any wrapper of its language's.
     fn body(&self, symbol: &str) -> Option<u64> {
         let exported = self.image.address_of(symbol)?;
-        let body = self.target.recipe.body.as_ref().map(|body| body.replace("{symbol}", symbol));
+        let body = self.target.recipe.body_symbol(symbol);
         let address = body.and_then(|body| self.image.address_of(&body)).unwrap_or(exported);
         self.image.is_code(address).then_some(address)
     }

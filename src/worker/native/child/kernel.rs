@@ -73,9 +73,7 @@ impl Kernel {
     pub fn sample_empty(&mut self, calls: u64) -> (Sample, bool) {
         self.set_up(0);
         let image = self.images[0];
-        let own = image
-            .empty
-            .filter(|_| image.repeat.is_none() || self.is_restored() || self.arrays.sets > 1);
+        let own = image.empty.filter(|_| !self.uses_repeat());
         let empty =
             Functions { kernel: own.unwrap_or(empty_function as Function), repeat: None, ..image };
         (self.run(0, empty, calls).0, own.is_some())
