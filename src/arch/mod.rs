@@ -15,6 +15,6 @@ pub use call::{Arguments, Returned, Word, empty_function};
 pub use decode::{Flow, Instruction, Reference, decode};
 pub use float_mode::FloatMode;
 pub use isa::IsaLevel;
-pub use shift::shifted;
+pub use shift::write_shifted;
 pub use signal::SignalContext;
 pub use work::{packed_arithmetic, wide_access_bits};

@@ -4,7 +4,10 @@
 //! another in the branch predictor, does so in every process. Position-independent code does not
 //! mind where it is, provided that the whole library moves as one and its tables say so.
 
-use anyhow::{Context, Result, anyhow, ensure};
+use std::fs::File;
+use std::os::unix::fs::FileExt;
+
+use anyhow::{Context, Result, anyhow, bail, ensure};
 use object::elf::{self as format, Dyn64, FileHeader64, ProgramHeader64, Rela64, Sym64};
 use object::pod::{self, Pod};
 use object::read::elf::SectionHeader;
@@ -33,12 +36,18 @@ const ADDRESS_TAGS: [format::DynamicTag; 14] = [
     format::DT_VERDEF,
     format::DT_VERNEED,
 ];
+/// The sections that hold addresses.
+const TABLES: [format::SectionType; 5] =
+    [format::SHT_DYNAMIC, format::SHT_DYNSYM, format::SHT_RELA, format::SHT_REL, format::SHT_RELR];
 
 type Segment = ProgramHeader64<Endianness>;
 
-/// The library at the place in a page that `choice` picks, with every alignment that it asks for
-/// kept. It is fit only for loading at once, not lazily, and has no section headers.
-pub fn shifted(library: &[u8], choice: u64) -> Result<Vec<u8>> {
+/// Writes the library to the empty file `new`, at the place in a page that `choice` picks, with every
+/// alignment that it asks for kept. It is fit only for loading at once, and has no section headers.
+///
+/// The pieces go straight to the file: in a fresh worker, a buffer's page faults cost more than the
+/// samples of a round.
+pub fn write_shifted(library: &[u8], choice: u64, new: &File) -> Result<()> {
     let file = elf::parse(library)?;
     let sections = file.elf_section_table();
     let loaded =
@@ -49,21 +58,18 @@ pub fn shifted(library: &[u8], choice: u64) -> Result<Vec<u8>> {
     // The first page is for the new headers.
     let distance = PAGE + choice.wrapping_mul(step.max(LEAST_STEP)) % PAGE;
 
-    let mut old = library.to_vec();
-    for section in loaded() {
-        let Some((start, size)) = section.file_range(ENDIAN) else { continue };
-        let table =
-            old.get_mut(start as usize..(start + size) as usize).context("it is cut short")?;
-        adjust_table(section.sh_type(ENDIAN), table, distance)?;
-    }
-
     let mut segments: Vec<Segment> = file.elf_program_headers().to_vec();
     segments.retain(|segment| {
         use format::{PT_DYNAMIC, PT_GNU_EH_FRAME, PT_GNU_STACK, PT_LOAD, PT_TLS};
         [PT_LOAD, PT_DYNAMIC, PT_TLS, PT_GNU_EH_FRAME, PT_GNU_STACK]
             .contains(&segment.p_type.get(ENDIAN))
     });
-    let mut new = lay_out(&old, &mut segments, distance)?;
+    lay_out(library, &mut segments, distance, new)?;
+    for section in loaded().filter(|section| TABLES.contains(&section.sh_type(ENDIAN))) {
+        let mut table = section.data(ENDIAN, library)?.to_vec();
+        adjust_table(section.sh_type(ENDIAN), &mut table, distance)?;
+        new.write_all_at(&table, section.sh_addr(ENDIAN) + distance)?;
+    }
 
     // The dynamic linker takes a first address other than 0 as the place to load at. Identical
     // builds would then share addresses, and each would train the branch predictor for the other.
@@ -84,8 +90,7 @@ pub fn shifted(library: &[u8], choice: u64) -> Result<Vec<u8>> {
     header.e_shnum.set(ENDIAN, 0);
     let headers = [pod::bytes_of(&header), pod::bytes_of_slice(&segments)].concat();
     ensure!(headers.len() as u64 <= PAGE, "it has too many segments");
-    new[..headers.len()].copy_from_slice(&headers);
-    Ok(new)
+    Ok(new.write_all_at(&headers, 0)?)
 }
 
 fn adjust_table(kind: format::SectionType, table: &mut [u8], distance: u64) -> Result<()> {
@@ -117,19 +122,15 @@ fn adjust_table(kind: format::SectionType, table: &mut [u8], distance: u64) -> R
                 }
             }
         }
-        _ => ensure!(
-            ![format::SHT_REL, format::SHT_RELR].contains(&kind),
-            "its relocations are packed"
-        ),
+        _ => bail!("its relocations are packed"),
     }
     Ok(())
 }
 
-/// A file in which each byte is at its new address, so that segments which now share a page agree
-/// on what it holds. The later one's permissions win there.
-fn lay_out(old: &[u8], segments: &mut [Segment], distance: u64) -> Result<Vec<u8>> {
-    let mut new = vec![0; PAGE as usize];
-    let mut code_end = 0;
+/// Puts each byte at its new address in the file, so that segments which now share a page agree on
+/// what it holds. The later one's permissions win there.
+fn lay_out(old: &[u8], segments: &mut [Segment], distance: u64, new: &File) -> Result<()> {
+    let (mut end, mut code_end) = (PAGE, 0);
     for segment in segments {
         let (from, size) = (segment.p_offset.get(ENDIAN) as usize, segment.p_filesz.get(ENDIAN));
         add(&mut segment.p_vaddr, distance);
@@ -139,20 +140,21 @@ fn lay_out(old: &[u8], segments: &mut [Segment], distance: u64) -> Result<Vec<u8
         }
         let (start, flags) = (segment.p_vaddr.get(ENDIAN), segment.p_flags.get(ENDIAN));
         ensure!(
-            start >= new.len() as u64 && start + size <= LARGEST_IMAGE,
+            start >= end && start + size <= LARGEST_IMAGE,
             "its segments are out of order or too large"
         );
-        new.resize(start as usize, 0);
-        new.extend(old.get(from..from + size as usize).context("it is cut short")?);
+        end = start + size;
+        new.write_all_at(old.get(from..from + size as usize).context("it is cut short")?, start)?;
         segment.p_align.set(ENDIAN, PAGE);
         if flags.contains(format::PF_X) {
-            code_end = start + size;
+            code_end = end;
         } else if start / PAGE * PAGE < code_end {
             ensure!(!flags.contains(format::PF_W), "its code and its variables would share a page");
             segment.p_flags.set(ENDIAN, flags | format::PF_X);
         }
     }
-    Ok(new)
+    // A last segment of only zeros may still share a page with the file.
+    Ok(new.set_len(end)?)
 }
 
 fn entries<T: Pod>(table: &mut [u8]) -> Result<&mut [T]> {

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::process::Command;
 
-use yardstick::arch::shifted;
+use yardstick::arch::write_shifted;
 
 use crate::common::{Outcome, Sandbox};
 
@@ -55,7 +55,8 @@ fn every_place_gives_the_same_answer() {
     let library = std::fs::read(sandbox.path("all.so")).unwrap();
     let moved = |choice| {
         let name = format!("./{choice}.so");
-        sandbox.write(&name, shifted(&library, choice).unwrap());
+        let file = std::fs::File::create(sandbox.path(&name)).unwrap();
+        write_shifted(&library, choice, &file).unwrap();
         name
     };
     let printed = output(Command::new(sandbox.path("load")).args((0..16).map(moved)));

@@ -11,12 +11,13 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow};
 use libloading::os::unix::{Library, RTLD_LOCAL, RTLD_NOW};
+use memmap2::MmapOptions;
 use rustix::fs::{MemfdFlags, memfd_create};
 use rustix::mm::{MapFlags, ProtFlags, mmap_anonymous};
 use rustix::process::{Resource, getrlimit, setrlimit};
 use rustix::thread::set_current_timer_slack;
 
-use crate::arch::{FloatMode, shifted};
+use crate::arch::{FloatMode, write_shifted};
 
 const RUNTIME_TIMER_SLACK_NS: u64 = 50_000_000;
 
@@ -60,15 +61,8 @@ impl Loader {
 }
 
 impl Image {
-    /// From a copy in memory: a file's cached pages would be the same in every round, and their
-    /// luck with the caches would pass for the compiler's. It also works on a noexec mount.
     fn load(path: &Path, place: Option<u64>) -> Result<Self> {
-        let mut file = File::from(memfd_create("yardstick-code", MemfdFlags::CLOEXEC)?);
-        // One that cannot be moved is timed where it is.
-        match place.and_then(|place| shifted(&std::fs::read(path).ok()?, place).ok()) {
-            Some(moved) => file.write_all(&moved)?,
-            None => drop(std::io::copy(fs_err::File::open(path)?.file_mut(), &mut file)?),
-        }
+        let file = fresh_copy(path, place)?;
         let name = PathBuf::from(format!("/proc/self/fd/{}", file.as_raw_fd()));
         let mode = FloatMode::current();
         // Threads inherit the slack. Go's monitor thread, started on loading, would otherwise take
@@ -109,6 +103,20 @@ impl Image {
     pub fn require(&self, symbol: &str, providers: &[String]) -> Result<Function> {
         self.find(symbol, providers).with_context(|| format!("does not export `{symbol}`"))
     }
+}
+
+/// A library's own cached pages would be the same in every round, and their luck with the caches
+/// would pass for the compiler's. A copy in memory also loads where its folder is mounted noexec.
+fn fresh_copy(path: &Path, place: Option<u64>) -> Result<File> {
+    // SAFETY: the file is this run's own, and nothing writes to it once it is built.
+    let library = unsafe { MmapOptions::new().populate().map(&fs_err::File::open(path)?) }?;
+    let mut copy = File::from(memfd_create("yardstick-code", MemfdFlags::CLOEXEC)?);
+    // One that cannot be moved is timed where it is.
+    if place.is_none_or(|place| write_shifted(&library, place, &copy).is_err()) {
+        copy.set_len(0)?;
+        copy.write_all(&library)?;
+    }
+    Ok(copy)
 }
 
 /// The file, and the address that it was loaded at.
