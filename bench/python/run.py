@@ -79,10 +79,9 @@ def known(yardstick: Yardstick, runs: int) -> None:
                     "ratios"
                 ]:
                     read["builds", int(ratio["of"])].append(ratio["value"])
-                once, *others = yardstick.run(f"--suite={HERE}/known/rows.toml")["rows"]
-                for row in others:
-                    quotient = row["time_ns"]["cpython"] / once["time_ns"]["cpython"]
-                    read["rows", int(row["axes"]["times"])].append(quotient)
+                for row in yardstick.run(f"--suite={HERE}/known/rows.toml")["rows"][1:]:
+                    quotient = row["quotients"]["cpython"]["value"]
+                    read["programs", int(row["kernel"])].append(quotient)
         for (between, truth), values in read.items():
             worst = max(abs(value / truth - 1) for value in values)
             middle = f"{statistics.median(values):.4g}"

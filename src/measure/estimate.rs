@@ -2,8 +2,10 @@
 
 use std::collections::BTreeMap;
 
+use indexmap::IndexMap;
+
 use crate::results::{
-    CONTROL, CellStatus, Clock, Geomean, Pair, Ratio, Round, Row, RowStatus, Suite,
+    CONTROL, CellStatus, Clock, Geomean, Pair, Ratio, Round, Row, RowStatus, Samples, Suite,
 };
 use crate::stats;
 
@@ -38,6 +40,29 @@ pub fn row(row: &mut Row, pairs: &[Pair], subject: &str, miss_rate: f64, noise_l
     }
 }
 
+/// By build, its time on `row` over its time on the row that this one is read against.
+pub fn quotients(suite: &Suite, row: &Row) -> IndexMap<String, Ratio> {
+    let Some(base) = suite.base_of(row) else { return IndexMap::new() };
+    let quotient = |build: &String| {
+        let log_ratio = |(of, to): (&Round, &Round)| {
+            let (of, to) = (of.samples.get(build)?, to.samples.get(build)?);
+            // Rows take their offsets in different orders, unless they have only one.
+            match of.offset.iter().chain(&to.offset).all(|&offset| offset == 0) {
+                true => side_by_side((of, row.clock), (to, base.clock)),
+                false => Some(log_time(of, row.clock)? - log_time(to, base.clock)?),
+            }
+        };
+        let logs: Vec<f64> = row.rounds.iter().zip(&base.rounds).filter_map(log_ratio).collect();
+        let pair = Pair::new(&row.kernel, &base.kernel);
+        Some((build.clone(), from_logs(&pair, &logs, row.miss_rate.unwrap_or(0.05))?))
+    };
+    row.time_ns
+        .keys()
+        .filter(|build| base.time_ns.contains_key(*build))
+        .filter_map(quotient)
+        .collect()
+}
+
 /// The median over rounds, with its exact interval.
 pub fn ratio(row: &Row, pair: &Pair, miss_rate: f64) -> Option<Ratio> {
     from_logs(pair, &round_logs(row, pair), miss_rate)
@@ -55,26 +80,32 @@ pub fn from_logs(pair: &Pair, logs: &[f64], miss_rate: f64) -> Option<Ratio> {
     })
 }
 
-/// For each round: per pair of samples the log of the quotient, per offset the median, then the mean.
 pub fn round_logs(row: &Row, pair: &Pair) -> Vec<f64> {
     let log_ratio = |round: &Round| {
         let (of, to) = (round.samples.get(&pair.of)?, round.samples.get(&pair.to)?);
-        let logs =
-            of.per_call(row.clock).zip(to.per_call(row.clock)).map(|(of, to)| (of / to).ln());
-        // A build with one offset is always at 0, so the other's offset tells the slots apart.
-        mean_of_medians(of.offset.iter().zip(&to.offset).map(|(of, to)| *of.max(to)).zip(logs))
+        side_by_side((of, row.clock), (to, row.clock))
     };
     row.rounds.iter().filter_map(log_ratio).collect()
 }
 
-/// A build's nanoseconds a call in each round, by the same steps.
+/// A build's nanoseconds a call in each round.
 pub fn round_times(rounds: &[Round], build: &str, clock: Clock) -> Vec<f64> {
-    let time = |round: &Round| {
-        let samples = round.samples.get(build)?;
-        mean_of_medians(samples.offset.iter().copied().zip(samples.per_call(clock).map(f64::ln)))
-            .map(f64::exp)
-    };
+    let time = |round: &Round| log_time(round.samples.get(build)?, clock).map(f64::exp);
     rounds.iter().filter_map(time).collect()
+}
+
+/// Per pair of samples the log of the quotient, per offset the median, then the mean.
+fn side_by_side(
+    (of, of_clock): (&Samples, Clock),
+    (to, to_clock): (&Samples, Clock),
+) -> Option<f64> {
+    let logs = of.per_call(of_clock).zip(to.per_call(to_clock)).map(|(of, to)| (of / to).ln());
+    // A build with one offset is always at 0, so the other's offset tells the slots apart.
+    mean_of_medians(of.offset.iter().zip(&to.offset).map(|(of, to)| *of.max(to)).zip(logs))
+}
+
+fn log_time(samples: &Samples, clock: Clock) -> Option<f64> {
+    mean_of_medians(samples.offset.iter().copied().zip(samples.per_call(clock).map(f64::ln)))
 }
 
 /// Each group's geomeans, then the overall ones.

@@ -27,15 +27,15 @@ pub fn for_rounds(fixed: Option<usize>) -> Vec<Look> {
     })
 }
 
-/// A row that could go on, and what each further round of it would cost.
+/// A row, or a family of them, that could go on, and what each further round of it would cost.
 #[derive(Clone, Copy, Debug)]
 pub struct Candidate {
-    pub row: usize,
+    pub id: usize,
     pub noise: f64,
     pub round_seconds: f64,
 }
 
-/// The rows that go on from `looks[0]` to `looks[1]`. It plans all the `seconds` that are left, over
+/// The candidates that go on from `looks[0]` to `looks[1]`. It plans all the `seconds` that are left, over
 /// all the looks, buying first the steps that remove the most doubt for their cost; otherwise a dear
 /// row would spend now what cheap ones will need later. Any round costs `start_seconds` to begin.
 pub fn worth_continuing(
@@ -62,14 +62,14 @@ pub fn worth_continuing(
     steps.sort_by(|a, b| b.0.total_cmp(&a.0));
 
     let mut is_started = vec![false; looks.len()];
-    let mut rows = Vec::new();
+    let mut chosen = Vec::new();
     for (_, position, rounds, candidate) in steps {
         let cost = rounds
             * (candidate.round_seconds + if is_started[position] { 0.0 } else { start_seconds });
         if cost <= seconds {
             (seconds, is_started[position]) = (seconds - cost, true);
-            rows.extend((position == 0).then_some(candidate.row));
+            chosen.extend((position == 0).then_some(candidate.id));
         }
     }
-    rows
+    chosen
 }

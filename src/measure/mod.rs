@@ -12,7 +12,7 @@ use anyhow::Result;
 use self::looks::{Candidate, Look};
 use self::plan::Plan;
 use crate::inputs::Stream;
-use crate::results::{Row, Settings, Suite};
+use crate::results::{Ratio, Row, Settings, Suite};
 use crate::stats;
 use crate::verify::Verified;
 use crate::worker::{Crew, Session};
@@ -27,9 +27,15 @@ pub struct Scheduler {
 
 impl Scheduler {
     /// `verified` has an entry for each row and build. Runs that share a `shuffle` share their orders.
-    pub fn new(verified: Vec<Vec<Verified>>, settings: &Settings, shuffle: u64) -> Self {
-        let plans = verified.into_iter().map(|builds| Plan::new(builds, settings)).collect();
-        Self { plans, stream: Stream::named(shuffle, "order"), start_seconds: 0.0 }
+    pub fn new(
+        crew: &dyn Crew,
+        verified: Vec<Vec<Verified>>,
+        settings: &Settings,
+        shuffle: u64,
+    ) -> Self {
+        let sample_ns = settings.sample_ns.or(crew.sample_ns());
+        let plans = verified.into_iter().map(|builds| Plan::new(builds, settings.reps, sample_ns));
+        Self { plans: plans.collect(), stream: Stream::named(shuffle, "order"), start_seconds: 0.0 }
     }
 
     /// Finds how long each build's call takes on each row, and how long it takes to settle.
@@ -45,7 +51,9 @@ impl Scheduler {
         }
         let rows: Vec<usize> =
             rows.iter().copied().filter(|&row| !self.plans[row].is_long()).collect();
-        self.pass(crew, suite, &rows, on_row, |session, plan, _| calibrate::row(session, plan))
+        self.pass(crew, suite, (&rows, 1), on_row, |session, plans, stream| {
+            calibrate::row(session, &mut plans[0], stream)
+        })
     }
 
     /// One pass over `rows`, with fresh workers and freshly placed data.
@@ -56,11 +64,12 @@ impl Scheduler {
         rows: &[usize],
         on_row: &dyn Fn(&str),
     ) -> Result<()> {
+        let seats = crew.seats();
         match crew.self_timed_calls() {
-            Some(calls) => self.pass(crew, suite, rows, on_row, |session, plan, _| {
-                round::self_timed(session, plan, calls)
+            Some(calls) => self.pass(crew, suite, (rows, 1), on_row, |session, plans, _| {
+                round::self_timed(session, &plans[0], calls)
             }),
-            None => self.pass(crew, suite, rows, on_row, round::row),
+            None => self.pass(crew, suite, (rows, seats), on_row, round::rows),
         }
     }
 
@@ -72,52 +81,73 @@ impl Scheduler {
         looks: &[Look],
         seconds: f64,
     ) -> Vec<usize> {
-        let candidate = |&row: &usize| {
-            let plan = Some(&self.plans[row]).filter(|plan| !plan.is_slow())?;
-            Some(Candidate {
-                row,
-                noise: suite.rows[row].noise?,
-                round_seconds: stats::median(&plan.round_seconds),
-            })
+        let families = families(suite, rows.iter().copied());
+        let candidate = |(id, rows): (usize, &Vec<usize>)| {
+            let plans = || rows.iter().map(|&row| &self.plans[row]);
+            let doubts = rows.iter().map(|&row| &suite.rows[row]).flat_map(|row| {
+                row.quotients.values().filter_map(Ratio::half_width).chain(row.noise)
+            });
+            let noise = doubts.reduce(f64::max).filter(|_| !plans().any(Plan::is_slow))?;
+            let round_seconds = plans().map(|plan| stats::median(&plan.round_seconds)).sum();
+            Some(Candidate { id, noise, round_seconds })
         };
-        let candidates: Vec<Candidate> = rows.iter().filter_map(candidate).collect();
-        looks::worth_continuing(&candidates, looks, self.start_seconds, seconds)
+        let candidates: Vec<Candidate> =
+            families.iter().enumerate().filter_map(candidate).collect();
+        let chosen = looks::worth_continuing(&candidates, looks, self.start_seconds, seconds);
+        chosen.into_iter().flat_map(|id| families[id].clone()).collect()
     }
 
+    /// Visits `rows` in fresh workers, up to `seats` of one family at a time.
     fn pass(
         &mut self,
         crew: &mut dyn Crew,
         suite: &mut Suite,
-        rows: &[usize],
+        (rows, seats): (&[usize], usize),
         on_row: &dyn Fn(&str),
-        visit: impl Fn(&mut Session, &mut Plan, &mut Stream),
+        visit: impl Fn(&mut Session, &mut [Plan], &mut Stream),
     ) -> Result<()> {
         let is_needed = |&build: &usize| {
             rows.iter().any(|&row| suite.rows[row].runs(&suite.builds[build].name, &suite.subject))
         };
         let builds: Vec<usize> = (0..suite.builds.len()).filter(is_needed).collect();
+        let families = families(suite, self.stream.shuffled(rows.iter().copied()));
+        let families = self.stream.shuffled(families);
+        let turns = || families.iter().flat_map(|family| family.chunks(seats));
+
         let began = crew.now();
-        crew.start(&self.stream.shuffled(builds.clone()))?;
-        self.start_seconds = crew.now() - began;
-        // A pair of rows is read as a quotient, so they take their turns together.
-        let mut turns = indexmap::IndexMap::<&str, Vec<usize>>::new();
-        for row in self.stream.shuffled(rows.iter().copied()) {
-            let Row { kernel, against, .. } = &suite.rows[row];
-            turns.entry(against.as_ref().unwrap_or(kernel)).or_default().push(row);
+        // Backwards, to leave the crew in its first seat.
+        for seat in (0..turns().map(<[_]>::len).max().unwrap_or(1)).rev() {
+            crew.turn_to(seat);
+            crew.start(&self.stream.shuffled(builds.clone()))?;
         }
-        for row in self.stream.shuffled(turns.into_values()).concat() {
-            on_row(&suite.rows[row].kernel);
-            let (plan, began) = (&mut self.plans[row], crew.now());
-            let mut session = Session::open(
-                crew,
-                suite,
-                plan.placement(row),
-                &self.stream.shuffled(builds.clone()),
-            );
-            visit(&mut session, plan, &mut self.stream);
+        self.start_seconds = crew.now() - began;
+
+        for turn in turns() {
+            turn.iter().for_each(|&row| on_row(&suite.rows[row].kernel));
+            let began = crew.now();
+            let mut session = Session::new(crew, suite);
+            for &row in turn {
+                session.add(self.plans[row].placement(row), &self.stream.shuffled(builds.clone()));
+            }
+            let mut plans: Vec<Plan> =
+                turn.iter().map(|&row| std::mem::take(&mut self.plans[row])).collect();
+            visit(&mut session, &mut plans, &mut self.stream);
             session.close();
-            plan.round_seconds.push(crew.now() - began);
+            for (&row, mut plan) in turn.iter().zip(plans) {
+                plan.round_seconds.push((crew.now() - began) / turn.len() as f64);
+                self.plans[row] = plan;
+            }
         }
         Ok(())
     }
+}
+
+/// Rows that are read against one row, with that row. They take their turns together, and stop together.
+fn families(suite: &Suite, rows: impl IntoIterator<Item = usize>) -> Vec<Vec<usize>> {
+    let mut families = indexmap::IndexMap::<&str, Vec<usize>>::new();
+    for row in rows {
+        let Row { kernel, against, .. } = &suite.rows[row];
+        families.entry(against.as_ref().unwrap_or(kernel)).or_default().push(row);
+    }
+    families.into_values().collect()
 }

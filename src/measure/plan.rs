@@ -1,6 +1,6 @@
 //! How one row is to be sampled, from what is known so far of its builds' speeds.
 
-use crate::results::{Clock, Settings};
+use crate::results::Clock;
 use crate::verify::Verified;
 use crate::worker::{Placement, Sample};
 
@@ -21,6 +21,7 @@ const PREEMPTION_NS: u64 = 100_000;
 const BATCH_NS: f64 = 20e3;
 const MOST_COPIES: usize = 128;
 
+#[derive(Default)]
 pub struct Plan {
     pub builds: Vec<Pace>,
     /// What each pass over the row has taken.
@@ -30,8 +31,10 @@ pub struct Plan {
     pub worker_settle_ns: f64,
     /// How long it then takes at another offset.
     pub offset_settle_ns: f64,
+    /// How long a build runs before every sample, where the others' turns undo its settling.
+    pub lead_in_ns: f64,
     reps: Option<usize>,
-    sample_ns: f64,
+    least_sample_ns: f64,
     batch: usize,
 }
 
@@ -50,17 +53,17 @@ pub struct Pace {
 }
 
 impl Plan {
-    pub fn new(verified: Vec<Verified>, settings: &Settings) -> Self {
+    pub fn new(verified: Vec<Verified>, reps: Option<usize>, sample_ns: Option<u64>) -> Self {
         let pace = |Verified { digest, sample }| {
             let mut pace = Pace { digest, ..Pace::default() };
             pace.learn(&[sample], 1);
             pace
         };
-        let sample_ns = settings.sample_ns.map_or(SAMPLE_NS, |ns| ns as f64);
         Self {
             builds: verified.into_iter().map(pace).collect(),
-            reps: settings.reps,
-            sample_ns,
+            reps,
+            least_sample_ns: sample_ns.map_or(SAMPLE_NS, |ns| ns as f64),
+            lead_in_ns: 0.0,
             batch: 1,
             worker_settle_ns: 0.0,
             offset_settle_ns: 0.0,
@@ -72,16 +75,31 @@ impl Plan {
         Placement { row, seed_step: 0, batch: self.batch }
     }
 
+    /// How long a sample would last if the row were timed alone.
+    pub fn sample_ns(&self) -> f64 {
+        // A long call is not worth matching, and CPU time serves it well.
+        if self.is_long() {
+            self.least_sample_ns
+        } else {
+            self.least_sample_ns.max(self.slowest_ns())
+        }
+    }
+
     /// The calls in each build's sample. All last about the same time, so that an interruption or a
     /// cold start costs each the same share.
-    pub fn calls(&self) -> impl Iterator<Item = u64> {
+    pub fn calls(&self, sample_ns: f64) -> impl Iterator<Item = u64> {
         let slowest = self.builds.iter().max_by(|a, b| a.call_ns.total_cmp(&b.call_ns));
         // Whole calls of the slowest build, so that rounding never parts builds that are alike.
         let clocked_ns =
-            slowest.map_or(0.0, |pace| pace.calls_for(self.sample_ns) as f64 * pace.call_ns);
+            slowest.map_or(0.0, |pace| pace.calls_for(sample_ns) as f64 * pace.call_ns);
         self.builds
             .iter()
             .map(move |pace| ((clocked_ns / pace.call_ns.max(0.1)).round() as u64).max(1))
+    }
+
+    /// Whether a sample is so brief that what ran before it can matter.
+    pub fn is_brief(&self) -> bool {
+        self.sample_ns() <= LONG_SAMPLE_NS && !self.is_long()
     }
 
     pub fn is_long(&self) -> bool {

@@ -1,4 +1,4 @@
-//! One row's share of one round: warm, sample in shuffled order, check the answers again.
+//! A row's share of one round: warm, sample in shuffled order, check the answers again.
 
 use anyhow::{Result, ensure};
 
@@ -24,58 +24,101 @@ struct Taken {
     is_checked: bool,
 }
 
-pub fn row(session: &mut Session, plan: &mut Plan, stream: &mut Stream) {
-    let builds = session.builds();
-    let number = session.row().rounds.len();
-    let most_offsets = builds.iter().map(|&build| session.offsets(build)).max().unwrap_or(1);
-    let is_long = plan.is_long();
-    let slots: Vec<usize> = if is_long { vec![number] } else { (0..most_offsets).collect() };
-    warm(session, plan, stream);
+/// What a row has yet to do in this round, and what it has done.
+struct Visit {
+    number: usize,
+    slots: Vec<usize>,
+    reps: usize,
+    /// By build.
+    taken: Vec<Taken>,
+}
 
-    let mut taken: Vec<Taken> =
-        plan.calls().map(|calls| Taken { calls, ..Taken::default() }).collect();
-    for _ in 0..plan.reps(slots.len()) {
-        for slot in stream.shuffled(slots.clone()) {
-            // A long call is also the checked one, and the answer on record is the first set's.
-            session.choose_set(if is_long {
-                0
-            } else {
-                stream.below(session.sets() as u128) as usize
-            });
-            for build in stream.shuffled(builds.clone()) {
-                let (offset, taken) = (slot % session.offsets(build), &mut taken[build]);
-                // A long call serves as its own check, to spare making another.
-                taken.is_checked = is_long && taken.calls == 1;
-                let is_unchecked = session.row().check.is_none();
-                let sample = session.attempt(build, |crew| match taken.is_checked {
-                    true => checked_call(crew, build, offset, &plan.builds[build], is_unchecked),
-                    false => crew.sample(build, offset, taken.calls),
+/// `plans` has an entry for each of the session's rows. They take their reps in turn, with samples
+/// of one length, so that the rows of a pair meet the same machine.
+pub fn rows(session: &mut Session, plans: &mut [Plan], stream: &mut Stream) {
+    let sample_ns = plans.iter().map(|plan| plan.sample_ns()).fold(0.0, f64::max);
+    let mut visits = Vec::new();
+    for (seat, plan) in plans.iter().enumerate() {
+        session.turn_to(seat);
+        warm(session, plan, stream);
+        visits.push(Visit::new(session, plan, sample_ns));
+    }
+    for rep in 0..visits.iter().map(|visit| visit.reps).max().unwrap_or(0) {
+        for seat in stream.shuffled((0..visits.len()).filter(|&seat| rep < visits[seat].reps)) {
+            session.turn_to(seat);
+            visits[seat].rep(session, &plans[seat], stream);
+        }
+    }
+    for (seat, (visit, plan)) in visits.into_iter().zip(plans).enumerate() {
+        session.turn_to(seat);
+        visit.finish(session, plan);
+    }
+}
+
+impl Visit {
+    fn new(session: &mut Session, plan: &Plan, sample_ns: f64) -> Self {
+        let number = session.row().rounds.len();
+        let offsets = session.builds().into_iter().map(|build| session.offsets(build)).max();
+        let slots = if plan.is_long() { vec![number] } else { (0..offsets.unwrap_or(1)).collect() };
+        let taken = plan.calls(sample_ns).map(|calls| Taken { calls, ..Taken::default() });
+        Self { number, reps: plan.reps(slots.len()), slots, taken: taken.collect() }
+    }
+
+    /// One sample from every build at every offset.
+    fn rep(&mut self, session: &mut Session, plan: &Plan, stream: &mut Stream) {
+        let (sets, is_unchecked) = (session.sets(), session.row().check.is_none());
+        for slot in stream.shuffled(self.slots.clone()) {
+            let set =
+                if plan.is_long() { slot % sets } else { stream.below(sets as u128) as usize };
+            for build in stream.shuffled(session.builds()) {
+                let (offset, pace) = (slot % session.offsets(build), &plan.builds[build]);
+                let taken = &mut self.taken[build];
+                // To spare making another, a long call is its own check if its set's answer is on record.
+                taken.is_checked = plan.is_long() && taken.calls == 1 && set == 0;
+                let sample = session.attempt(build, |crew| {
+                    if plan.lead_in_ns > 0.0 {
+                        // It ends on the set before, as the start of one long sample would.
+                        let calls = pace.calls_for(plan.lead_in_ns);
+                        crew.choose_set((set + sets - calls as usize % sets) % sets);
+                        crew.sample(build, offset, calls)?;
+                    }
+                    crew.choose_set(set);
+                    match taken.is_checked {
+                        true => checked_call(crew, build, offset, pace, is_unchecked),
+                        false => crew.sample(build, offset, taken.calls),
+                    }
                 });
                 taken.samples.extend(sample.map(|sample| (offset, sample)));
             }
         }
     }
 
-    session.choose_set(0);
-    for &build in &builds {
-        let (pace, Taken { calls, samples, is_checked }) = (&mut plan.builds[build], &taken[build]);
-        pace.learn(&samples.iter().map(|&(_, sample)| sample).collect::<Vec<_>>(), *calls);
-        let (offset, is_unchecked) =
-            (number % session.offsets(build), session.row().check.is_none());
-        if !is_checked {
-            session.attempt(build, |crew| checked_call(crew, build, offset, pace, is_unchecked));
-        }
-        if number == 0 && !is_long {
-            let empty =
-                session.attempt(build, |crew| calibrate::empty_call(crew, build, pace)).flatten();
-            if let Some(((ns, is_foreign), cell)) = empty.zip(session.cell(build)) {
-                (cell.empty_call_ns, cell.foreign_entry) = (Some(ns), is_foreign);
+    fn finish(self, session: &mut Session, plan: &mut Plan) {
+        let (is_long, is_unchecked) = (plan.is_long(), session.row().check.is_none());
+        session.choose_set(0);
+        for build in session.builds() {
+            let (pace, taken) = (&mut plan.builds[build], &self.taken[build]);
+            let samples: Vec<Sample> = taken.samples.iter().map(|&(_, sample)| sample).collect();
+            pace.learn(&samples, taken.calls);
+            let offset = self.number % session.offsets(build);
+            if !taken.is_checked {
+                session
+                    .attempt(build, |crew| checked_call(crew, build, offset, pace, is_unchecked));
+            }
+            if self.number == 0 && !is_long {
+                let empty = session
+                    .attempt(build, |crew| calibrate::empty_call(crew, build, pace))
+                    .flatten();
+                if let Some(((ns, is_foreign), cell)) = empty.zip(session.cell(build)) {
+                    (cell.empty_call_ns, cell.foreign_entry) = (Some(ns), is_foreign);
+                }
             }
         }
+        let clock = plan.clock(&session.builds());
+        session.row().clock = clock;
+        session.row().lead_in_ns = Some(plan.lead_in_ns).filter(|&ns| ns > 0.0);
+        record(session, &self.taken);
     }
-    let clock = plan.clock(&session.builds());
-    session.row().clock = clock;
-    record(session, &taken);
 }
 
 /// Executables have already run by now, and their figures need only be read.
@@ -93,12 +136,8 @@ pub fn self_timed(session: &mut Session, plan: &Plan, calls: u64) {
 
 /// Settles each worker, at whichever offset comes first, and then its other offsets.
 fn warm(session: &mut Session, plan: &Plan, stream: &mut Stream) {
-    let builds = session.builds();
-    let images = builds
-        .iter()
-        .flat_map(|&build| (0..session.offsets(build)).map(move |offset| (build, offset)));
     let mut is_settled = vec![false; plan.builds.len()];
-    for (build, offset) in stream.shuffled(images) {
+    for (build, offset) in stream.shuffled(session.images()) {
         let pace = &plan.builds[build];
         let is_first = !std::mem::replace(&mut is_settled[build], true);
         let settle_ns = if is_first { plan.worker_settle_ns } else { plan.offset_settle_ns };

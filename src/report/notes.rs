@@ -47,6 +47,11 @@ fn worded(note: &Note, results: &Results) -> Cell {
             row.kernel,
             units::ratio(*factor)
         )),
+        Note::LedIn(kernels) => Tone::Quiet.cell(format!(
+            "Much quicker when called without a break, and so timed that way: {}. If a branch \
+             predictor is learning the inputs, give them `sets`.",
+            some_of(kernels)
+        )),
         Note::CloseToEmpty(kernels) => Tone::Warning.cell(format!(
             "* Close to the cost of an empty call, which pulls ratios towards 1: {}.",
             some_of(kernels)

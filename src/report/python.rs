@@ -78,12 +78,9 @@ fn pairs(suite: &Suite) -> Option<Grid> {
     // A quotient of times reads the same way up whatever the main table does.
     let as_times = Suite::default();
     let line = |row: &Row| {
-        let base = suite
-            .rows
-            .iter()
-            .find(|other| Some(&other.kernel) == row.against.as_ref() && other.host == row.host)?;
+        let (base, by_build) = (suite.base_of(row)?, estimate::quotients(suite, row));
         let quotients: Vec<_> =
-            suite.shown_builds().map(|build| quotient(row, base, &build.name)).collect();
+            suite.shown_builds().map(|build| by_build.get(&build.name).cloned()).collect();
         let noise = quotients.iter().flatten().filter_map(Ratio::half_width).reduce(f64::max);
         let mut cells = vec![Cell::from(format!("{} / {}", row.kernel, base.kernel))];
         cells.extend(quotients.iter().map(|ratio| {
@@ -97,18 +94,6 @@ fn pairs(suite: &Suite) -> Option<Grid> {
     let lines: Vec<Line> = suite.rows.iter().filter_map(line).collect();
     let headings = [by_build("pair", suite), vec!["noise".to_owned()]].concat();
     (!lines.is_empty()).then_some(Grid { headings, lines, prose: Vec::new() })
-}
-
-/// One build's time on `row` over its time on `base`, from the rounds that the two share.
-fn quotient(row: &Row, base: &Row, build: &str) -> Option<Ratio> {
-    let times = |row: &Row| {
-        row.time_ns
-            .contains_key(build)
-            .then(|| estimate::round_times(&row.rounds, build, row.clock))
-    };
-    let logs: Vec<f64> =
-        times(row)?.iter().zip(times(base)?).map(|(time, base)| (time / base).ln()).collect();
-    estimate::from_logs(&Pair::new(&row.kernel, &base.kernel), &logs, 0.05)
 }
 
 /// The rows in which a compiled build still entered the interpreter, and the sum over all rows.

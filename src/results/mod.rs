@@ -153,6 +153,12 @@ impl Suite {
         groups
     }
 
+    /// The row that `row` is read against, if it was timed on the same machine.
+    pub fn base_of(&self, row: &Row) -> Option<&Row> {
+        let base = row.against.as_ref()?;
+        self.rows.iter().find(|other| other.kernel == *base && other.host == row.host)
+    }
+
     pub fn geomean(&self, group: Option<&str>, pair: &Pair) -> Option<&Geomean> {
         self.geomeans.iter().find(|mean| mean.group.as_deref() == group && mean.ratio.is(pair))
     }

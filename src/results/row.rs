@@ -32,6 +32,12 @@ pub struct Row {
     /// How often each of the row's intervals may miss, which is less at a later look.
     pub miss_rate: Option<f64>,
     pub rounds: Vec<Round>,
+    /// By build, its time on this row over its time on the row that this one is read against.
+    #[serde(default, skip_serializing_if = "IndexMap::is_empty")]
+    pub quotients: IndexMap<String, Ratio>,
+    /// How long each build ran untimed before every sample, if the row needed that.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub lead_in_ns: Option<f64>,
     /// The cores that it ran on, if its kernel asks for a number.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub cores: Option<usize>,

@@ -24,7 +24,10 @@ impl Results {
 fn require_sound_row(row: &Row, hosts: usize) -> Result<()> {
     ensure!(row.host < hosts, "its host is not listed");
     ensure!(row.time_ns.values().copied().all(is_in_range), "a time is out of range");
-    ensure!(row.ratios.iter().chain(&row.control).all(is_sound), "a ratio is out of range");
+    ensure!(
+        row.ratios.iter().chain(&row.control).chain(row.quotients.values()).all(is_sound),
+        "a ratio is out of range"
+    );
     for samples in row.rounds.iter().flat_map(|round| round.samples.values()) {
         let taken = samples.per_call(row.clock).count();
         ensure!(taken == samples.offset.len(), "its samples and their offsets differ in number");

@@ -26,9 +26,7 @@ pub fn verify_and_measure(
     let verified = verify_all(crew, rows, document)?;
     // Not the data's seed: the same orders in every run would repeat whatever they favour.
     let shuffle = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_nanos() as u64;
-    let sample_ns = settings.sample_ns.or(crew.sample_ns());
-    let mut scheduler =
-        Scheduler::new(verified, &Settings { sample_ns, ..settings.clone() }, shuffle);
+    let mut scheduler = Scheduler::new(crew, verified, settings, shuffle);
     if !settings.check_only {
         measure(crew, &mut scheduler, document, (0..rows.len()).collect(), settings)?;
     }
@@ -82,6 +80,9 @@ pub fn measure(
                 look.miss_rate,
                 settings.noise_limit,
             );
+        }
+        for &row in &rows {
+            document.rows[row].quotients = estimate::quotients(document, &document.rows[row]);
         }
         let now = crew.now();
         let deadline =

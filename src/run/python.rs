@@ -11,13 +11,14 @@ use crate::python::{self, Built};
 use crate::results::{self, CONTROL, CellStatus};
 use crate::suite::{Row, Suite};
 use crate::worker::python::{PythonCrew, Target};
-use crate::worker::{Crew, Launcher, Placement};
+use crate::worker::{Cores, Crew, Launcher, Placement};
 
 pub fn run(run: &Run, chosen: &Chosen) -> Result<results::Suite> {
     let (mut built, mut document) = compile(run, chosen)?;
     let twins = kept::join(run, chosen, &mut built)?;
-    let _core = run.claim_core()?;
+    let core = run.claim_core()?;
     let mut crew = crew(run, &chosen.suite, built)?;
+    crew.cores = Cores::new(core.as_ref());
     let started = Instant::now();
     let rows = &chosen.suite.rows;
     probe(&mut crew, rows, &mut document)?;
@@ -79,6 +80,9 @@ pub fn probe(crew: &mut PythonCrew, rows: &[Row], document: &mut results::Suite)
     let builds: Vec<(usize, String)> =
         document.shown_builds().map(|build| build.name.clone()).enumerate().collect();
     let any_is_compiled = crew.targets.iter().any(|target| target.built.runtime.compiled);
+    if any_is_compiled {
+        crew.start(&Vec::from_iter(0..builds.len()))?;
+    }
     let mut kernels_seen = HashSet::new();
     let bar = crate::progress::bar("probing", rows.len());
     for (index, (entry, row)) in bar.wrap_iter(rows.iter().zip(&mut document.rows).enumerate()) {

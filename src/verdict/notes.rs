@@ -30,6 +30,8 @@ pub enum Note<'a> {
         row: &'a Row,
         factor: f64,
     },
+    /// Rows that are much slower between other builds' turns than in an unbroken run.
+    LedIn(Vec<&'a str>),
     CloseToEmpty(Vec<&'a str>),
     /// Builds whose kernels ran at fewer than four link offsets.
     FewOffsets {
@@ -59,6 +61,7 @@ pub fn notes(suite: &Suite) -> Vec<Note<'_>> {
         Some(suite.rows.iter().filter(|row| keep(row)).map(|row| &*row.kernel).collect::<Vec<_>>())
             .filter(|kernels| !kernels.is_empty())
     };
+    notes.extend(kernels(&|row| row.lead_in_ns.is_some()).map(Note::LedIn));
     notes.extend(kernels(&close_to_empty).map(Note::CloseToEmpty));
     notes.extend(
         kernels(&|row| {

@@ -129,15 +129,13 @@ struct Element<'a> {
 /// Formatted only if a message needs it.
 struct Shown<'a>(Option<Scalar>, &'a [u8]);
 
-/// The elements whose bits differ. Text, and arrays of unequal length, are one element.
+/// The elements whose bits differ. Text, and arrays of unequal length or type, are one element.
 fn differences<'a>(mine: &'a Part, theirs: &'a Part) -> impl Iterator<Item = Difference<'a>> {
     let (my_bytes, their_bytes) = (mine.value.bytes(), theirs.value.bytes());
-    let (kind, is_array) = match theirs.value {
-        _ if my_bytes.len() != their_bytes.len() => (None, false),
-        Value::Scalar(kind, _) => (Some(kind), false),
-        Value::Array { element, .. } => (Some(element), true),
-        Value::Text(_) => (None, false),
-    };
+    let is_alike =
+        my_bytes.len() == their_bytes.len() && mine.value.element() == theirs.value.element();
+    let kind = theirs.value.element().filter(|_| is_alike);
+    let is_array = is_alike && matches!(theirs.value, Value::Array { .. });
     let count = if my_bytes == their_bytes {
         0
     } else {

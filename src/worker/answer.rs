@@ -68,6 +68,13 @@ impl Part<'_> {
 }
 
 impl Value<'_> {
+    pub fn element(&self) -> Option<Scalar> {
+        match self {
+            Self::Scalar(element, _) | Self::Array { element, .. } => Some(*element),
+            Self::Text(_) => None,
+        }
+    }
+
     pub fn bytes(&self) -> &[u8] {
         match self {
             Self::Scalar(element, bytes) => &bytes[..element.size()],

@@ -1,20 +1,23 @@
-//! Letting a row that declares `cores` use more than the pinned one.
+//! Using more cores than the pinned one, for a row that declares `cores` or to start workers sooner.
 
 use anyhow::Result;
+use rustix::process::Pid;
 use rustix::thread::{CpuSet, sched_setaffinity};
 
 use super::Core;
+use super::pin::Claim;
 
 /// Workers inherit the harness's cores when they start, and size their thread pools by them.
+#[derive(Default)]
 pub struct Cores<'a> {
     /// `None` in a check, which is not pinned.
     core: Option<&'a Core>,
-    in_use: usize,
+    neighbours: Vec<Claim>,
 }
 
 impl<'a> Cores<'a> {
     pub fn new(core: Option<&'a Core>) -> Self {
-        Self { core, in_use: 1 }
+        Self { core, neighbours: Vec::new() }
     }
 
     /// How many a row may ask for.
@@ -22,17 +25,53 @@ impl<'a> Cores<'a> {
         self.core.map_or(usize::MAX, |core| core.allowed.count() as usize)
     }
 
-    /// Takes the pinned core and its nearest neighbours. Says whether that changed anything.
+    /// Takes the pinned core and its nearest neighbours, waiting for any that another run holds.
+    /// Says whether that changed anything.
     pub fn take(&mut self, wanted: Option<usize>) -> Result<bool> {
-        let wanted = wanted.unwrap_or(1);
-        let Some(core) = self.core.filter(|_| wanted != self.in_use) else { return Ok(false) };
-        let mut allowed: Vec<usize> =
-            (0..CpuSet::MAX_CPU).filter(|&id| core.allowed.is_set(id)).collect();
-        allowed.sort_by_key(|id| id.abs_diff(core.id));
-        let mut taken = CpuSet::new();
-        allowed.into_iter().take(wanted).for_each(|id| taken.set(id));
-        sched_setaffinity(None, &taken)?;
-        self.in_use = wanted;
+        let wanted = wanted.unwrap_or(1) - 1;
+        let Some(core) = self.core.filter(|_| wanted != self.neighbours.len()) else {
+            return Ok(false);
+        };
+        self.take_free(wanted)?;
+        if self.neighbours.len() < wanted {
+            // Holding none and then taking them in order, two runs never wait for each other.
+            let mut ids: Vec<usize> = nearest(core).take(wanted).chain([core.id]).collect();
+            ids.sort_unstable();
+            self.neighbours.clear();
+            core.claim.take();
+            for id in ids {
+                let claim = Claim::when_free(&[id])?;
+                match id == core.id {
+                    true => drop(core.claim.replace(Some(claim))),
+                    false => self.neighbours.push(claim),
+                }
+            }
+            self.confine(None)?;
+        }
         Ok(true)
     }
+
+    /// Takes the pinned core, and at most this many others that no run holds.
+    pub fn take_free(&mut self, most: usize) -> Result<()> {
+        self.neighbours.clear();
+        let claims = self.core.into_iter().flat_map(nearest).map(Claim::if_free);
+        self.neighbours = claims.filter_map(Result::transpose).take(most).collect::<Result<_>>()?;
+        self.confine(None)
+    }
+
+    /// Holds a process, or else this thread, to the cores now taken.
+    pub fn confine(&self, process: Option<u32>) -> Result<()> {
+        let Some(core) = self.core else { return Ok(()) };
+        let mut taken = CpuSet::new();
+        self.neighbours.iter().map(|claim| claim.id).chain([core.id]).for_each(|id| taken.set(id));
+        Ok(sched_setaffinity(process.and_then(|id| Pid::from_raw(id as i32)), &taken)?)
+    }
+}
+
+/// The other allowed cores.
+fn nearest(core: &Core) -> impl Iterator<Item = usize> {
+    let mut others: Vec<usize> =
+        (0..CpuSet::MAX_CPU).filter(|&id| id != core.id && core.allowed.is_set(id)).collect();
+    others.sort_by_key(|id| id.abs_diff(core.id));
+    others.into_iter()
 }

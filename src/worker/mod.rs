@@ -58,6 +58,14 @@ pub trait Crew {
         time.tv_sec as f64 + time.tv_nsec as f64 / 1e9
     }
 
+    /// How many rows can be bound at once, each to workers of its own.
+    fn seats(&self) -> usize {
+        1
+    }
+
+    /// Makes the other methods apply to this seat's workers and row. It is seat 0 until then.
+    fn turn_to(&mut self, _seat: usize) {}
+
     /// The calls that a bound build's runtime takes to reach its speed, however long they last.
     fn warming_calls(&self, _build: usize) -> u64 {
         0

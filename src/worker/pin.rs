@@ -1,5 +1,6 @@
 //! The one core that workers run on.
 
+use std::cell::RefCell;
 use std::os::linux::net::SocketAddrExt;
 use std::os::unix::net::{SocketAddr, UnixDatagram};
 use std::time::Duration;
@@ -15,7 +16,41 @@ pub struct Core {
     pub id: usize,
     /// The cores that were allowed before.
     pub allowed: CpuSet,
-    _claim: UnixDatagram,
+    /// Given up only while waiting for more cores.
+    pub(super) claim: RefCell<Option<Claim>>,
+}
+
+/// A core that no other run may use. An abstract socket is a lock that all users see and that dies
+/// with its owner.
+pub(super) struct Claim {
+    pub id: usize,
+    _socket: UnixDatagram,
+}
+
+impl Claim {
+    pub fn if_free(id: usize) -> Result<Option<Self>> {
+        let name = SocketAddr::from_abstract_name(format!("yardstick/cpu{id}"))?;
+        match UnixDatagram::bind_addr(&name) {
+            Err(error) if error.kind() == std::io::ErrorKind::AddrInUse => Ok(None),
+            socket => Ok(Some(Self { id, _socket: socket? })),
+        }
+    }
+
+    /// The first of `candidates` that is or becomes free.
+    pub fn when_free(candidates: &[usize]) -> Result<Self> {
+        let mut has_said = false;
+        loop {
+            for &id in candidates {
+                if let Some(claim) = Self::if_free(id)? {
+                    return Ok(claim);
+                }
+            }
+            if !std::mem::replace(&mut has_said, true) {
+                eprintln!("waiting for another yardstick run to leave CPU {}", candidates[0]);
+            }
+            std::thread::sleep(Duration::from_millis(100));
+        }
+    }
 }
 
 impl Core {
@@ -39,29 +74,10 @@ impl Core {
 
     /// Takes a core that no other run holds, waiting for one if it must.
     pub fn claim(wanted: Option<usize>) -> Result<Self> {
-        let candidates = Self::candidates(wanted)?;
-        let mut has_said = false;
-        loop {
-            for &id in &candidates {
-                // An abstract socket is a lock that all users see and that dies with its owner.
-                match UnixDatagram::bind_addr(&SocketAddr::from_abstract_name(format!(
-                    "yardstick/cpu{id}"
-                ))?) {
-                    Err(error) if error.kind() == std::io::ErrorKind::AddrInUse => {}
-                    claim => return Self::pin(id, claim?),
-                }
-            }
-            if !std::mem::replace(&mut has_said, true) {
-                eprintln!("waiting for another yardstick run to leave CPU {}", candidates[0]);
-            }
-            std::thread::sleep(Duration::from_millis(100));
-        }
-    }
-
-    fn pin(id: usize, claim: UnixDatagram) -> Result<Self> {
-        let allowed = sched_getaffinity(None)?;
+        let claim = Claim::when_free(&Self::candidates(wanted)?)?;
+        let (id, allowed) = (claim.id, sched_getaffinity(None)?);
         ensure!(core_affinity::set_for_current(CoreId { id }), "cannot pin to CPU {id}");
-        Ok(Self { id, allowed, _claim: claim })
+        Ok(Self { id, allowed, claim: RefCell::new(Some(claim)) })
     }
 }
 

@@ -153,3 +153,24 @@ fn an_answer_that_drifts_while_it_is_timed_is_refused() {
     sandbox.run("--suite . --rounds 1").exits(1).prints("after being timed");
     assert_eq!(sandbox.row("p")["time_ns"], serde_json::json!({}));
 }
+
+#[test]
+fn the_rows_of_a_pair_take_their_reps_in_turn_and_store_their_quotient() {
+    if lacks("python3") {
+        return;
+    }
+    let sandbox = sharing_environments(Sandbox::new());
+    for name in ["a", "b"] {
+        let log = sandbox.path("calls");
+        let body =
+            format!("    with open({log:?}, 'a') as log: log.write('{name}')\n    return 1\n");
+        sandbox.write(&format!("{name}.py"), format!("def bench():\n{body}"));
+    }
+    let kernels = "kernel = [{ name = 'a', source = 'a.py' }, { name = 'b', source = 'b.py', against = 'a' }]";
+    sandbox.write("yardstick.toml", format!("{kernels}\n{CPYTHON}"));
+    sandbox.run("--suite . --rounds 1 --reps 20").exits(0).prints("b / a");
+    assert!(sandbox.read("calls").matches("ab").count() >= 10);
+    let quotient = &sandbox.row("b")["quotients"]["cpython"];
+    assert_eq!((&quotient["of"], &quotient["to"]), (&"b".into(), &"a".into()));
+    assert!(quotient["value"].as_f64().unwrap() > 0.0);
+}

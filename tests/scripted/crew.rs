@@ -73,7 +73,7 @@ impl<'a> Scripted<'a> {
         };
         let verified =
             pipeline::verify_all(self, &vec![suite::Row::default(); rows], &mut suite).unwrap();
-        let mut scheduler = Scheduler::new(verified, &settings, shuffle);
+        let mut scheduler = Scheduler::new(self, verified, &settings, shuffle);
         pipeline::measure(self, &mut scheduler, &mut suite, (0..rows).collect(), &settings)
             .unwrap();
         let (yardstick, started) = Default::default();

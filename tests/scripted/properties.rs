@@ -2,9 +2,10 @@
 
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
-use yardstick::inputs::Number;
+use yardstick::inputs::{Number, Scalar};
 use yardstick::results::{Results, Settings};
-use yardstick::verify::Tolerance;
+use yardstick::verify::{Tolerance, compare};
+use yardstick::worker::{Answer, Part, Value};
 
 use crate::crew::{Scripted, normal};
 
@@ -84,4 +85,17 @@ proptest! {
         let tolerance = Tolerance { relative: 0.0, absolute: 0.5 };
         prop_assert!(!tolerance.allows(Number::Int(value.into()), Number::Int(i128::from(value) + 1)));
     }
+}
+
+#[test]
+fn arrays_of_different_types_differ_whichever_is_the_reference() {
+    let answer = |element, bytes: &'static [u8]| {
+        let value = Value::Array { element, bytes: bytes.into(), poison: None };
+        Answer { parts: vec![Part { name: "x".into(), shape: "array".into(), value }] }
+    };
+    let one = answer(Scalar::F64, &[0, 0, 0x83, 0x3f, 0, 0, 0, 0x40]);
+    let other = answer(Scalar::F32, &[0, 1, 0x60, 0x6f, 1, 0, 0, 0x40]);
+    let tolerance = Tolerance { relative: 0.1, absolute: 0.0 };
+    assert!(compare(&one, &other, "it", tolerance).is_err());
+    assert!(compare(&other, &one, "it", tolerance).is_err());
 }

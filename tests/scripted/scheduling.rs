@@ -54,6 +54,24 @@ fn a_build_that_settles_slowly_is_warmed_that_long_at_every_offset() {
 }
 
 #[test]
+fn a_build_that_the_others_unsettle_is_led_in_before_every_sample() {
+    let (mut running, mut since_ns) = ((0, 0), 0.0);
+    let results = Scripted::new(|call| {
+        if std::mem::replace(&mut running, (call.build, call.offset)) != running {
+            since_ns = call.now_ns;
+        }
+        let has_learnt = call.row == 0 && call.now_ns - since_ns > 400e3;
+        if call.build != OTHER && !has_learnt { 3000.0 } else { 1000.0 }
+    })
+    .run(2, Settings::default(), 1);
+    let [learning, steady] = &results.suites[0].rows[..] else { panic!() };
+    assert_near(learning.ratios[0].value, 1.0, 1e-6);
+    assert_near(steady.ratios[0].value, 3.0, 1e-6);
+    assert_eq!(steady.lead_in_ns, None);
+    assert!(table(&results).contains("so timed that way: k0."));
+}
+
+#[test]
 fn every_offset_counts_equally_and_their_spread_is_reported() {
     let row =
         Scripted::new(|call| if call.build != OTHER && call.offset == 2 { 1440.0 } else { 1000.0 })

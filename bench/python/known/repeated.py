@@ -5,9 +5,25 @@ import os
 repeats = 0
 
 
-def setup(times: int | None = None) -> None:
+def repeat(times: int) -> None:
     global repeats
-    repeats = times or int(os.environ["TIMES"])
+    repeats = times
+
+
+def as_the_build_says() -> None:
+    repeat(int(os.environ["TIMES"]))
+
+
+def once() -> None:
+    repeat(1)
+
+
+def twice() -> None:
+    repeat(2)
+
+
+def a_hundred_times() -> None:
+    repeat(100)
 
 
 def work() -> int:

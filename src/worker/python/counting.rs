@@ -10,7 +10,7 @@ use crate::worker::{Countable, Launcher};
 impl Countable for PythonCrew<'_> {
     fn count(&mut self, build: usize, calls: u64, is_idle: bool) -> Result<Counts> {
         let mut meter = Meter::open(Some(self.process_id(build).context("its worker has ended")?));
-        let has_reset = self.placed.is_some_and(|row| row.kernel.reset.is_some());
+        let has_reset = self.placed().is_some_and(|row| row.kernel.reset.is_some());
         let (stretches, calls) = if has_reset { (calls, 1) } else { (1, calls) };
         for _ in 0..stretches {
             self.request::<()>(build, &Request::Reset)?;

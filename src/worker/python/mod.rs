@@ -12,7 +12,7 @@ use tempfile::TempDir;
 pub use protocol::{Arguments, Probe, SentPart};
 
 use self::protocol::{Binding, Request};
-use super::{Answer, Crew, Launcher, Placement, Process, Sample};
+use super::{Answer, Cores, Crew, Launcher, Placement, Process, Sample};
 use crate::python::{self, Built};
 use crate::suite::{Row, Suite};
 
@@ -49,6 +49,8 @@ const SAMPLE_NS: u64 = 1_000_000;
 /// An interpreter's speed moves by a percent or two with each process's memory layout, so the
 /// native suite's precision would take every row to the last look.
 const NOISE_ALLOWANCE: f64 = 5.0;
+/// The most rows that are timed side by side. Each needs an interpreter for every build.
+const SEATS: usize = 8;
 
 pub struct Target {
     pub built: Built,
@@ -60,13 +62,21 @@ pub struct Target {
 pub struct PythonCrew<'a> {
     suite: &'a Suite,
     pub targets: Vec<Target>,
-    workers: Vec<Option<Worker>>,
+    /// Interpreters start side by side on these, and are then held to the pinned one.
+    pub cores: Cores<'a>,
+    seats: Vec<Seat<'a>>,
+    seat: usize,
     launcher: Launcher,
     /// Holds the script, and each bound program's copy.
     folder: TempDir,
     /// All builds hash strings alike, or their dictionaries would collide differently.
     hash_seed: u32,
+}
+
+/// A row, and a worker for each build.
+struct Seat<'a> {
     placed: Option<&'a Row>,
+    workers: Vec<Option<Worker>>,
 }
 
 struct Worker {
@@ -94,21 +104,23 @@ impl<'a> PythonCrew<'a> {
         for (name, text) in SCRIPT {
             fs_err::write(folder.path().join(PACKAGE).join(name), text)?;
         }
-        let workers = targets.iter().map(|_| None).collect();
-        Ok(Self { suite, targets, workers, launcher, folder, hash_seed: seed as u32, placed: None })
+        let seat = |_| Seat { placed: None, workers: targets.iter().map(|_| None).collect() };
+        let (seats, cores, hash_seed) =
+            ((0..SEATS).map(seat).collect(), Cores::default(), seed as u32);
+        Ok(Self { suite, targets, cores, seats, seat: 0, launcher, folder, hash_seed })
     }
 
     /// The process of a bound build.
     pub fn process_id(&self, build: usize) -> Option<u32> {
-        self.workers[build].as_ref().map(|worker| worker.process.id())
+        self.seats[self.seat].workers[build].as_ref().map(|worker| worker.process.id())
     }
 
     /// The placed row's answer in a worker of its own, in which `setup` was never called.
     pub fn answer_without_setup(&mut self, build: usize) -> Result<String> {
-        self.workers[build] = None;
+        self.workers()[build] = None;
         self.bind_program(build, true)?;
         let digest = self.answer(build, 0, 0)?.0.digest();
-        self.workers[build] = None;
+        self.workers()[build] = None;
         Ok(digest)
     }
 
@@ -141,11 +153,19 @@ impl<'a> PythonCrew<'a> {
             .with_context(|| format!("`{function}` returned something else than was expected"))
     }
 
+    fn placed(&self) -> Option<&'a Row> {
+        self.seats[self.seat].placed
+    }
+
+    fn workers(&mut self) -> &mut [Option<Worker>] {
+        &mut self.seats[self.seat].workers
+    }
+
     /// After any failure the worker is dropped, since the program may have damaged it.
     fn request<T: DeserializeOwned>(&mut self, build: usize, request: &Request) -> Result<T> {
-        let mut worker = self.workers[build].take().context("its worker has ended")?;
+        let mut worker = self.workers()[build].take().context("its worker has ended")?;
         let reply = worker.process.request(request)?;
-        self.workers[build] = Some(worker);
+        self.workers()[build] = Some(worker);
         Ok(reply)
     }
 
@@ -167,7 +187,7 @@ impl<'a> PythonCrew<'a> {
 
     /// Imports a new copy each time, so that code gets fresh pages, and no row sees another's state.
     fn bind_program(&mut self, build: usize, withhold_setup: bool) -> Result<()> {
-        let row = self.placed.context("no row is placed")?;
+        let row = self.placed().context("no row is placed")?;
         let Target { built, arguments: extra, collect_garbage } = &self.targets[build];
         let program = built.programs.get(&row.kernel.name).context("it was not built")?;
         let program = program.as_ref().map_err(|failure| anyhow!("{}", failure.reason()))?;
@@ -192,28 +212,40 @@ impl<'a> PythonCrew<'a> {
             collect_garbage: *collect_garbage,
         };
         // One that was never released still holds the last row's modules.
-        let worker = self.workers[build].take().filter(|worker| worker.copy.is_none());
+        let worker = self.workers()[build].take().filter(|worker| worker.copy.is_none());
         let worker = worker.map_or_else(|| self.spawn(build), Ok)?;
-        self.workers[build] = Some(Worker { copy: Some(copy), ..worker });
+        self.workers()[build] = Some(Worker { copy: Some(copy), ..worker });
         self.request(build, &Request::Bind(Box::new(binding)))
     }
 }
 
 impl Crew for PythonCrew<'_> {
     fn start(&mut self, builds: &[usize]) -> Result<()> {
-        self.workers.fill_with(|| None);
+        self.cores.take_free(builds.len().saturating_sub(1))?;
+        let mut fresh: Vec<_> = self.targets.iter().map(|_| None).collect();
         for &build in builds {
-            self.workers[build] = Some(self.spawn(build)?);
+            fresh[build] = Some(self.spawn(build)?);
         }
+        self.seats[self.seat].workers = fresh;
         // None may still be starting while another is timed. One that fails says why when it is bound.
         for &build in builds {
             let _ = self.request::<()>(build, &Request::Ready);
         }
-        Ok(())
+        self.cores.take_free(0)?;
+        let mut started = builds.iter().filter_map(|&build| self.process_id(build));
+        started.try_for_each(|process| self.cores.confine(Some(process)))
+    }
+
+    fn seats(&self) -> usize {
+        SEATS
+    }
+
+    fn turn_to(&mut self, seat: usize) {
+        self.seat = seat;
     }
 
     fn place(&mut self, placement: Placement) -> Result<()> {
-        self.placed = Some(&self.suite.rows[placement.row]);
+        self.seats[self.seat].placed = Some(&self.suite.rows[placement.row]);
         Ok(())
     }
 
@@ -240,7 +272,7 @@ impl Crew for PythonCrew<'_> {
 
     fn warming_calls(&self, build: usize) -> u64 {
         let Built { runtime, programs, .. } = &self.targets[build].built;
-        let program = self.placed.and_then(|row| programs.get(&row.kernel.name)?.as_ref().ok());
+        let program = self.placed().and_then(|row| programs.get(&row.kernel.name)?.as_ref().ok());
         let interprets =
             !runtime.compiled || program.is_some_and(|program| !program.declined.is_empty());
         if interprets && runtime.version.starts_with("3.11.") { CALLS_TO_SPECIALISE } else { 1 }
@@ -256,7 +288,7 @@ impl Crew for PythonCrew<'_> {
 
     fn release(&mut self, build: usize) -> Result<()> {
         self.request::<()>(build, &Request::Unbind)?;
-        if let Some(worker) = &mut self.workers[build] {
+        if let Some(worker) = &mut self.workers()[build] {
             worker.copy = None;
         }
         Ok(())

@@ -42,6 +42,8 @@ class Worker:
 
     def handle(self, request: str, **fields: Any) -> object:
         if request == "ready":
+            # Its pages are mapped now, while the other workers start too.
+            self.heap_pins = pin_heap()
             return None
         if request == "bind":
             self.program = Program(**fields)
