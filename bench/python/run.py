@@ -75,13 +75,13 @@ def known(yardstick: Yardstick, runs: int) -> None:
         read = defaultdict(list)
         with busy_processes(count, yardstick.cpu):
             for _ in range(runs):
-                for ratio in yardstick.run(f"--suite={HERE}/known/builds.toml")["rows"][0][
-                    "ratios"
-                ]:
-                    read["builds", int(ratio["of"])].append(ratio["value"])
-                for row in yardstick.run(f"--suite={HERE}/known/rows.toml")["rows"][1:]:
-                    quotient = row["quotients"]["cpython"]["value"]
-                    read["programs", int(row["kernel"])].append(quotient)
+                for times in (2, 100):
+                    builds = [f"--suite={HERE}/known/builds.toml", "--build=1", f"--build={times}"]
+                    ratio = yardstick.run(*builds)["rows"][0]["ratios"][0]
+                    read["builds", times].append(ratio["value"])
+                    rows = [f"--suite={HERE}/known/rows.toml", "--kernel=1", f"--kernel={times}"]
+                    ratio = yardstick.run(*rows)["rows"][1]["quotients"]["cpython"]
+                    read["programs", times].append(ratio["value"])
         for (between, truth), values in read.items():
             worst = max(abs(value / truth - 1) for value in values)
             middle = f"{statistics.median(values):.4g}"

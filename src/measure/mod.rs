@@ -33,7 +33,7 @@ impl Scheduler {
         settings: &Settings,
         shuffle: u64,
     ) -> Self {
-        let sample_ns = settings.sample_ns.or(crew.sample_ns());
+        let sample_ns = settings.sample_ns.unwrap_or(crew.pacing().least_sample_ns);
         let plans = verified.into_iter().map(|builds| Plan::new(builds, settings.reps, sample_ns));
         Self { plans: plans.collect(), stream: Stream::named(shuffle, "order"), start_seconds: 0.0 }
     }

@@ -4,8 +4,6 @@ use crate::results::Clock;
 use crate::verify::Verified;
 use crate::worker::{Placement, Sample};
 
-/// Short, so that most samples fall between interruptions and a pair sees the same machine.
-const SAMPLE_NS: f64 = 25e3;
 /// From this length a call takes one offset a round, and is neither calibrated nor warmed.
 const LONG_CALL_NS: f64 = 20e6;
 /// From this length a row stops at its first interval, however wide.
@@ -53,7 +51,7 @@ pub struct Pace {
 }
 
 impl Plan {
-    pub fn new(verified: Vec<Verified>, reps: Option<usize>, sample_ns: Option<u64>) -> Self {
+    pub fn new(verified: Vec<Verified>, reps: Option<usize>, sample_ns: u64) -> Self {
         let pace = |Verified { digest, sample }| {
             let mut pace = Pace { digest, ..Pace::default() };
             pace.learn(&[sample], 1);
@@ -62,7 +60,7 @@ impl Plan {
         Self {
             builds: verified.into_iter().map(pace).collect(),
             reps,
-            least_sample_ns: sample_ns.map_or(SAMPLE_NS, |ns| ns as f64),
+            least_sample_ns: sample_ns as f64,
             lead_in_ns: 0.0,
             batch: 1,
             worker_settle_ns: 0.0,

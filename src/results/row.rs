@@ -154,6 +154,12 @@ pub struct Samples {
     pub cpu_ns: Vec<u64>,
 }
 
+impl Cell {
+    pub fn guest() -> Self {
+        Self { is_guest: true, ..Self::default() }
+    }
+}
+
 impl Samples {
     /// Nanoseconds a call, for each sample.
     pub fn per_call(&self, clock: Clock) -> impl Iterator<Item = f64> {

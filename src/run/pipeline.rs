@@ -11,9 +11,8 @@ use crate::suite::Row;
 use crate::verify::{self, Verified};
 use crate::worker::{Crew, Moving};
 
-/// The later looks may together take this share of what the first took, or at least this long.
-const EXTRA_SHARE: f64 = 1.0;
-const LEAST_EXTRA_SECONDS: f64 = 0.3;
+/// The later looks may together take this share of what the first took.
+const EXTRA_SHARE: f64 = 0.85;
 
 /// `rows` and the document's rows correspond.
 pub fn verify_and_measure(
@@ -63,8 +62,9 @@ pub fn measure(
     let began = crew.now();
     crew.move_code(Moving::Linked);
     scheduler.calibrate(crew, document, &rows, &on_row)?;
+    let pacing = crew.pacing();
     let mut looks = looks::for_rounds(settings.rounds);
-    looks.iter_mut().for_each(|look| look.enough *= crew.noise_allowance());
+    looks.iter_mut().for_each(|look| look.enough *= pacing.noise_allowance);
     let (mut done, mut deadline) = (0, None);
     for (position, &look) in looks.iter().enumerate() {
         bar.set_length(bar.position() + (rows.len() * (look.rounds - done)) as u64);
@@ -85,8 +85,8 @@ pub fn measure(
             document.rows[row].quotients = estimate::quotients(document, &document.rows[row]);
         }
         let now = crew.now();
-        let deadline =
-            *deadline.get_or_insert(now + ((now - began) * EXTRA_SHARE).max(LEAST_EXTRA_SECONDS));
+        let deadline = *deadline
+            .get_or_insert(now + ((now - began) * EXTRA_SHARE).max(pacing.least_extra_seconds));
         rows = scheduler.continuing(document, &rows, &looks[position..], deadline - now);
         if rows.is_empty() {
             break;

@@ -12,7 +12,7 @@ use anyhow::{Context, Result, bail, ensure};
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::process::{Pid, PidfdFlags, pidfd_open};
 
-use super::{Answer, Cores, Crew, Part, Placement, Sample, Value};
+use super::{Answer, Cores, Crew, Pacing, Part, Placement, Sample, Value};
 use crate::results::matrix::Apart;
 use crate::suite::{AxisValue, Build, Row, manifest};
 use crate::toolchain::ProcessGroup;
@@ -22,7 +22,7 @@ const KEPT_ERRORS: usize = 2000;
 /// The first may find nothing in the page cache, so it is not kept.
 const STARTUP_CALLS: usize = 2;
 /// Every call has a new memory layout, so a kernel's precision is out of reach.
-const NOISE_ALLOWANCE: f64 = 5.0;
+const PACING: Pacing = Pacing { noise_allowance: 5.0, ..Pacing::NATIVE };
 
 pub struct CommandCrew<'a> {
     rows: &'a [Row],
@@ -208,8 +208,8 @@ impl Crew for CommandCrew<'_> {
         Ok((Answer { parts: vec![part] }, timed(wall_ns, 1)))
     }
 
-    fn noise_allowance(&self) -> f64 {
-        NOISE_ALLOWANCE
+    fn pacing(&self) -> Pacing {
+        PACING
     }
 
     fn release(&mut self, build: usize) -> Result<()> {

@@ -8,7 +8,7 @@ use indexmap::IndexMap;
 use serde_json::{Value, json};
 
 use super::python::{Arguments, PythonCrew};
-use super::{Answer, Cores, Countable, Crew, Launcher, Placement, Sample};
+use super::{Answer, Cores, Countable, Crew, Launcher, Pacing, Placement, Sample};
 use crate::counters::Counts;
 use crate::results::matrix::Apart;
 use crate::suite::Row;
@@ -117,12 +117,8 @@ impl Crew for MatrixCrew<'_> {
         self.crew.warming_calls(build)
     }
 
-    fn sample_ns(&self) -> Option<u64> {
-        self.crew.sample_ns()
-    }
-
-    fn noise_allowance(&self) -> f64 {
-        self.crew.noise_allowance()
+    fn pacing(&self) -> Pacing {
+        self.crew.pacing()
     }
 
     fn release(&mut self, build: usize) -> Result<()> {

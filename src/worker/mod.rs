@@ -71,14 +71,8 @@ pub trait Crew {
         0
     }
 
-    /// The least length of a sample, where the usual one is too short for these workers.
-    fn sample_ns(&self) -> Option<u64> {
-        None
-    }
-
-    /// How many times the usual noise a row may have and still stop at a look.
-    fn noise_allowance(&self) -> f64 {
-        1.0
+    fn pacing(&self) -> Pacing {
+        Pacing::NATIVE
     }
 
     /// How many different inputs the placed row's calls take in turn.
@@ -104,6 +98,22 @@ pub trait Crew {
     fn self_timed_calls(&self) -> Option<u64> {
         None
     }
+}
+
+/// What precision a kind of worker can give, and at what price.
+#[derive(Clone, Copy, Debug)]
+pub struct Pacing {
+    pub least_sample_ns: u64,
+    /// How many times a look's usual noise a row may have and still stop.
+    pub noise_allowance: f64,
+    /// What the later looks may take together, however quick the first was.
+    pub least_extra_seconds: f64,
+}
+
+impl Pacing {
+    /// Samples are short, so that most fall between interruptions and a pair sees the same machine.
+    pub const NATIVE: Self =
+        Self { least_sample_ns: 25_000, noise_allowance: 1.0, least_extra_seconds: 0.3 };
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]

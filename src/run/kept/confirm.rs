@@ -8,7 +8,7 @@ use anyhow::Result;
 use super::Twin;
 use crate::measure::{Scheduler, estimate};
 use crate::results::comparison::{Change, Verdict};
-use crate::results::{CellStatus, Pair, Ratio, Row, Suite};
+use crate::results::{Cell, CellStatus, Pair, Ratio, Row, Suite};
 use crate::verdict::compare::paired::{CONFIRMING_LOOKS, CONFIRMING_MISS_RATE, Limits};
 use crate::worker::{Crew, Moving};
 use crate::{progress, stats};
@@ -155,8 +155,8 @@ fn stand_only(fresh: &mut Suite, open: &[Match]) -> Vec<usize> {
     fresh.rows.iter_mut().for_each(|row| row.builds.clear());
     for Match { row, twin } in open {
         // Both are guests here: a failure ends one match, and must not touch the row's others.
-        let cell = || crate::results::Cell { is_guest: true, ..Default::default() };
-        fresh.rows[*row].builds.extend([(twin.build.clone(), cell()), (twin.guest(), cell())]);
+        let names = [twin.build.clone(), twin.guest()];
+        fresh.rows[*row].builds.extend(names.map(|name| (name, Cell::guest())));
     }
     (0..fresh.rows.len()).filter(|&row| !fresh.rows[row].builds.is_empty()).collect()
 }

@@ -149,7 +149,7 @@ impl<'a> Twins<'a> {
                 match finding.or_else(|| is_unchanged.then(Finding::unchanged)) {
                     Some(finding) => drop(findings.insert(one.key(document), finding)),
                     None => {
-                        document.rows[index].builds.insert(twin.guest(), guest_cell());
+                        document.rows[index].builds.insert(twin.guest(), Cell::guest());
                         matches.push(one);
                     }
                 }
@@ -193,10 +193,6 @@ fn standing<'a>(row: &'a results::Row, build: &str) -> Option<&'a Cell> {
     row.builds.get(build).filter(|cell| cell.status == CellStatus::Ok)
 }
 
-fn guest_cell() -> Cell {
-    Cell { is_guest: true, ..Cell::default() }
-}
-
 /// Calls a build and its twin on today's data. Gives what stands in the way of timing the two.
 fn check_answer(
     crew: &mut dyn Crew,
@@ -206,7 +202,7 @@ fn check_answer(
 ) -> Option<Finding> {
     let Match { row, twin } = one;
     let builds = [twin.today, twin.kept?];
-    trial.rows[row].builds.insert(twin.guest(), guest_cell());
+    trial.rows[row].builds.insert(twin.guest(), Cell::guest());
     let mut session =
         Session::open(crew, trial, Placement { row, seed_step: 0, batch: 1 }, &builds);
     let answers = builds.map(|build| {

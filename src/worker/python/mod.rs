@@ -12,7 +12,7 @@ use tempfile::TempDir;
 pub use protocol::{Arguments, Probe, SentPart};
 
 use self::protocol::{Binding, Request};
-use super::{Answer, Cores, Crew, Launcher, Placement, Process, Sample};
+use super::{Answer, Cores, Crew, Launcher, Pacing, Placement, Process, Sample};
 use crate::python::{self, Built};
 use crate::suite::{Row, Suite};
 
@@ -44,11 +44,14 @@ const MALLOC_LIMITS: [(&str, &str); 2] =
 /// CPython 3.11 specialises a function at its eighth call, and a `while` loop does not hasten that.
 /// Until then it is about a quarter slower.
 const CALLS_TO_SPECIALISE: u64 = 8;
-/// A sample begins with the interpreter out of the caches, which adds about 5 µs.
-const SAMPLE_NS: u64 = 1_000_000;
-/// An interpreter's speed moves by a percent or two with each process's memory layout, so the
-/// native suite's precision would take every row to the last look.
-const NOISE_ALLOWANCE: f64 = 5.0;
+const PACING: Pacing = Pacing {
+    // A sample begins with the interpreter out of the caches, which adds about 5 µs.
+    least_sample_ns: 1_000_000,
+    // An interpreter's speed moves by a percent or two with each process's memory layout, so the
+    // native suite's precision would take every row to the last look.
+    noise_allowance: 5.0,
+    least_extra_seconds: 0.8,
+};
 /// The most rows that are timed side by side. Each needs an interpreter for every build.
 const SEATS: usize = 8;
 
@@ -278,12 +281,8 @@ impl Crew for PythonCrew<'_> {
         if interprets && runtime.version.starts_with("3.11.") { CALLS_TO_SPECIALISE } else { 1 }
     }
 
-    fn sample_ns(&self) -> Option<u64> {
-        Some(SAMPLE_NS)
-    }
-
-    fn noise_allowance(&self) -> f64 {
-        NOISE_ALLOWANCE
+    fn pacing(&self) -> Pacing {
+        PACING
     }
 
     fn release(&mut self, build: usize) -> Result<()> {
