@@ -4,18 +4,22 @@ use std::process::{Command, Stdio};
 use std::time::Instant;
 
 use anyhow::{Context, Result, ensure};
+use yardstick::suite::BUILT_IN;
 
 use crate::lab::{self, Lab, ROOT, YARDSTICK};
 
 /// Kernels and builds. The last is five times the one before, which shows how costs grow.
 const SIZES: [(usize, usize); 3] = [(2, 2), (100, 10), (500, 10)];
 
-const COMMANDS: [&str; 18] = [
+const TITLE: &str = "Wall time, and the peak memory of any one process";
+
+const COMMANDS: [&str; 19] = [
     "--help",
     "list --suite .",
     "--suite . --check",
     "--suite . --check --asm",
     "--suite . --check --counters --build b0",
+    "--suite . --allow-noisy",
     "--suite . --allow-noisy --overwrite --shard 1/2 --json 1.json",
     "--suite . --allow-noisy --overwrite --shard 2/2 --json 2.json",
     "merge 1.json 2.json --overwrite --json all.json",
@@ -41,16 +45,27 @@ pub fn run(lab: &Lab) -> Result<()> {
             command
                 .env("YARDSTICK_DATA", format!("{ROOT}/data"))
                 .env("YARDSTICK_OUT", lab.path("out"));
-            let (seconds, megabytes) = measure(&mut command).with_context(|| line.to_string())?;
-            cells.push(format!("{seconds:.3} s {megabytes:>4} MB"));
+            cells.push(measure(&mut command).with_context(|| line.to_string())?);
         }
     }
     let sizes = SIZES.map(|(kernels, builds)| format!("{kernels} by {builds}"));
-    lab::show(
-        "Wall time, and the peak memory of any one process",
-        &["command", &sizes[0], &sizes[1], &sizes[2]],
-        lines,
-    );
+    lab::show(TITLE, &["command", &sizes[0], &sizes[1], &sizes[2]], lines);
+    Ok(())
+}
+
+/// A cold run begins with no work folder, and so installs and compiles what a warm one reuses.
+pub fn suites(lab: &Lab) -> Result<()> {
+    let mut lines = Vec::new();
+    for suite in BUILT_IN {
+        let mut cells = vec![suite.to_owned()];
+        for options in [&[][..], &[], &["--check"]] {
+            let mut command = lab.command();
+            command.args(["--suite", suite, "--out"]).arg(lab.path(suite)).args(options);
+            cells.push(measure(&mut command).with_context(|| format!("--suite {suite}"))?);
+        }
+        lines.push(cells);
+    }
+    lab::show(TITLE, &["suite", "cold", "warm", "warm --check"], lines);
     Ok(())
 }
 
@@ -58,7 +73,8 @@ fn short(line: &str) -> String {
     let is_telling = |word: &&str| {
         !word.ends_with("json") && !["--suite", ".", "--overwrite", "--allow-noisy"].contains(word)
     };
-    line.split(' ').filter(is_telling).collect::<Vec<_>>().join(" ")
+    let words: Vec<&str> = line.split(' ').filter(is_telling).collect();
+    if words.is_empty() { "a timed run".to_owned() } else { words.join(" ") }
 }
 
 fn write_suite(lab: &Lab, kernels: usize, builds: usize) -> Result<()> {
@@ -83,8 +99,7 @@ fn write_suite(lab: &Lab, kernels: usize, builds: usize) -> Result<()> {
     Ok(fs_err::write(lab.path("yardstick.toml"), manifest)?)
 }
 
-/// Seconds and megabytes.
-fn measure(command: &mut Command) -> Result<(f64, i64)> {
+fn measure(command: &mut Command) -> Result<String> {
     let started = Instant::now();
     let pid = command.stdout(Stdio::null()).spawn()?.id() as i32;
     let mut status = 0;
@@ -96,5 +111,5 @@ fn measure(command: &mut Command) -> Result<(f64, i64)> {
     };
     // An inconclusive comparison has still done its work.
     ensure!(libc::WIFEXITED(status) && [0, 3].contains(&libc::WEXITSTATUS(status)), "it failed");
-    Ok((started.elapsed().as_secs_f64(), usage.ru_maxrss / 1024))
+    Ok(format!("{:.3} s {:>4} MB", started.elapsed().as_secs_f64(), usage.ru_maxrss / 1024))
 }

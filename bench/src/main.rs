@@ -37,6 +37,8 @@ enum Section {
     Known,
     /// The time and memory of each command, on small and large jobs
     Commands,
+    /// The same for each built-in suite, cold and warm
+    Suites,
     /// How often --against catches a 3% slowdown, and how often it raises a false alarm
     Regression,
     /// The Python suite beside a one-process method and pyperf
@@ -55,6 +57,7 @@ fn main() -> Result<()> {
             Section::Untuned => repeatability::run(&lab, &lab::UNTUNED, runs(20))?,
             Section::Bias => accuracy::bias(&lab, runs(5))?,
             Section::Commands => commands::run(&lab)?,
+            Section::Suites => commands::suites(&lab)?,
             Section::Python => {
                 let mut script =
                     std::process::Command::new(format!("{}/bench/python/run.py", lab::ROOT));

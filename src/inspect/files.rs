@@ -96,9 +96,7 @@ fn lacks(explained: &Explained, failure: Option<anyhow::Error>) -> Option<String
 
 /// A name as one harmless part of a path.
 pub fn safe_name(name: &str) -> String {
-    let is_safe = |character: char| character.is_ascii_alphanumeric() || "-_+".contains(character);
-    name.chars()
-        .take(100)
-        .map(|character| if is_safe(character) { character } else { '_' })
-        .collect()
+    const MOST_BYTES: usize = 100;
+    let is_safe = |character: char| character.is_alphanumeric() || "-_+".contains(character);
+    name[..name.floor_char_boundary(MOST_BYTES)].replace(|character| !is_safe(character), "_")
 }

@@ -52,6 +52,9 @@ pub fn of_each(suite: &Suite, columns: &[Column], workspace: &Workspace) -> Resu
         let compiles = served().any(|recipe| recipe.output == Output::Extension);
         let installs =
             !requirements.is_empty() || served().any(|recipe| !recipe.packages.is_empty());
+        if compiles || installs {
+            workspace.require_executable()?;
+        }
         let needs = Needs { versions: &versions, headers: compiles, packages: installs };
         let interpreter = Interpreter::find(name.as_deref(), &needs, workspace)?;
         let sha256 =

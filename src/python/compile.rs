@@ -68,6 +68,8 @@ impl Unit<'_> {
             let started = Instant::now();
             if let Err(error) = self.run_steps(&mut prepared, &output) {
                 let reason = format!("it did not compile; {error:#}");
+                // That is no verdict on the program, and must not reach a ledger.
+                ensure!(!reason.contains("No space left on device"), error);
                 let said_no =
                     reason.lines().next().is_some_and(|line| line.contains("exit status"));
                 return Ok(Err(if said_no {

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 
 use super::interpreter::Interpreter;
-use super::{Workspace, key_of, text};
+use super::{Workspace, key_of, shelves, text};
 use crate::digest;
 use crate::toolchain::Runner;
 
@@ -29,7 +29,7 @@ impl Environment {
         base: Option<&Self>,
         workspace: &Workspace,
     ) -> Result<Self> {
-        let parent = workspace.kept.join("environments");
+        let parent = workspace.kept.join(shelves::ENVIRONMENTS.name);
         fs_err::create_dir_all(&parent)?;
         let parent = fs_err::canonicalize(parent)?;
         // Its scripts hold absolute paths, so an environment that was moved is not used.
@@ -67,6 +67,7 @@ impl Environment {
             }
             fs_err::write(environment.folder.join(READY), "")?;
         }
+        shelves::mark_used(&environment.folder);
         Ok(environment)
     }
 

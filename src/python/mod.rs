@@ -10,6 +10,7 @@ mod environment;
 pub mod identity;
 mod interpreter;
 mod plan;
+mod shelves;
 mod sources;
 mod tools;
 mod versions;
@@ -17,13 +18,15 @@ mod versions;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use indexmap::IndexMap;
+use rustix::fs::{StatVfsMountFlags, statvfs};
 use serde::{Deserialize, Serialize};
 
 pub use environment::Environment;
 pub use interpreter::{Interpreter, Needs};
 pub use plan::build_all;
+pub use shelves::{Shelves, mark_used};
 pub use sources::{copy_folder, entry_point, unlisted_programs};
 pub use versions::Versions;
 
@@ -35,7 +38,7 @@ use crate::toolchain::Runner;
 const INHERITED: [&str; 2] = ["PATH", "LD_LIBRARY_PATH"];
 
 pub struct Workspace {
-    /// Environments and cached builds, which outlast a run.
+    /// The folder of the [`Shelves`], which outlast a run.
     pub kept: PathBuf,
     /// This run's own files.
     pub work: PathBuf,
@@ -96,6 +99,15 @@ impl Workspace {
         let mut runner = Runner::new(&self.work, self.timeout)?;
         runner.inherit_only(|name| INHERITED.contains(&name));
         Ok(runner)
+    }
+
+    fn require_executable(&self) -> Result<()> {
+        ensure!(
+            !statvfs(&self.work)?.f_flag.contains(StatVfsMountFlags::NOEXEC),
+            "{} is on a noexec mount, where Python's compilers and extensions cannot run; give --out DIR",
+            self.kept.display()
+        );
+        Ok(())
     }
 
     fn empty_folder(&self) -> Result<tempfile::TempDir> {

@@ -5,7 +5,7 @@ use std::time::Duration;
 use anyhow::Result;
 
 use super::Workspace;
-use crate::python::{self, Interpreter, Needs, Versions};
+use crate::python::{Interpreter, Needs, Versions};
 use crate::results::{Host, load_average};
 use crate::suite::recipe::Output;
 use crate::suite::{self, Build, Kind, Recipe};
@@ -46,11 +46,7 @@ pub fn toolchains(workspace: &Workspace) -> Result<Vec<Finding>> {
 /// The interpreter that each built-in Python suite would use.
 pub fn interpreters(workspace: &Workspace) -> Result<Vec<Finding>> {
     let data = workspace.data_folder()?;
-    let place = python::Workspace {
-        kept: workspace.out().join("python"),
-        work: workspace.new_folder()?,
-        timeout: PATIENCE,
-    };
+    let place = workspace.for_python(PATIENCE)?;
     let named = std::env::var("PYTHON").ok().filter(|name| !name.is_empty());
     let mut findings = Vec::new();
     for name in suite::BUILT_IN {

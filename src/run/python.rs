@@ -56,11 +56,7 @@ pub fn compile(run: &Run, chosen: &Chosen) -> Result<(Vec<Built>, results::Suite
 }
 
 pub fn workspace(run: &Run) -> Result<python::Workspace> {
-    Ok(python::Workspace {
-        kept: run.workspace.out().join("python"),
-        work: run.workspace.new_folder()?,
-        timeout: run.request.compile_timeout,
-    })
+    run.workspace.for_python(run.request.compile_timeout)
 }
 
 pub fn crew<'a>(run: &Run, suite: &'a Suite, built: Vec<Built>) -> Result<PythonCrew<'a>> {

@@ -3,11 +3,13 @@
 use std::cell::OnceCell;
 use std::fs::File;
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use anyhow::{Context, Result};
 use tempfile::TempDir;
 
 use super::embedded;
+use crate::python;
 
 pub struct Workspace {
     /// Holds what outlasts a run: environments, listings, the last results.
@@ -18,6 +20,7 @@ pub struct Workspace {
     /// A checkout's data folder, which stands in for the embedded one.
     checkout_data: Option<PathBuf>,
     unpacked_data: OnceCell<PathBuf>,
+    shelves: OnceCell<python::Shelves>,
 }
 
 impl Workspace {
@@ -37,6 +40,7 @@ impl Workspace {
             _lock: lock,
             checkout_data: checkout_data.map(Path::to_owned),
             unpacked_data: OnceCell::new(),
+            shelves: OnceCell::new(),
         })
     }
 
@@ -47,6 +51,16 @@ impl Workspace {
     /// A new, empty folder that goes when the run ends.
     pub fn new_folder(&self) -> Result<PathBuf> {
         Ok(tempfile::Builder::new().prefix("").tempdir_in(self.work.path())?.keep())
+    }
+
+    /// Where Python builds are made and kept. `timeout` is for one command.
+    pub fn for_python(&self, timeout: Duration) -> Result<python::Workspace> {
+        let kept = self.out.join("python");
+        if self.shelves.get().is_none() {
+            let shelves = python::Shelves::open(&kept)?;
+            self.shelves.get_or_init(|| shelves);
+        }
+        Ok(python::Workspace { kept, work: self.new_folder()?, timeout })
     }
 
     /// The folder with the built-in manifests and toolchain entries.

@@ -1,13 +1,15 @@
 //! Running a tool: an argument list, a known environment, a time limit, and a record.
 
+use std::fs::File;
 use std::io::{Read, Seek};
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
+use std::process::{Child, Command, ExitStatus, Stdio};
 use std::sync::mpsc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail};
 use indexmap::IndexMap;
+use rustix::fs::{MemfdFlags, memfd_create};
 
 use super::ProcessGroup;
 
@@ -34,7 +36,9 @@ const HIDDEN_FLAGS: [&str; 20] = [
     "CGO_",
     "CLIPPY_",
 ];
-const MOST_OUTPUT: u64 = 16 << 20;
+const MOST_OUTPUT_KEPT: u64 = 16 << 20;
+const MOST_OUTPUT: u64 = 256 << 20;
+const CHECK_EVERY: Duration = Duration::from_millis(250);
 const MOST_LINES_SHOWN: usize = 80;
 
 pub struct Runner {
@@ -92,8 +96,9 @@ impl Runner {
     pub fn ask(&self, arguments: &[String]) -> Result<String> {
         let shown = shlex::try_join(arguments.iter().map(String::as_str))?;
         let (program, rest) = arguments.split_first().context("a command is empty")?;
-        // A file, because a pipe stays open while any daemon that the tool started lives.
-        let mut log = tempfile::tempfile_in(&self.folder).context("cannot make a work file")?;
+        // Not a pipe, which stays open while any daemon that the tool started lives. Not on disk,
+        // where a tool could not say that the disk is full.
+        let mut log = File::from(memfd_create("yardstick-log", MemfdFlags::CLOEXEC)?);
         let mut command = Command::new(program);
         command
             .args(rest)
@@ -102,31 +107,38 @@ impl Runner {
             .envs(self.inherited.clone())
             .envs(&self.env);
         command.stdin(Stdio::null()).stdout(log.try_clone()?).stderr(log.try_clone()?);
-        let mut child =
+        let child =
             self.group.spawn(&mut command).with_context(|| format!("cannot run {shown}"))?;
-
-        let (finished, waiting) = mpsc::channel();
-        let (status, timed_out) = std::thread::scope(|scope| {
-            scope.spawn(move || finished.send(child.wait()));
-            waiting.recv_timeout(self.timeout).map(|status| (status, false)).or_else(|_| {
-                self.group.kill();
-                waiting.recv().map(|status| (status, true))
-            })
-        })?;
+        let (status, overrun) = self.wait(child, &log)?;
 
         let mut printed = Vec::new();
         log.rewind()?;
-        log.take(MOST_OUTPUT).read_to_end(&mut printed)?;
+        log.take(MOST_OUTPUT_KEPT).read_to_end(&mut printed)?;
         let printed = String::from_utf8_lossy(&printed).into_owned();
-        let status = status?;
         if status.success() {
             return Ok(printed);
         }
-        let outcome = match timed_out {
-            true => format!("timed out after {} s", self.timeout.as_secs_f64()),
-            false => format!("failed ({status})"),
-        };
+        let outcome = overrun.unwrap_or_else(|| format!("failed ({status})"));
         bail!("this command {outcome}:\n  {shown}\n{}", abridged(&printed))
+    }
+
+    /// Also gives the limit that the child was killed for passing, if any.
+    fn wait(&self, mut child: Child, log: &File) -> Result<(ExitStatus, Option<String>)> {
+        let (started, (finished, waiting)) = (Instant::now(), mpsc::channel());
+        std::thread::scope(|scope| {
+            scope.spawn(move || finished.send(child.wait()));
+            let overrun = loop {
+                if let Ok(status) = waiting.recv_timeout(CHECK_EVERY.min(self.timeout)) {
+                    return Ok((status?, None));
+                } else if started.elapsed() >= self.timeout {
+                    break format!("timed out after {} s", self.timeout.as_secs_f64());
+                } else if log.metadata().is_ok_and(|log| log.len() > MOST_OUTPUT) {
+                    break "printed over the limit of 256 MiB".to_owned();
+                }
+            };
+            self.group.kill();
+            Ok((waiting.recv()??, Some(overrun)))
+        })
     }
 }
 

@@ -56,7 +56,19 @@ impl Sandbox {
 
     /// The binary, with the checkout's suites, and work files in `out`.
     pub fn command(&self) -> Command {
-        let mut command = Command::new(YARDSTICK);
+        self.prepared(YARDSTICK)
+    }
+
+    /// A shell script with mounts of its own, in which `$0` is the binary.
+    pub fn with_mounts(&self, script: &str) -> Command {
+        let mut command = self.prepared("unshare");
+        command.args(["--map-root-user", "--mount", "sh", "-c", script, YARDSTICK]);
+        command
+    }
+
+    /// Any program, where and how the binary would run.
+    pub fn prepared(&self, program: &str) -> Command {
+        let mut command = Command::new(program);
         command.current_dir(self.0.path()).env("YARDSTICK_OUT", self.path("out"));
         command.env("YARDSTICK_DATA", Path::new(ROOT).join("data"));
         command.env_remove("CC").env_remove("RUSTC").env_remove("CLICOLOR_FORCE");
@@ -126,10 +138,19 @@ fn unwrapped(text: &str) -> String {
 
 /// Whether a test must be skipped for want of a program. In CI, that is a failure.
 pub fn lacks(program: &str) -> bool {
-    let is_missing = which::which(program).is_err();
+    is_skipped(which::which(program).is_err(), &format!("`{program}`"))
+}
+
+/// Whether this system forbids [`Sandbox::with_mounts`]. In CI, that is a failure.
+pub fn lacks_mounts() -> bool {
+    let tried = Sandbox::new().with_mounts("mount -t tmpfs none .").output();
+    is_skipped(!tried.is_ok_and(|tried| tried.status.success()), "mounts in a user namespace")
+}
+
+fn is_skipped(is_missing: bool, what: &str) -> bool {
     if is_missing {
-        assert!(std::env::var_os("CI").is_none(), "CI needs `{program}`");
-        say_skipped(&format!("`{program}` is not installed"));
+        assert!(std::env::var_os("CI").is_none(), "CI needs {what}");
+        say_skipped(&format!("it needs {what}"));
     }
     is_missing
 }

@@ -100,6 +100,16 @@ fn a_change_must_clear_the_threshold() {
 }
 
 #[test]
+fn a_change_that_may_come_of_a_lead_in_is_inconclusive() {
+    let old = run(&[("a", 1000, 1000), ("b", 1000, 1000)]);
+    let new = edited(run(&[("a", 1200, 1000), ("b", 1000, 1000)]), |suite| {
+        suite.rows.iter_mut().for_each(|row| row.lead_in_ns = Some(1e6));
+    });
+    assert_eq!(verdicts(&old, &new), [Verdict::NotComparable, Verdict::Level]);
+    command(&old, &new, "").exits(3).prints("only one run timed it after a lead-in");
+}
+
+#[test]
 fn a_change_must_clear_both_runs_noise() {
     let old = run_with(&[("a", 1000, 1000), ("b", 1000, 1000)], 9, 0.08);
     let new = run_with(&[("a", 1150, 1000), ("b", 1170, 1000)], 9, 0.08);

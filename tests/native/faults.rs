@@ -1,12 +1,12 @@
 //! Signals, hostile surroundings, and kernels that take too much.
 
 use std::os::unix::process::CommandExt;
-use std::process::{Child, Command, Stdio};
+use std::process::{Child, Stdio};
 use std::time::{Duration, Instant};
 
 use rustix::process::{Pid, Signal, kill_process};
 
-use crate::common::{Outcome, Sandbox};
+use crate::common::{Outcome, Sandbox, YARDSTICK};
 use crate::{SCALE, SCALE_KERNEL, TIMED, c_build, scale_with, suite};
 
 /// The limit only keeps a broken test from hanging.
@@ -64,6 +64,43 @@ fn no_signal_leaves_a_compiler_or_a_worker_running_or_harms_the_last_results() {
         0,
         "work files pile up"
     );
+}
+
+#[test]
+fn no_signal_while_saving_harms_earlier_results_or_kept_builds() {
+    // Every file is flushed just before it takes its place.
+    let shim = "#include <signal.h>\n#include <stdlib.h>\nint fdatasync(int file) { static int calls; \
+        if (++calls == atoi(getenv(\"AT\"))) signal(SIGINT, SIG_DFL), raise(atoi(getenv(\"SIGNAL\"))); return 0; }";
+    let sandbox = suite(SCALE_KERNEL, SCALE);
+    sandbox.write("shim.c", shim);
+    Outcome::of(sandbox.prepared("cc").args(["-shared", "-fPIC", "shim.c", "-o", "shim.so"]))
+        .exits(0);
+    let saving = "--suite s.toml --build one --check --json r.json --save-builds kept --overwrite";
+    sandbox.run(saving).exits(0);
+    let files = ["r.json", "out/last.json", "kept/builds.json"];
+    let earlier = files.map(|file| sandbox.read(file));
+    sandbox.write("k.c", SCALE.replace("i < n", "i < n && i < 999"));
+    // Those three and four libraries are saved, the first two first and the description last.
+    for (at, signal) in (1..=7).zip([Signal::INT, Signal::TERM, Signal::KILL].into_iter().cycle()) {
+        let mut command = sandbox.command();
+        command.args(saving.split(' ')).env("LD_PRELOAD", sandbox.path("shim.so"));
+        command.env("AT", at.to_string()).env("SIGNAL", signal.as_raw().to_string());
+        assert_eq!(Outcome::of(&mut command).code, None, "it outlived the signal at file {at}");
+        for (file, earlier) in files.iter().zip(&earlier).skip((at - 1).min(2)) {
+            assert_eq!(sandbox.read(file), *earlier, "{file}");
+        }
+        sandbox.run("report r.json").exits(0);
+    }
+    sandbox.run(&format!("{saving} --against kept")).exits(3).prints("nothing was timed");
+}
+
+#[test]
+fn a_compiler_that_floods_is_stopped() {
+    scale_with(
+        "[[build]]\nname = 'b'\ntoolchain = 'loud'\n[toolchain.loud]\ncompile = [['yes', 'error']]",
+    )
+    .run("--suite s.toml --check")
+    .cannot_run("printed over the limit of 256 MiB");
 }
 
 #[test]
@@ -157,14 +194,10 @@ fn two_runs_at_once_never_share_a_core() {
 fn a_single_allowed_cpu_is_the_one_used() {
     let sandbox = suite(SCALE_KERNEL, SCALE);
     let cpu = yardstick::worker::Core::candidates(None).unwrap()[0];
-    let inner = sandbox.command();
-    let mut command = Command::new("taskset");
-    command
-        .envs(inner.get_envs().filter_map(|(name, value)| Some((name, value?))))
-        .current_dir(sandbox.path("."));
+    let mut command = sandbox.prepared("taskset");
     command
         .args(["-c", &cpu.to_string()])
-        .arg(inner.get_program())
+        .arg(YARDSTICK)
         .args(["--suite", "s.toml"])
         .args(TIMED.split(' '));
     Outcome::of(&mut command).exits(0).prints(&format!("pinned to core {cpu} of 1"));

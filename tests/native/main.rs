@@ -11,6 +11,7 @@ mod kernels;
 mod manifests;
 mod options;
 mod starting;
+mod surroundings;
 mod toolchains;
 
 use common::Sandbox;

@@ -129,3 +129,33 @@ fn the_callers_flags_do_not_reach_a_compiler_that_would_take_them() {
         "{flags}"
     );
 }
+
+#[test]
+fn only_the_most_lately_used_entries_are_kept_and_none_goes_during_another_run() {
+    if lacks("python3") {
+        return;
+    }
+    let sandbox = Sandbox::new();
+    let manifest = format!("kernel = [{{ name = 'p', source = 'p.py' }}]\n{}", crate::CPYTHON);
+    sandbox.write("p.py", ANSWER).write("yardstick.toml", manifest);
+    let shelves = [("environments", 32), ("cache", 2000), ("digests", 2000)];
+    let old = |shelf: &str, age: u64| sandbox.path(&format!("out/python/{shelf}/old{age}"));
+    for (shelf, most) in shelves {
+        for age in 1..most + 10 {
+            std::fs::create_dir_all(old(shelf, age)).unwrap();
+            let used = std::time::SystemTime::now() - std::time::Duration::from_secs(60 * age);
+            std::fs::File::open(old(shelf, age)).unwrap().set_modified(used).unwrap();
+        }
+    }
+    let another_run = std::fs::File::open(sandbox.path("out/python/environments")).unwrap();
+    another_run.lock_shared().unwrap();
+    sandbox.run("--suite . --check").exits(0);
+    assert!(old("environments", 41).exists());
+
+    another_run.unlock().unwrap();
+    sandbox.run("--suite . --check").exits(0);
+    for (shelf, most) in shelves {
+        assert!(old(shelf, most - 2).exists() && !old(shelf, most + 1).exists(), "{shelf}");
+    }
+    assert!(crate::installed(&sandbox, "bin/python").exists());
+}

@@ -141,6 +141,7 @@ fn interpreter_for(code: &Code, today: &Built, run: &Run) -> Result<PathBuf> {
         python.exists() && has_its_packages(&python),
         "it imported other packages than today's, and its environment has changed or gone"
     );
+    python.ancestors().nth(2).into_iter().for_each(python::mark_used);
     Ok(python)
 }
 

@@ -82,6 +82,10 @@ pub fn compare_suite(
         if basis == Basis::Time && host(old, old_row) != host(new, new_row) {
             return change.with(Verdict::NotComparable, "the times are from different hosts");
         }
+        let has_moved = matches!(change.verdict, Verdict::Slower | Verdict::Faster);
+        if has_moved && old_row.lead_in_ns.is_some() != new_row.lead_in_ns.is_some() {
+            return change.with(Verdict::NotComparable, "only one run timed it after a lead-in");
+        }
         change
     };
     let mut comparison = rows::line_up((old, new), basis, columns, scope, judge);

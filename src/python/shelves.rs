@@ -1,0 +1,76 @@
+//! Keeping environments and cached builds from piling up: the least lately used are removed.
+
+use std::fs::File;
+use std::path::{Path, PathBuf};
+use std::time::{Duration, SystemTime};
+
+use anyhow::Result;
+
+/// A folder whose entries outlast a run, and how many it keeps besides the last run's.
+pub struct Shelf {
+    pub name: &'static str,
+    most: usize,
+}
+
+pub const ENVIRONMENTS: Shelf = Shelf { name: "environments", most: 32 };
+pub const BUILDS: Shelf = Shelf { name: "cache", most: 2000 };
+pub const DIGESTS: Shelf = Shelf { name: "digests", most: 2000 };
+
+/// File times come from a coarser clock than the program's.
+const CLOCK_SLACK: Duration = Duration::from_secs(1);
+
+/// While this lives, no run removes anything. The last run to finish does the tidying.
+pub struct Shelves {
+    opened: SystemTime,
+    locked: Vec<(PathBuf, usize, File)>,
+}
+
+impl Shelves {
+    pub fn open(kept: &Path) -> Result<Self> {
+        let mut locked = Vec::new();
+        for Shelf { name, most } in [ENVIRONMENTS, BUILDS, DIGESTS] {
+            let folder = kept.join(name);
+            fs_err::create_dir_all(&folder)?;
+            let lock = File::open(&folder)?;
+            lock.lock_shared()?;
+            locked.push((folder, most, lock));
+        }
+        Ok(Self { opened: SystemTime::now() - CLOCK_SLACK, locked })
+    }
+}
+
+impl Drop for Shelves {
+    fn drop(&mut self) {
+        for (folder, most, lock) in &self.locked {
+            if lock.try_lock().is_ok() {
+                // What stays does no harm, and the next run tries again.
+                let _ = prune(folder, *most, self.opened);
+            }
+        }
+    }
+}
+
+/// Spares an entry for longer. One that is another user's may go sooner, and is then made again.
+pub fn mark_used(entry: &Path) {
+    let _ = File::open(entry).and_then(|entry| entry.set_modified(SystemTime::now()));
+}
+
+fn prune(folder: &Path, most: usize, run_began: SystemTime) -> std::io::Result<()> {
+    let (mut entries, mut times) = (Vec::new(), Vec::new());
+    for entry in std::fs::read_dir(folder)? {
+        let entry = entry?;
+        let used = entry.metadata()?.modified()?;
+        // Hidden ones are locks, and the drafts of runs that were killed.
+        times.extend((!entry.file_name().as_encoded_bytes().starts_with(b".")).then_some(used));
+        entries.push((used, entry.path()));
+    }
+    times.sort_unstable_by(|a, b| b.cmp(a));
+    let Some(&newest_spare) = times.get(most) else { return Ok(()) };
+    // Moved first, so that a half-removed entry is never taken for a whole one.
+    let bin = tempfile::tempdir_in(folder)?;
+    entries.retain(|&(used, _)| used <= newest_spare && used < run_began);
+    for (number, (_, path)) in entries.iter().enumerate() {
+        std::fs::rename(path, bin.path().join(number.to_string()))?;
+    }
+    Ok(())
+}
