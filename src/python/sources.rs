@@ -68,6 +68,11 @@ impl Sources {
             file.with_extension("").display()
         );
         let (name, contents) = (file.strip_prefix(root)?, fs_err::read(file)?);
+        ensure!(
+            !is_module(name) || !text(&name.with_extension("")).contains('.'),
+            "{} cannot be imported, since Python takes a dot in a name for a package; rename it",
+            name.display()
+        );
         if let Some(earlier) = self.files.get(name) {
             ensure!(
                 *earlier == contents,

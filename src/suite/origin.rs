@@ -36,7 +36,14 @@ impl Origin {
         let top = Self { file: Arc::new(file), keys: Vec::new() };
         match toml::from_str(&top.file.text) {
             Ok(contents) => Ok((contents, top)),
-            Err(error) => Err(top.error_at(error.span(), with_suggestion(error.message()))),
+            Err(error) => {
+                let written = error.span().and_then(|span| top.file.text.get(span));
+                let message = match written.is_some_and(is_percentage) {
+                    true => "write a percentage as a fraction, such as 0.05 for 5%".to_owned(),
+                    false => with_suggestion(error.message()),
+                };
+                Err(top.error_at(error.span(), message))
+            }
         }
     }
 
@@ -107,6 +114,11 @@ fn closest<'a>(name: &str, known: &'a [String]) -> Option<&'a String> {
         .iter()
         .max_by(|a, b| likeness(a).total_cmp(&likeness(b)))
         .filter(|best| likeness(best) > 0.75)
+}
+
+fn is_percentage(written: &str) -> bool {
+    let number = written.trim_matches(['"', '\'', ' ']).strip_suffix('%');
+    number.is_some_and(|number| number.trim().parse::<f64>().is_ok())
 }
 
 /// serde words these as "unknown field `a`, expected one of `b`, `c`".

@@ -24,6 +24,8 @@ fn each_mistake_is_named_with_its_line() {
         ("len = 256", "len = \"{size}\"", "does not list `size` in its `axes`"),
         ("[data]", "subject = 'tow'\n[data]", "s.toml:2: unknown build `tow`"),
         ("[data]", "extends = 's.toml'\n[data]", "in a circle"),
+        ("name = \"scale\"", "name = \"scale\"\ntolerance = 5%", "s.toml:8: write a percentage as"),
+        ("name = \"scale\"", "name = \"scale\"\ntolerance = '0.5 %'", "such as 0.05 for 5%"),
         ("name = \"scale\"", "name = \"scale\"\ntolerance = -1", "0 or more"),
         ("name = \"scale\"", "name = \"sc\\u001bale\"", "control characters"),
     ] {

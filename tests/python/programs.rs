@@ -174,3 +174,16 @@ fn the_rows_of_a_pair_take_their_reps_in_turn_and_store_their_quotient() {
     assert_eq!((&quotient["of"], &quotient["to"]), (&"b".into(), &"a".into()));
     assert!(quotient["value"].as_f64().unwrap() > 0.0);
 }
+
+#[test]
+fn a_program_saved_on_windows_runs_and_a_dot_in_its_name_is_explained() {
+    if lacks("python3") {
+        return;
+    }
+    let saved = "\u{feff}def bench():\r\n    return 'é'";
+    let sandbox = one_program(saved, CPYTHON);
+    sandbox.run("--suite . --check").exits(0);
+    sandbox.write("p.v2.py", saved);
+    sandbox.write("yardstick.toml", sandbox.read("yardstick.toml").replace("p.py", "p.v2.py"));
+    sandbox.run("--suite . --check").exits(1).prints("p.v2.py cannot be imported");
+}
