@@ -4,6 +4,10 @@
 
 tools=$PWD/target/tools
 PATH=$tools/python/bin:$tools/conda/bin:$tools/bin:$PATH:${CARGO_HOME:-$HOME/.cargo}/bin
+command -v cargo >/dev/null || {
+    echo "error: the tests need Rust; install it from https://rustup.rs" >&2
+    exit 2
+}
 mkdir -p "$tools/bin"
 
 # Each Debian package, and a file or program that shows it is there.

@@ -1,6 +1,7 @@
 //! Python kernels: an interpreter for each build, running the script beside this file.
 
 mod counting;
+mod launch;
 mod protocol;
 
 use std::path::Path;
@@ -16,31 +17,6 @@ use super::{Answer, Cores, Crew, Launcher, Pacing, Placement, Process, Sample};
 use crate::python::{self, Built};
 use crate::suite::{Row, Suite};
 
-const PACKAGE: &str = "yardstick_worker";
-const SCRIPT: [(&str, &str); 6] = [
-    ("__init__.py", include_str!("yardstick_worker/__init__.py")),
-    ("answers.py", include_str!("yardstick_worker/answers.py")),
-    ("clock.py", include_str!("yardstick_worker/clock.py")),
-    ("loading.py", include_str!("yardstick_worker/loading.py")),
-    ("program.py", include_str!("yardstick_worker/program.py")),
-    ("serve.py", include_str!("yardstick_worker/serve.py")),
-];
-
-/// The only variables of the harness's own that reach a worker.
-const INHERITED: [&str; 7] = ["PATH", "LD_LIBRARY_PATH", "HOME", "TMPDIR", "LANG", "LC_ALL", "TZ"];
-/// A worker has one core, on which a library's threads would only take turns.
-const THREAD_COUNTS: [&str; 5] = [
-    "OMP_NUM_THREADS",
-    "OPENBLAS_NUM_THREADS",
-    "MKL_NUM_THREADS",
-    "BLIS_NUM_THREADS",
-    "NUMEXPR_NUM_THREADS",
-];
-
-/// glibc raises these as large blocks are freed, so one row would set them for the next. They are
-/// fixed at the highest that it goes.
-const MALLOC_LIMITS: [(&str, &str); 2] =
-    [("MALLOC_MMAP_THRESHOLD_", "33554432"), ("MALLOC_TRIM_THRESHOLD_", "67108864")];
 /// CPython 3.11 specialises a function at its eighth call, and a `while` loop does not hasten that.
 /// Until then it is about a quarter slower.
 const CALLS_TO_SPECIALISE: u64 = 8;
@@ -52,8 +28,9 @@ const PACING: Pacing = Pacing {
     noise_allowance: 5.0,
     least_extra_seconds: 0.8,
 };
-/// The most rows that are timed side by side. Each needs an interpreter for every build.
-const SEATS: usize = 8;
+/// Each row that is timed beside another needs an interpreter for every build. Two always get them.
+const MOST_SEATS: usize = 8;
+const MOST_INTERPRETERS: usize = 64;
 
 pub struct Target {
     pub built: Built,
@@ -103,13 +80,11 @@ impl<'a> PythonCrew<'a> {
     ) -> Result<Self> {
         // Without links, as a worker's memory map will show it.
         let folder = tempfile::tempdir_in(fs_err::canonicalize(work)?)?;
-        fs_err::create_dir(folder.path().join(PACKAGE))?;
-        for (name, text) in SCRIPT {
-            fs_err::write(folder.path().join(PACKAGE).join(name), text)?;
-        }
+        launch::write_script(folder.path())?;
         let seat = |_| Seat { placed: None, workers: targets.iter().map(|_| None).collect() };
-        let (seats, cores, hash_seed) =
-            ((0..SEATS).map(seat).collect(), Cores::default(), seed as u32);
+        let seats = (MOST_INTERPRETERS / targets.len().max(1)).clamp(2, MOST_SEATS);
+        let seats = (0..seats).map(seat).collect();
+        let (cores, hash_seed) = (Cores::default(), seed as u32);
         Ok(Self { suite, targets, cores, seats, seat: 0, launcher, folder, hash_seed })
     }
 
@@ -174,18 +149,8 @@ impl<'a> PythonCrew<'a> {
 
     fn spawn(&self, build: usize) -> Result<Worker> {
         let built = &self.targets[build].built;
-        let mut command = self.launcher.command(&built.python);
-        command
-            .args(["-c", &format!("from {PACKAGE}.serve import main; main()")])
-            .current_dir(self.folder.path());
-        command
-            .env_clear()
-            .envs(INHERITED.iter().filter_map(|name| Some((name, std::env::var_os(name)?))));
-        command
-            .envs(THREAD_COUNTS.map(|name| (name, "1")))
-            .env("PYTHONHASHSEED", self.hash_seed.to_string());
-        command.envs(MALLOC_LIMITS).env("PYTHONUTF8", "1").envs(&built.env);
-        Ok(Worker { process: self.launcher.spawn(&mut command)?, copy: None })
+        let process = launch::spawn(&self.launcher, built, self.folder.path(), self.hash_seed)?;
+        Ok(Worker { process, copy: None })
     }
 
     /// Imports a new copy each time, so that code gets fresh pages, and no row sees another's state.
@@ -240,7 +205,7 @@ impl Crew for PythonCrew<'_> {
     }
 
     fn seats(&self) -> usize {
-        SEATS
+        self.seats.len()
     }
 
     fn turn_to(&mut self, seat: usize) {
