@@ -1,4 +1,4 @@
-/* Kernels that played no part in tuning the scheduler, sized as a first-time user might. */
+/* Kernels sized as a first-time user might. Only collatz played a part in tuning the scheduler. */
 #include <math.h>
 #include <stdint.h>
 #include <stdlib.h>
@@ -112,4 +112,127 @@ uint64_t distinct(const uint32_t *words, size_t n, uint32_t *table, size_t slots
         table[slot] = words[i];
     }
     return found;
+}
+
+uint32_t adler32(const uint8_t *bytes, size_t n) {
+    uint32_t low = 1, high = 0;
+    for (size_t i = 0; i < n; i++) {
+        low = (low + bytes[i]) % 65521;
+        high = (high + low) % 65521;
+    }
+    return high << 16 | low;
+}
+
+void to_hex(const uint8_t *bytes, size_t n, uint8_t *text) {
+    for (size_t i = 0; i < n; i++) {
+        text[2 * i] = (uint8_t)"0123456789abcdef"[bytes[i] >> 4];
+        text[2 * i + 1] = (uint8_t)"0123456789abcdef"[bytes[i] & 15];
+    }
+}
+
+uint64_t longest_rise(const uint8_t *bytes, size_t n) {
+    uint64_t longest = 0, run = 0;
+    for (size_t i = 1; i < n; i++) {
+        run = bytes[i] > bytes[i - 1] ? run + 1 : 0;
+        if (run > longest)
+            longest = run;
+    }
+    return longest;
+}
+
+void make_heap(uint32_t *words, size_t n) {
+    for (size_t top = n / 2; top-- > 0;) {
+        uint32_t moved = words[top];
+        size_t at = top;
+        for (size_t child; (child = 2 * at + 1) < n; at = child) {
+            child += child + 1 < n && words[child + 1] > words[child];
+            if (words[child] <= moved)
+                break;
+            words[at] = words[child];
+        }
+        words[at] = moved;
+    }
+}
+
+void box_blur(const float *from, float *to, size_t side) {
+    for (size_t row = 1; row + 1 < side; row++)
+        for (size_t column = 1; column + 1 < side; column++) {
+            const float *at = from + row * side + column;
+            to[row * side + column] = (at[-1] + at[1] + *(at - side) + at[side]) * 0.25f;
+        }
+}
+
+void matrix_vector(const float *matrix, float *product, size_t side) {
+    for (size_t row = 0; row < side; row++) {
+        float sum = 0;
+        for (size_t column = 0; column < side; column++)
+            sum += matrix[row * side + column] * matrix[column];
+        product[row] = sum;
+    }
+}
+
+uint64_t set_bits(const uint32_t *words, size_t n) {
+    uint64_t count = 0;
+    for (size_t i = 0; i < n; i++)
+        for (uint32_t word = words[i]; word; word &= word - 1)
+            count++;
+    return count;
+}
+
+uint32_t knapsack(const uint8_t *items, size_t n, uint32_t *best, size_t room) {
+    memset(best, 0, room * sizeof *best);
+    for (size_t i = 0; i < n; i++) {
+        size_t weight = items[2 * i] + 1u;
+        for (size_t left = room - 1; left >= weight; left--) {
+            uint32_t taken = best[left - weight] + items[2 * i + 1];
+            best[left] = taken > best[left] ? taken : best[left];
+        }
+    }
+    return best[room - 1];
+}
+
+uint64_t digit_sum(const uint32_t *words, size_t n) {
+    uint64_t sum = 0;
+    for (size_t i = 0; i < n; i++)
+        for (uint32_t word = words[i]; word; word /= 10)
+            sum += word % 10;
+    return sum;
+}
+
+static uint32_t root_of(uint32_t *parents, uint32_t node) {
+    while (parents[node] != node)
+        node = parents[node] = parents[parents[node]];
+    return node;
+}
+
+uint64_t components(const uint32_t *edges, size_t n, uint32_t *parents, size_t nodes) {
+    uint64_t count = nodes;
+    for (uint32_t node = 0; node < nodes; node++)
+        parents[node] = node;
+    for (size_t i = 0; i < n; i++) {
+        uint32_t one = root_of(parents, (edges[i] & 0xFFFF) % nodes);
+        uint32_t other = root_of(parents, (edges[i] >> 16) % nodes);
+        count -= one != other;
+        parents[one] = other;
+    }
+    return count;
+}
+
+double variance(const float *x, size_t n) {
+    double mean = 0, squares = 0;
+    for (size_t i = 0; i < n; i++) {
+        double before = x[i] - mean;
+        mean += before / (double)(i + 1);
+        squares += before * (x[i] - mean);
+    }
+    return squares / (double)n;
+}
+
+void reverse_bits(uint32_t *words, size_t n) {
+    for (size_t i = 0; i < n; i++) {
+        uint32_t reversed = 0;
+        for (int bit = 0; bit < 32; bit++)
+            reversed |= (words[i] >> bit & 1) << (31 - bit);
+        words[i] = reversed;
+    }
 }
