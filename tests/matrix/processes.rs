@@ -1,6 +1,11 @@
 //! The whole-process boundary.
 
-use crate::common::Sandbox;
+use std::io::{BufRead, BufReader};
+use std::process::Stdio;
+
+use yardstick::worker::Core;
+
+use crate::common::{Sandbox, YARDSTICK, say_skipped};
 
 fn suite(kernel: &str, builds: &[(&str, &str)]) -> Sandbox {
     let sandbox = Sandbox::new();
@@ -86,4 +91,24 @@ fn mistakes_stop_the_run() {
     ] {
         suite("", &[echo, ("other", other)]).run("--suite . --check").cannot_run(error);
     }
+}
+
+#[test]
+fn a_row_on_two_cores_waits_for_the_one_that_another_run_holds() {
+    let [held, free, ..] = Core::candidates(None).unwrap()[..] else {
+        return say_skipped("it needs two cores");
+    };
+    let sandbox = suite("cores = 2", &[("sh", "process = ['sh', '-c', 'nproc | tee cores']")]);
+    let mut command = sandbox.prepared("taskset");
+    command.args(["-c", &format!("{held},{free}"), YARDSTICK, "--cpu", &free.to_string()]);
+    command.args(["--suite", ".", "--rounds", "1"]).env_remove("OMP_NUM_THREADS");
+
+    let another_run = Core::claim(Some(held)).unwrap();
+    let mut run = command.stdout(Stdio::null()).stderr(Stdio::piped()).spawn().unwrap();
+    let mut said = BufReader::new(run.stderr.take().unwrap()).lines().map(Result::unwrap);
+    assert!(said.any(|line| line.ends_with(&format!("to leave CPU {held}"))));
+    assert!(!sandbox.path("cores").exists());
+    drop(another_run);
+    assert!(run.wait().unwrap().success());
+    assert_eq!(sandbox.read("cores"), "2\n");
 }

@@ -187,3 +187,12 @@ fn a_program_saved_on_windows_runs_and_a_dot_in_its_name_is_explained() {
     sandbox.write("yardstick.toml", sandbox.read("yardstick.toml").replace("p.py", "p.v2.py"));
     sandbox.run("--suite . --check").exits(1).prints("p.v2.py cannot be imported");
 }
+
+#[test]
+fn a_program_sees_one_core_from_its_import_on() {
+    if lacks("python3") {
+        return;
+    }
+    let program = "import os\nassert len(os.sched_getaffinity(0)) == 1\ndef bench(): return 1";
+    one_program(program, CPYTHON).run("--suite . --rounds 9 --allow-noisy").exits(0);
+}
