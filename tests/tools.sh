@@ -45,3 +45,13 @@ fi
 if ! command -v actionlint >/dev/null && command -v micromamba >/dev/null; then
     micromamba create --quiet --yes --prefix "$tools/conda" --channel conda-forge actionlint >&2
 fi
+
+# Catnip needs it. It has a folder of its own, so that it does not become `python3`.
+if ! python3.13 -c '' 2>/dev/null && ! compgen -G "$(pyenv root 2>/dev/null)/versions/3.1[3-9].*" >/dev/null; then
+    if command -v micromamba >/dev/null; then
+        micromamba create --quiet --yes --prefix "$tools/python3.13" --channel conda-forge python=3.13 >&2
+        ln -sf "$tools/python3.13/bin/python3.13" "$tools/bin/"
+    else
+        echo "Some tests may skip. Catnip's need CPython 3.13: uv python install 3.13" >&2
+    fi
+fi

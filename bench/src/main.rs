@@ -65,7 +65,7 @@ fn main() -> Result<()> {
                 anyhow::ensure!(script.status()?.success(), "the Python benchmark failed");
             }
             Section::Known => accuracy::known(&lab, runs(10))?,
-            Section::Regression => regression::run(&lab, runs(20), runs(100))?,
+            Section::Regression => regression::run(&lab, runs(100).div_ceil(5), runs(100))?,
         }
     }
     Ok(())

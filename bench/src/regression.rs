@@ -158,7 +158,12 @@ impl<'a> Bench<'a> {
                 format!("{} {}", change.kernel, percent(change.factor.unwrap_or(1.0) - 1.0))
             })
             .collect();
-        eprintln!("{} {edit:?}: {}; slower: {slower:?}", LEVELS[level], output.status);
+        let open = changes.iter().filter(|change| change.verdict == Verdict::Noisy);
+        let open: Vec<&String> = open.map(|change| &change.kernel).collect();
+        eprintln!(
+            "{} {edit:?}: {}; slower: {slower:?}; open: {open:?}",
+            LEVELS[level], output.status
+        );
         Ok(Trial {
             slower,
             exit_code: output.status.code(),

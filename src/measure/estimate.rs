@@ -148,18 +148,41 @@ pub fn geomean(group: Option<&str>, rows: &[&Row], pair: &Pair) -> Option<Geomea
     })
 }
 
-/// How much slower a build is at its worst offset than at its best, each taken against its round.
-fn layout(rounds: &[Round], build: &str, clock: Clock) -> Option<f64> {
+/// The ratio with each build at the link offset where it is quickest, if both have several.
+pub fn at_best_offsets(row: &Row, pair: &Pair, miss_rate: f64) -> Option<Ratio> {
+    let best = |build: &str| {
+        let offsets = by_offset(&row.rounds, build, row.clock).into_iter();
+        offsets.min_by(|a, b| a.1.total_cmp(&b.1)).map(|(offset, _)| offset)
+    };
+    let (of, to) = (best(&pair.of)?, best(&pair.to)?);
+    let time = |round: &Round, build: &str, offset: u8| {
+        times_by_offset(round.samples.get(build)?, row.clock).remove(&offset)
+    };
+    let log_ratio = |round| Some((time(round, &pair.of, of)? / time(round, &pair.to, to)?).ln());
+    from_logs(pair, &Vec::from_iter(row.rounds.iter().filter_map(log_ratio)), miss_rate)
+}
+
+/// How much slower a build is at its worst offset than at its best.
+pub fn layout(rounds: &[Round], build: &str, clock: Clock) -> Option<f64> {
+    let times: Vec<f64> = by_offset(rounds, build, clock).into_values().collect();
+    (!times.is_empty()).then(|| stats::spread(&times) - 1.0)
+}
+
+/// A build's time at each offset, taken against its round. Empty unless rounds have several.
+fn by_offset(rounds: &[Round], build: &str, clock: Clock) -> BTreeMap<u8, f64> {
     let mut relative = Vec::new();
     for samples in rounds.iter().filter_map(|round| round.samples.get(build)) {
-        let medians = medians(samples.offset.iter().copied().zip(samples.per_call(clock)));
-        let typical = stats::geomean(&medians.values().copied().collect::<Vec<_>>());
-        if medians.len() > 1 {
-            relative.extend(medians.into_iter().map(|(offset, time)| (offset, time / typical)));
+        let times = times_by_offset(samples, clock);
+        let typical = stats::geomean(&times.values().copied().collect::<Vec<_>>());
+        if times.len() > 1 {
+            relative.extend(times.into_iter().map(|(offset, time)| (offset, time / typical)));
         }
     }
-    let by_offset: Vec<f64> = medians(relative.into_iter()).into_values().collect();
-    (!by_offset.is_empty()).then(|| stats::spread(&by_offset) - 1.0)
+    medians(relative.into_iter())
+}
+
+fn times_by_offset(samples: &Samples, clock: Clock) -> BTreeMap<u8, f64> {
+    medians(samples.offset.iter().copied().zip(samples.per_call(clock)))
 }
 
 fn mean_of_medians(values: impl Iterator<Item = (u8, f64)>) -> Option<f64> {

@@ -147,7 +147,7 @@ pub fn lacks_mounts() -> bool {
     is_skipped(!tried.is_ok_and(|tried| tried.status.success()), "mounts in a user namespace")
 }
 
-fn is_skipped(is_missing: bool, what: &str) -> bool {
+pub fn is_skipped(is_missing: bool, what: &str) -> bool {
     if is_missing {
         assert!(std::env::var_os("CI").is_none(), "CI needs {what}");
         say_skipped(&format!("it needs {what}"));

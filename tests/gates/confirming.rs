@@ -23,6 +23,8 @@ const OWN_ROUNDS: usize = 9;
 /// `time` gives a build's nanoseconds a call in a round, counted from 1, or 0 for a crash.
 struct Scripted<F> {
     time: F,
+    /// A factor for today's build and for the kept one at each link offset. Empty for one offset.
+    layouts: Vec<[f64; 4]>,
     starts: usize,
     kept_samples: usize,
 }
@@ -38,31 +40,33 @@ impl<F: Fn(usize, usize) -> f64> Crew for Scripted<F> {
     }
 
     fn bind(&mut self, _: usize) -> Result<usize> {
-        Ok(1)
+        Ok(if self.layouts.is_empty() { 1 } else { 4 })
     }
 
-    fn sample(&mut self, build: usize, _: usize, calls: u64) -> Result<Sample> {
+    fn sample(&mut self, build: usize, offset: usize, calls: u64) -> Result<Sample> {
         self.kept_samples += usize::from(build == KEPT);
-        self.timed(build, calls)
+        let luck =
+            self.layouts.get(usize::from(build == KEPT)).map_or(1.0, |layout| layout[offset]);
+        self.timed(build, calls as f64 * luck)
     }
 
     fn answer(&mut self, build: usize, _: usize, _: u8) -> Result<(Answer<'_>, Sample)> {
-        Ok((Answer { parts: vec![Part::scalar("it", Scalar::U8, 1)] }, self.timed(build, 1)?))
+        Ok((Answer { parts: vec![Part::scalar("it", Scalar::U8, 1)] }, self.timed(build, 1.0)?))
     }
 
     fn release(&mut self, _: usize) -> Result<()> {
         Ok(())
     }
 
-    // One start to check, and one for each round: nothing is calibrated.
+    // One start to check, and one for each round: nothing is calibrated unless there are offsets.
     fn self_timed_calls(&self) -> Option<u64> {
-        Some(1)
+        self.layouts.is_empty().then_some(1)
     }
 }
 
 impl<F: Fn(usize, usize) -> f64> Scripted<F> {
-    fn timed(&self, build: usize, calls: u64) -> Result<Sample> {
-        let ns = ((self.time)(build, self.starts.saturating_sub(1)) * calls as f64) as u64;
+    fn timed(&self, build: usize, calls: f64) -> Result<Sample> {
+        let ns = ((self.time)(build, self.starts.saturating_sub(1)) * calls) as u64;
         ensure!(ns > 0, "it crashed");
         Ok(Sample { wall_ns: ns, cpu_ns: ns, readings: 1, ..Sample::default() })
     }
@@ -76,6 +80,15 @@ struct Ran {
 }
 
 fn against(likeness: Likeness, rounds: usize, time: impl Fn(usize, usize) -> f64) -> Ran {
+    against_at(Vec::new(), likeness, rounds, time)
+}
+
+fn against_at(
+    layouts: Vec<[f64; 4]>,
+    likeness: Likeness,
+    rounds: usize,
+    time: impl Fn(usize, usize) -> f64,
+) -> Ran {
     let mut results = numbers::run(&[("a", 1, 1)]);
     let sandbox = Sandbox::new();
     let description = Description::new(&results, Vec::new());
@@ -93,7 +106,7 @@ fn against(likeness: Likeness, rounds: usize, time: impl Fn(usize, usize) -> f64
         kept: Some(KEPT),
         rows: vec![likeness],
     });
-    let mut crew = Scripted { time, starts: 0, kept_samples: 0 };
+    let mut crew = Scripted { time, layouts, starts: 0, kept_samples: 0 };
     let document = &mut results.suites[0];
     document.rows[0].rounds.clear();
     twins
@@ -141,6 +154,30 @@ fn a_lasting_slowdown_is_confirmed_and_fails_the_run() {
         "{report}"
     );
     assert!(!report.contains("(kept)"), "{report}");
+}
+
+#[test]
+fn one_more_unlucky_offset_is_no_regression_but_lost_alignment_is() {
+    let (steady, one_unlucky) = ([1.0; 4], [1.0, 1.0, 1.14, 1.0]);
+    let two_unlucky = [1.14, 1.14, 1.0, 1.0];
+    let ran = |today, kept, wobbles: f64| {
+        let time =
+            |build, round| 1e4 * if build == MINE { 1.0 + wobbles * wobble(round) } else { 1.0 };
+        against_at(vec![today, kept], Likeness::Different, OWN_ROUNDS, time)
+    };
+    let lucky = ran(two_unlucky, one_unlucky, 0.0);
+    assert_eq!(
+        (lucky.change.verdict, Outcome::of(&lucky.results)),
+        (Verdict::Level, Outcome::Clean)
+    );
+    assert!(format!("{:?}", report::blocks(&lucky.results)).contains("only at some link offsets"));
+    assert_eq!(ran(one_unlucky, steady, 0.0).change.verdict, Verdict::Slower);
+    assert_eq!(
+        ran(one_unlucky.map(|time| time * 1.03), one_unlucky, 0.0).change.verdict,
+        Verdict::Slower
+    );
+    let unclear = ran(two_unlucky.map(|time| time * 1.01), one_unlucky, 0.04);
+    assert_eq!((unclear.change.verdict, unclear.fresh_rounds), (Verdict::Noisy, 96));
 }
 
 #[test]

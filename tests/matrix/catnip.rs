@@ -1,9 +1,12 @@
 //! The built-in matrix, on the real interpreter.
 
-use crate::sandbox;
+use crate::{lacks_catnips_python, sandbox};
 
 #[test]
 fn every_configuration_agrees_on_every_workload() {
+    if lacks_catnips_python() {
+        return;
+    }
     let sandbox = sandbox();
     sandbox
         .run("--suite catnip --with no-tco --check")
@@ -16,6 +19,9 @@ fn every_configuration_agrees_on_every_workload() {
 
 #[test]
 fn every_boundary_gives_the_same_answer_and_only_the_warm_vm_has_a_split() {
+    if lacks_catnips_python() {
+        return;
+    }
     let sandbox = sandbox();
     let boundaries = "--boundary execute --boundary first --boundary prepare --boundary end-to-end";
     let builds = "--build baseline --build ast --build jit";
@@ -37,6 +43,9 @@ fn every_boundary_gives_the_same_answer_and_only_the_warm_vm_has_a_split() {
 
 #[test]
 fn a_pragma_that_overrides_a_setting_is_refused() {
+    if lacks_catnips_python() {
+        return;
+    }
     let sandbox = sandbox();
     sandbox.write("pinned.cat", "pragma(\"jit\", False)\n6 * 7\n");
     sandbox.write(

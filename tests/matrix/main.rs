@@ -25,6 +25,13 @@ fn sandbox() -> Sandbox {
     sandbox
 }
 
+/// Catnip needs a later CPython than the other suites.
+fn lacks_catnips_python() -> bool {
+    let found = Sandbox::new().run("doctor").exits(0).stdout;
+    let line = found.lines().find(|line| line.starts_with("for catnip")).unwrap();
+    common::is_skipped(line.contains("none suits"), "CPython 3.13 or later")
+}
+
 /// The latest run as CSV, with each line's fields by heading.
 fn csv_lines(sandbox: &Sandbox) -> Vec<HashMap<String, String>> {
     let text = sandbox.run("report out/last.json --format csv").exits(0).stdout;
@@ -33,6 +40,9 @@ fn csv_lines(sandbox: &Sandbox) -> Vec<HashMap<String, String>> {
 
 #[test]
 fn all_four_suites_come_in_one_report() {
+    if lacks_catnips_python() {
+        return;
+    }
     let sandbox = sandbox();
     let cell = "'polarity[sensor=346x260,distribution=uniform,batch=100k@0ms'";
     let rows = format!("--kernel u8_sum --kernel sieve --kernel strings --filter {cell}");

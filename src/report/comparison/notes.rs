@@ -19,7 +19,7 @@ pub fn notes(
     let mut alike = IndexMap::<_, IndexMap<&str, Vec<Column>>>::new();
     for change in &comparison.changes {
         match change.verdict {
-            Verdict::Level => {}
+            Verdict::Level if change.reason.is_none() => {}
             Verdict::Slower | Verdict::Faster => notes.push(moved(suite, comparison, change)),
             verdict => {
                 let kernels =

@@ -42,10 +42,14 @@ impl Finding {
     fn timed(row: &Row, ratio: &Ratio, limits: Limits) -> Self {
         let time =
             |build| Some(stats::median(&estimate::round_times(&row.rounds, build, row.clock)));
-        Self(limits.judge(
-            Change { old: time(&ratio.to), new: time(&ratio.of), ..Change::default() },
-            ratio,
-        ))
+        let times = Change { old: time(&ratio.to), new: time(&ratio.of), ..Change::default() };
+        let change = limits.judge(times, ratio);
+        let pair = Pair::new(&ratio.of, &ratio.to);
+        let at_best = estimate::at_best_offsets(row, &pair, CONFIRMING_MISS_RATE);
+        Self(match at_best.zip(estimate::layout(&row.rounds, &ratio.to, row.clock)) {
+            Some((at_best, kept_layout)) => limits.allow_for_layout(change, kept_layout, &at_best),
+            None => change,
+        })
     }
 }
 
@@ -92,20 +96,24 @@ pub fn judge(
     (limits, pause): (Limits, Duration),
     findings: &mut Findings,
 ) -> Result<Vec<Row>> {
-    let mut settle =
-        |open: &mut Vec<Match>, timed: &Suite, miss_rate, goes_on: &dyn Fn(&Ratio) -> bool| {
-            open.retain(|one| {
-                let row = &timed.rows[one.row];
-                let finding = match one.ratio(row, miss_rate) {
-                    Ok(ratio) if goes_on(&ratio) => return true,
-                    Ok(ratio) => Finding::timed(row, &ratio, limits),
-                    Err(finding) => *finding,
-                };
-                findings.insert(one.key(timed), finding);
-                false
-            });
-        };
-    settle(&mut open, document, FIRST_MISS_RATE, &|ratio| limits.is_suspect(ratio));
+    let mut settle = |open: &mut Vec<Match>,
+                      timed: &Suite,
+                      miss_rate,
+                      goes_on: &dyn Fn(&Ratio, Verdict) -> bool| {
+        open.retain(|one| {
+            let row = &timed.rows[one.row];
+            let finding = match one.ratio(row, miss_rate) {
+                Ok(ratio) => match Finding::timed(row, &ratio, limits) {
+                    Finding(change) if goes_on(&ratio, change.verdict) => return true,
+                    finding => finding,
+                },
+                Err(finding) => *finding,
+            };
+            findings.insert(one.key(timed), finding);
+            false
+        });
+    };
+    settle(&mut open, document, FIRST_MISS_RATE, &|ratio, _| limits.is_suspect(ratio));
 
     let mut fresh = without_rounds(document);
     if open.is_empty() {
@@ -131,7 +139,9 @@ pub fn judge(
         }
         done = look;
         let is_last = Some(&look) == CONFIRMING_LOOKS.last() || started.elapsed() > PATIENCE;
-        settle(&mut open, &fresh, CONFIRMING_MISS_RATE, &|ratio| !is_last && limits.is_open(ratio));
+        settle(&mut open, &fresh, CONFIRMING_MISS_RATE, &|ratio, verdict| {
+            !is_last && (limits.is_open(ratio) || verdict == Verdict::Noisy)
+        });
         if open.is_empty() {
             break;
         }

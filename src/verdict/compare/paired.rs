@@ -62,4 +62,24 @@ impl Limits {
         };
         Change { verdict, ..change }
     }
+
+    /// Link offsets are 16 bytes apart. An edit that moves a loop by less can make one or two more
+    /// of them unlucky, so a slowdown that small must also show between each side's best offsets.
+    /// `kept_layout` is the kept build's spread over offsets.
+    pub fn allow_for_layout(self, change: Change, kept_layout: f64, at_best: &Ratio) -> Change {
+        let bar = 1.0 + self.threshold;
+        let may_be_luck =
+            change.factor.is_some_and(|factor| factor > bar && factor - 1.0 <= kept_layout / 2.0);
+        match at_best.interval().filter(|&(low, _)| may_be_luck && low <= 1.0) {
+            None => change,
+            Some((_, high)) if high <= bar => change.with(
+                Verdict::Level,
+                "it is slower only at some link offsets, by no more than the old code varied",
+            ),
+            Some(_) => change.with(
+                Verdict::Noisy,
+                "fresh rounds could not tell a slowdown from worse luck with link offsets",
+            ),
+        }
+    }
 }
