@@ -35,9 +35,9 @@ pub struct Candidate {
     pub round_seconds: f64,
 }
 
-/// The candidates that go on from `looks[0]` to `looks[1]`. It plans all the `seconds` that are left, over
-/// all the looks, buying first the steps that remove the most doubt for their cost; otherwise a dear
-/// row would spend now what cheap ones will need later. Any round costs `start_seconds` to begin.
+/// The candidates that go on from `looks[0]` to `looks[1]`. It plans all the `seconds` that are left,
+/// over all the looks, buying first the steps that remove the most doubt for their cost; otherwise a
+/// dear row would spend now what cheap ones will need later. A round costs `start_seconds` to begin.
 pub fn worth_continuing(
     candidates: &[Candidate],
     looks: &[Look],

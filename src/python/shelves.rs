@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
 use anyhow::Result;
+use regex_lite::Regex;
 
 /// A folder whose entries outlast a run, and how many it keeps besides the last run's.
 pub struct Shelf {
@@ -15,6 +16,10 @@ pub struct Shelf {
 pub const ENVIRONMENTS: Shelf = Shelf { name: "environments", most: 32 };
 pub const BUILDS: Shelf = Shelf { name: "cache", most: 2000 };
 pub const DIGESTS: Shelf = Shelf { name: "digests", most: 2000 };
+
+/// A build or a digest, an environment, its lock, or a draft. Anything else is the user's.
+const OWN_NAMES: &str =
+    r"^([0-9a-f]{32}|[0-9.]+t?-[0-9a-f]{12}|\.[0-9a-f]{32}\.lock|\.tmp[[:alnum:]]{6})$";
 
 /// File times come from a coarser clock than the program's.
 const CLOCK_SLACK: Duration = Duration::from_secs(1);
@@ -55,14 +60,17 @@ pub fn mark_used(entry: &Path) {
     let _ = File::open(entry).and_then(|entry| entry.set_modified(SystemTime::now()));
 }
 
-fn prune(folder: &Path, most: usize, run_began: SystemTime) -> std::io::Result<()> {
+fn prune(folder: &Path, most: usize, run_began: SystemTime) -> Result<()> {
+    let own_names = Regex::new(OWN_NAMES)?;
     let (mut entries, mut times) = (Vec::new(), Vec::new());
     for entry in std::fs::read_dir(folder)? {
         let entry = entry?;
-        let used = entry.metadata()?.modified()?;
-        // Hidden ones are locks, and the drafts of runs that were killed.
-        times.extend((!entry.file_name().as_encoded_bytes().starts_with(b".")).then_some(used));
-        entries.push((used, entry.path()));
+        let name = entry.file_name().to_string_lossy().into_owned();
+        if own_names.is_match(&name) {
+            let used = entry.metadata()?.modified()?;
+            times.extend((!name.starts_with('.')).then_some(used));
+            entries.push((used, entry.path()));
+        }
     }
     times.sort_unstable_by(|a, b| b.cmp(a));
     let Some(&newest_spare) = times.get(most) else { return Ok(()) };

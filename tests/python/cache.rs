@@ -139,7 +139,14 @@ fn only_the_most_lately_used_entries_are_kept_and_none_goes_during_another_run()
     let manifest = format!("kernel = [{{ name = 'p', source = 'p.py' }}]\n{}", crate::CPYTHON);
     sandbox.write("p.py", ANSWER).write("yardstick.toml", manifest);
     let shelves = [("environments", 32), ("cache", 2000), ("digests", 2000)];
-    let old = |shelf: &str, age: u64| sandbox.path(&format!("out/python/{shelf}/old{age}"));
+    let old = |shelf: &str, age: u64| {
+        let name = match (shelf, age) {
+            (_, 40) => "the user's own".to_owned(),
+            ("environments", _) => format!("3.13.0t-{age:012x}"),
+            _ => format!("{age:032x}"),
+        };
+        sandbox.path(&format!("out/python/{shelf}/{name}"))
+    };
     for (shelf, most) in shelves {
         for age in 1..most + 10 {
             std::fs::create_dir_all(old(shelf, age)).unwrap();
@@ -155,7 +162,8 @@ fn only_the_most_lately_used_entries_are_kept_and_none_goes_during_another_run()
     another_run.unlock().unwrap();
     sandbox.run("--suite . --check").exits(0);
     for (shelf, most) in shelves {
-        assert!(old(shelf, most - 2).exists() && !old(shelf, most + 1).exists(), "{shelf}");
+        assert!(old(shelf, most - 2).exists() && !old(shelf, most + 2).exists(), "{shelf}");
     }
+    assert!(old("environments", 40).exists());
     assert!(crate::installed(&sandbox, "bin/python").exists());
 }
