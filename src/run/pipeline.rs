@@ -85,8 +85,10 @@ pub fn measure(
             document.rows[row].quotients = estimate::quotients(document, &document.rows[row]);
         }
         let now = crew.now();
-        let deadline = *deadline
-            .get_or_insert(now + ((now - began) * EXTRA_SHARE).max(pacing.least_extra_seconds));
+        let deadline = *deadline.get_or_insert_with(|| {
+            let least = pacing.least_extra_seconds * estimate::crowding(document);
+            now + ((now - began) * EXTRA_SHARE).max(least)
+        });
         rows = scheduler.continuing(document, &rows, &looks[position..], deadline - now);
         if rows.is_empty() {
             break;

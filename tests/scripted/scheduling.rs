@@ -45,6 +45,16 @@ fn long_samples_use_cpu_time() {
 }
 
 #[test]
+fn a_busy_core_costs_a_short_run_none_of_its_later_looks() {
+    let rounds = |preempted_ns: f64| {
+        let mut crew = Scripted::new(|call| 4e5 * (0.03 * normal((call.pass, call.build))).exp());
+        crew.preempted = Box::new(move |_| preempted_ns);
+        crew.one_row().rounds.len()
+    };
+    assert_eq!([rounds(0.0), rounds(8e5)], [19, 19]);
+}
+
+#[test]
 fn a_build_that_settles_slowly_is_warmed_that_long_at_every_offset() {
     let mut crew =
         Scripted::new(
