@@ -108,16 +108,6 @@ fn log_time(samples: &Samples, clock: Clock) -> Option<f64> {
     mean_of_medians(samples.offset.iter().copied().zip(samples.per_call(clock).map(f64::ln)))
 }
 
-/// How many times longer work takes for sharing the core, as the rows on CPU time show it.
-pub fn crowding(suite: &Suite) -> f64 {
-    let rounds =
-        suite.rows.iter().filter(|row| row.clock == Clock::Cpu).flat_map(|row| &row.rounds);
-    let samples = rounds.flat_map(|round| round.samples.values());
-    let wall_ns: u64 = samples.clone().flat_map(|samples| &samples.wall_ns).sum();
-    let cpu_ns: u64 = samples.flat_map(|samples| &samples.cpu_ns).sum();
-    (wall_ns as f64 / cpu_ns.max(1) as f64).max(1.0)
-}
-
 /// Each group's geomeans, then the overall ones.
 pub fn geomeans(suite: &Suite) -> Vec<Geomean> {
     let is_separate =

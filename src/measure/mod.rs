@@ -12,7 +12,7 @@ use anyhow::Result;
 use self::looks::{Candidate, Look};
 use self::plan::Plan;
 use crate::inputs::Stream;
-use crate::results::{Ratio, Row, Settings, Suite};
+use crate::results::{Row, Settings, Suite};
 use crate::stats;
 use crate::verify::Verified;
 use crate::worker::{Crew, Session};
@@ -84,9 +84,7 @@ impl Scheduler {
         let families = families(suite, rows.iter().copied());
         let candidate = |(id, rows): (usize, &Vec<usize>)| {
             let plans = || rows.iter().map(|&row| &self.plans[row]);
-            let doubts = rows.iter().map(|&row| &suite.rows[row]).flat_map(|row| {
-                row.quotients.values().filter_map(Ratio::half_width).chain(row.noise)
-            });
+            let doubts = rows.iter().filter_map(|&row| suite.rows[row].doubt());
             let noise = doubts.reduce(f64::max).filter(|_| !plans().any(Plan::is_slow))?;
             let round_seconds = plans().map(|plan| stats::median(&plan.round_seconds)).sum();
             Some(Candidate { id, noise, round_seconds })

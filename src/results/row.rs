@@ -228,6 +228,11 @@ impl Row {
         }
     }
 
+    /// The larger of its noise and its widest quotient's half-interval.
+    pub fn doubt(&self) -> Option<f64> {
+        self.quotients.values().filter_map(Ratio::half_width).chain(self.noise).reduce(f64::max)
+    }
+
     /// The highest load while the row was timed.
     pub fn load(&self) -> Option<f64> {
         self.rounds.iter().filter_map(|round| round.load).reduce(f64::max)

@@ -13,6 +13,9 @@ use crate::worker::{Crew, Moving};
 
 /// The later looks may together take this share of what the first took.
 const EXTRA_SHARE: f64 = 0.85;
+/// A quick answer is worth little with more doubt than this, so a short run gets longer.
+const ROUGH: f64 = 0.05;
+const ROUGH_PATIENCE: f64 = 4.0;
 
 /// `rows` and the document's rows correspond.
 pub fn verify_and_measure(
@@ -86,7 +89,8 @@ pub fn measure(
         }
         let now = crew.now();
         let deadline = *deadline.get_or_insert_with(|| {
-            let least = pacing.least_extra_seconds * estimate::crowding(document);
+            let is_rough = document.rows.iter().any(|row| row.doubt() > Some(ROUGH));
+            let least = pacing.least_extra_seconds * if is_rough { ROUGH_PATIENCE } else { 1.0 };
             now + ((now - began) * EXTRA_SHARE).max(least)
         });
         rows = scheduler.continuing(document, &rows, &looks[position..], deadline - now);

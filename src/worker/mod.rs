@@ -106,7 +106,7 @@ pub struct Pacing {
     pub least_sample_ns: u64,
     /// How many times a look's usual noise a row may have and still stop.
     pub noise_allowance: f64,
-    /// What the later looks may take together on a quiet core, however quick the first was.
+    /// What the later looks may take together, however quick the first was.
     pub least_extra_seconds: f64,
 }
 

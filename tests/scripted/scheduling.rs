@@ -45,13 +45,12 @@ fn long_samples_use_cpu_time() {
 }
 
 #[test]
-fn a_busy_core_costs_a_short_run_none_of_its_later_looks() {
-    let rounds = |preempted_ns: f64| {
-        let mut crew = Scripted::new(|call| 4e5 * (0.03 * normal((call.pass, call.build))).exp());
-        crew.preempted = Box::new(move |_| preempted_ns);
-        crew.one_row().rounds.len()
+fn a_short_run_gets_longer_if_its_answer_is_rough() {
+    let rounds = |spread: f64| {
+        let wobble = |pass: usize| 1.0 + spread * (pass % 3) as f64;
+        Scripted::new(|call| apart(call, 4e6, wobble(call.pass))).one_row().rounds.len()
     };
-    assert_eq!([rounds(0.0), rounds(8e5)], [19, 19]);
+    assert_eq!([rounds(0.02), rounds(0.08)], [9, 19]);
 }
 
 #[test]
