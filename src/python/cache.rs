@@ -36,7 +36,6 @@ impl Slot {
     /// The slot appears whole or not at all. Gives the outcome as a later run would load it.
     pub fn store(&self, outcome: Result<Program, Failure>) -> Result<Result<Program, Failure>> {
         let parent = self.0.parent().unwrap_or(Path::new("/"));
-        fs_err::create_dir_all(parent)?;
         let draft = tempfile::tempdir_in(parent)?;
         if let Ok(program) = &outcome {
             copy_folder(&program.folder, &program.files, &draft.path().join(FILES))?;

@@ -29,9 +29,7 @@ impl Environment {
         base: Option<&Self>,
         workspace: &Workspace,
     ) -> Result<Self> {
-        let parent = workspace.kept.join(shelves::ENVIRONMENTS.name);
-        fs_err::create_dir_all(&parent)?;
-        let parent = fs_err::canonicalize(parent)?;
+        let parent = fs_err::canonicalize(workspace.kept.join(shelves::ENVIRONMENTS.name))?;
         // Its scripts hold absolute paths, so an environment that was moved is not used.
         let key = key_of(&(&parent, interpreter, packages, base.map(|base| &base.folder)))?;
         let folder = parent.join(format!("{}-{}", interpreter.name(), &key[..12]));
