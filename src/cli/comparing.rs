@@ -9,7 +9,7 @@ use super::values;
 use crate::results::Results;
 use crate::run::Request;
 use crate::run::kept::{self, Comparing, Kept};
-use crate::verdict::compare::{Rule, require_instructions};
+use crate::verdict::compare::{ComparisonRule, require_instructions};
 
 #[derive(Args)]
 #[command(next_help_heading = "Comparing")]
@@ -76,8 +76,8 @@ impl ComparingOptions {
 }
 
 impl RuleOptions {
-    pub fn rule(&self) -> Rule {
-        Rule {
+    pub fn rule(&self) -> ComparisonRule {
+        ComparisonRule {
             threshold: self.regression_threshold,
             accept: self.accept.clone(),
             by_instructions: self.by_instructions,

@@ -3,9 +3,9 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
+use super::addresses::Location;
 use super::image::Image;
 use super::loops::Samples;
-use crate::worker::native::Location;
 
 /// Time in these is named and not looked into: the C library chooses their code for the CPU, and
 /// no compiler under test wrote it.

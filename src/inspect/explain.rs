@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
+use super::addresses::AddressSamples;
 use super::elsewhere;
 use super::hot::{self, Sampled, Spot};
 use super::image::Image;
@@ -13,10 +14,10 @@ use super::listing::Lister;
 use super::loops::Samples;
 use super::reach::{Reach, Survey};
 use super::source::{Line, Lines, Texts};
-use crate::results::{Code, Elsewhere, HotCode};
+use crate::results::{CodeProfile, Elsewhere, HotCode};
 use crate::suite::Row;
 use crate::toolchain::Library;
-use crate::worker::native::{Profile, Target};
+use crate::toolchain::NativeBuild;
 
 /// Below this share, code that is no loop is only the way to a routine such as memcpy.
 const LEAST_SHARE_OUTSIDE_A_LOOP: f64 = 0.25;
@@ -27,7 +28,7 @@ const LEAST_SHARE_IN_THE_LEAD: f64 = 1.0 / 3.0;
 #[derive(Default)]
 pub struct Explained {
     /// By row.
-    pub codes: Vec<(usize, Code)>,
+    pub codes: Vec<(usize, CodeProfile)>,
     pub listing: String,
     /// The kernels whose code came out differently when compiled again.
     pub changed: Vec<String>,
@@ -43,7 +44,7 @@ struct Opened<'a> {
 }
 
 impl<'a> Opened<'a> {
-    fn new(image: &'a Image<'a>, target: &'a Target, sources: &[PathBuf]) -> Result<Self> {
+    fn new(image: &'a Image<'a>, target: &'a NativeBuild, sources: &[PathBuf]) -> Result<Self> {
         Ok(Self { image, survey: Survey::new(image, target)?, lines: Lines::of(image, sources) })
     }
 }
@@ -52,10 +53,10 @@ impl Explained {
     /// Adds the rows of one library. `twin` is that library compiled again, with line numbers.
     pub fn add_library(
         &mut self,
-        (target, library): (&Target, &Library),
+        (target, library): (&NativeBuild, &Library),
         twin: Option<&Path>,
         sources: &[PathBuf],
-        profiles: &[(usize, &Row, &Profile)],
+        profiles: &[(usize, &Row, &AddressSamples)],
     ) -> Result<()> {
         let (bytes, twin_bytes) =
             (fs_err::read(&library.images[0])?, twin.map(fs_err::read).transpose()?);
@@ -100,9 +101,9 @@ impl Explained {
         image: &Image,
         reach: Option<&Reach>,
         others: &HashMap<&Path, Image>,
-        profile: &Profile,
+        profile: &AddressSamples,
         source: &dyn Fn(u64) -> Option<Line>,
-    ) -> Result<Code> {
+    ) -> Result<CodeProfile> {
         let total: u64 = profile.samples.iter().map(|(_, count)| count).sum();
         let share = |count: u64| count as f64 / total.max(1) as f64;
         let Places { own, foreign, elsewhere } = Places::of(profile, reach, others, &share);
@@ -147,7 +148,7 @@ impl Explained {
             }
         };
         let sampled_bytes = functions.iter().map(|found| found.function.bytes()).sum();
-        let code = Code {
+        let code = CodeProfile {
             vectorised,
             vector_bits: hottest.and_then(|spot| spot.vector_bits).unwrap_or(0),
             vector_share,
@@ -173,7 +174,7 @@ impl Explained {
         Ok(code)
     }
 
-    fn write_summary(&mut self, code: &Code) -> std::fmt::Result {
+    fn write_summary(&mut self, code: &CodeProfile) -> std::fmt::Result {
         writeln!(self.listing, "; {}; {} samples", code.verdict(), code.samples)?;
         for place in &code.elsewhere {
             writeln!(self.listing, "; {:.1}% in {place}", 100.0 * place.share)?;
@@ -192,7 +193,7 @@ struct Places<'a> {
 
 impl<'a> Places<'a> {
     fn of(
-        profile: &'a Profile,
+        profile: &'a AddressSamples,
         reach: Option<&Reach>,
         others: &HashMap<&Path, Image>,
         share: &dyn Fn(u64) -> f64,

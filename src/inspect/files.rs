@@ -5,12 +5,13 @@ use std::time::Duration;
 
 use anyhow::Result;
 
+use super::addresses::AddressSamples;
 use super::explain::Explained;
 use super::recompile::recompile;
-use crate::results::{Code, Listing, write_atomically};
+use crate::results::{CodeProfile, Listing, write_atomically};
 use crate::suite::Suite;
+use crate::toolchain::NativeBuild;
 use crate::toolchain::{Column, Job};
-use crate::worker::native::{Profile, Target};
 
 const LISTING: &str = "listing.txt";
 const LEGEND: &str = "; Each line has its share of the kernel's samples, a > if it is in the hot loop, and its address.\n\
@@ -20,9 +21,9 @@ const LEGEND: &str = "; Each line has its share of the kernel's samples, a > if 
 pub struct Profiled<'a> {
     pub suite: &'a Suite,
     pub column: &'a Column,
-    pub target: &'a Target,
+    pub target: &'a NativeBuild,
     /// By row.
-    pub profiles: Vec<(usize, Profile)>,
+    pub profiles: Vec<(usize, AddressSamples)>,
 }
 
 impl Profiled<'_> {
@@ -32,7 +33,7 @@ impl Profiled<'_> {
         folder: &Path,
         work: &Path,
         timeout: Duration,
-    ) -> Result<(Vec<(usize, Code)>, Listing)> {
+    ) -> Result<(Vec<(usize, CodeProfile)>, Listing)> {
         let Self { suite, column, target, .. } = *self;
         fs_err::create_dir_all(folder)?;
         let mut explained = Explained::default();

@@ -1,5 +1,6 @@
 //! Reading the binaries that are timed, to say why they differ. docs/why.md has the rules.
 
+mod addresses;
 mod elsewhere;
 mod explain;
 mod files;
@@ -15,6 +16,7 @@ mod source;
 
 use anyhow::Result;
 
+pub use addresses::{AddressSamples, Location};
 pub use explain::Explained;
 pub use files::{Profiled, safe_name};
 pub use function::Function;
@@ -23,7 +25,7 @@ use self::image::{Image, Pointer};
 use self::reach::Survey;
 use crate::results::{IsaLevel, MachineCode};
 use crate::suite::Kernel;
-use crate::worker::native::Target;
+use crate::toolchain::NativeBuild;
 
 /// A kernel as it reads without being run.
 pub struct Reading {
@@ -33,7 +35,7 @@ pub struct Reading {
 }
 
 /// Reads each of `kernels` that the build's own libraries hold.
-pub fn read(target: &Target, kernels: &[&Kernel]) -> Result<Vec<Option<Reading>>> {
+pub fn read(target: &NativeBuild, kernels: &[&Kernel]) -> Result<Vec<Option<Reading>>> {
     let mut readings: Vec<Option<Reading>> = kernels.iter().map(|_| None).collect();
     for library in &target.built.libraries {
         let bytes = fs_err::read(&library.images[0])?;
@@ -52,7 +54,7 @@ pub fn read(target: &Target, kernels: &[&Kernel]) -> Result<Vec<Option<Reading>>
 }
 
 /// The functions of other libraries in which a build's kernels may be found.
-pub fn imports(target: &Target) -> Result<Vec<String>> {
+pub fn imports(target: &NativeBuild) -> Result<Vec<String>> {
     let mut names = indexmap::IndexSet::from(elsewhere::ROUTINES.map(str::to_owned));
     for library in &target.built.libraries {
         for pointer in Image::parse(&fs_err::read(&library.images[0])?)?.pointers.values() {

@@ -12,7 +12,7 @@ use super::part::{Part, Place};
 use crate::elf;
 use crate::results::MachineCode;
 use crate::suite::Kernel;
-use crate::worker::native::Target;
+use crate::toolchain::NativeBuild;
 
 /// The libraries that every build on a machine shares, so that a name stands for the code.
 const SYSTEM_LIBRARIES: [&str; 8] = [
@@ -29,7 +29,7 @@ const SYSTEM_LIBRARIES: [&str; 8] = [
 /// One library of a build. Its parts are read once, however many kernels reach them.
 pub struct Survey<'a, 'data> {
     image: &'a Image<'data>,
-    target: &'a Target,
+    target: &'a NativeBuild,
     has_only_system_libraries: bool,
     parts: HashMap<Place<'data>, Rc<Part<'data>>>,
 }
@@ -70,7 +70,7 @@ impl Reach<'_> {
 }
 
 impl<'a, 'data> Survey<'a, 'data> {
-    pub fn new(image: &'a Image<'data>, target: &'a Target) -> Result<Self> {
+    pub fn new(image: &'a Image<'data>, target: &'a NativeBuild) -> Result<Self> {
         let is_system = |name: &String| SYSTEM_LIBRARIES.iter().any(|own| name.starts_with(own));
         let has_only_system_libraries = elf::needed(image.file.data())?.iter().all(is_system)
             && elf::run_path(image.file.data())?.is_empty()
@@ -80,7 +80,7 @@ impl<'a, 'data> Survey<'a, 'data> {
 
     /// `None` if the library does not hold the kernel.
     pub fn kernel(&mut self, kernel: &Kernel) -> Option<Reach<'data>> {
-        let Target { build, recipe, .. } = self.target;
+        let NativeBuild { build, recipe, .. } = self.target;
         let symbol = build.symbol(kernel);
         let entry = self.body(symbol)?;
         let places = self.closure(&[entry], |image, to, is_certain| {

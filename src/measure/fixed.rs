@@ -4,7 +4,7 @@ use anyhow::{Result, ensure};
 use indexmap::IndexSet;
 use rustix::time::{ClockId, clock_gettime};
 
-use crate::results::gate::{Evidence, Run};
+use crate::results::gate::{Evidence, GateRun};
 use crate::results::{Check, Round, Samples, Suite, load_average};
 use crate::verify::POISONS;
 use crate::worker::native::NativeCrew;
@@ -168,7 +168,7 @@ impl Pass<'_> {
             (series.untimed, series.peak_bytes) = (Some(evidence), peak_bytes);
             return Ok(());
         };
-        let run = Run { stage, call_ns, evidence, suspended: false };
+        let run = GateRun { stage, call_ns, evidence, suspended: false };
         // Each run is also a round of one sample, which is what exports and comparisons read.
         let total_ns = entry.statistic.call_ns(&run).unwrap_or_default() * entry.calls as f64;
         let sample = Samples {

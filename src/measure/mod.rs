@@ -84,7 +84,7 @@ impl Scheduler {
         let families = families(suite, rows.iter().copied());
         let candidate = |(id, rows): (usize, &Vec<usize>)| {
             let plans = || rows.iter().map(|&row| &self.plans[row]);
-            let doubts = rows.iter().filter_map(|&row| suite.rows[row].doubt());
+            let doubts = rows.iter().filter_map(|&row| suite.rows[row].uncertainty());
             let noise = doubts.reduce(f64::max).filter(|_| !plans().any(Plan::is_slow))?;
             let round_seconds = plans().map(|plan| stats::median(&plan.round_seconds)).sum();
             Some(Candidate { id, noise, round_seconds })

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
-use super::{Failure, Program, Workspace, copy_folder, shelves};
+use super::{Failure, Program, Workspace, copy_folder, pruning};
 use crate::digest;
 
 const RECORD: &str = "record.json";
@@ -14,7 +14,7 @@ pub struct Slot(PathBuf);
 
 impl Slot {
     pub fn new(key: &str, workspace: &Workspace) -> Self {
-        Self(workspace.kept.join(shelves::BUILDS.name).join(key))
+        Self(workspace.kept.join(pruning::BUILDS.name).join(key))
     }
 
     /// What was stored, if every file is still as it was built.
@@ -29,7 +29,7 @@ impl Slot {
                     .filter(|found| *found == file.sha256)?;
             }
         }
-        shelves::mark_used(&self.0);
+        pruning::mark_used(&self.0);
         Some(outcome)
     }
 

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 
 use super::interpreter::Interpreter;
-use super::{Workspace, key_of, shelves, text};
+use super::{Workspace, key_of, pruning, text};
 use crate::digest;
 use crate::toolchain::Runner;
 
@@ -29,7 +29,7 @@ impl Environment {
         base: Option<&Self>,
         workspace: &Workspace,
     ) -> Result<Self> {
-        let parent = fs_err::canonicalize(workspace.kept.join(shelves::ENVIRONMENTS.name))?;
+        let parent = fs_err::canonicalize(workspace.kept.join(pruning::ENVIRONMENTS.name))?;
         // Its scripts hold absolute paths, so an environment that was moved is not used.
         let key = key_of(&(&parent, interpreter, packages, base.map(|base| &base.folder)))?;
         let folder = parent.join(format!("{}-{}", interpreter.name(), &key[..12]));
@@ -65,7 +65,7 @@ impl Environment {
             }
             fs_err::write(environment.folder.join(READY), "")?;
         }
-        shelves::mark_used(&environment.folder);
+        pruning::mark_used(&environment.folder);
         Ok(environment)
     }
 

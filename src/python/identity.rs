@@ -9,7 +9,7 @@ use anyhow::Result;
 use walkdir::WalkDir;
 
 use super::environment::LINK_TO_BASE;
-use super::{Workspace, key_of, shelves, text};
+use super::{Workspace, key_of, pruning, text};
 use crate::digest;
 use crate::results::write_atomically;
 
@@ -76,9 +76,9 @@ fn of_files(files: &[PathBuf], root: &Path, workspace: &Workspace) -> Result<Str
         is_settled &= state.ctime() < now - 1;
         states.push((text(file), state.ino(), state.len(), state.ctime(), state.ctime_nsec()));
     }
-    let note = workspace.kept.join(shelves::DIGESTS.name).join(key_of(&(root, states))?);
+    let note = workspace.kept.join(pruning::DIGESTS.name).join(key_of(&(root, states))?);
     if let Ok(remembered) = std::fs::read_to_string(&note) {
-        shelves::mark_used(&note);
+        pruning::mark_used(&note);
         return Ok(remembered);
     }
     let hash = |file: &PathBuf| {

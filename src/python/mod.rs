@@ -10,7 +10,7 @@ mod environment;
 pub mod identity;
 mod interpreter;
 mod plan;
-mod shelves;
+mod pruning;
 mod sources;
 mod tools;
 mod versions;
@@ -26,7 +26,7 @@ use serde::{Deserialize, Serialize};
 pub use environment::Environment;
 pub use interpreter::{Interpreter, Needs};
 pub use plan::build_all;
-pub use shelves::{Shelves, mark_used};
+pub use pruning::{CacheLock, mark_used};
 pub use sources::{copy_folder, entry_point, unlisted_programs};
 pub use versions::Versions;
 
@@ -38,7 +38,7 @@ use crate::toolchain::Runner;
 const INHERITED: [&str; 2] = ["PATH", "LD_LIBRARY_PATH"];
 
 pub struct Workspace {
-    /// The folder of the [`Shelves`], which outlast a run.
+    /// The folder of the caches, which outlast a run.
     pub kept: PathBuf,
     /// This run's own files.
     pub work: PathBuf,

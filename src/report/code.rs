@@ -2,7 +2,7 @@
 
 use super::units::{self, counted};
 use super::{Block, Cell, Grid, Line, Tone, differences};
-use crate::results::{Build, Code, HotCode, Pair, Results, Row, Suite};
+use crate::results::{Build, CodeProfile, HotCode, Pair, Results, Row, Suite};
 
 const HEADINGS: [&str; 11] = [
     "code", "build", "hot code", "insns", "branches", "calls", "stack", "traps", "bytes", "layout",
@@ -66,7 +66,7 @@ fn table(suite: &Suite) -> Grid {
 }
 
 /// With what the verdict alone would hide.
-fn verdict(code: &Code) -> Cell {
+fn verdict(code: &CodeProfile) -> Cell {
     let mut text = code.verdict();
     if code.mostly_elsewhere().is_none() {
         text.extend(code.hot.as_ref().filter(|hot| !hot.is_loop).map(|_| ", no loop"));
@@ -142,7 +142,7 @@ pub fn hot_loops(row: &Row, builds: &[&str]) -> Option<Block> {
 }
 
 /// A line for each label and instruction, after one that says what they amount to.
-pub fn loop_text(code: &Code) -> Vec<String> {
+pub fn loop_text(code: &CodeProfile) -> Vec<String> {
     let Some(HotCode { share, lines, .. }) = &code.hot else { return vec![code.verdict()] };
     let mut text = vec![format!("{}; {:.0}% here", code.verdict(), 100.0 * share)];
     for line in lines {

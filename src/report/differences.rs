@@ -4,7 +4,7 @@ use indexmap::IndexMap;
 
 use super::units::counted;
 use super::{Block, Cell, Tone};
-use crate::results::{Code, HotCode, Row, Suite, Tally};
+use crate::results::{CodeProfile, HotCode, Row, Suite, Tally};
 
 /// Loops whose lengths differ by less than this factor are not told apart by length.
 const NOTABLE_LENGTH: f64 = 1.2;
@@ -41,7 +41,7 @@ fn of_row(row: &Row) -> Option<String> {
 
 /// One line on how these builds' hot code differs. `None` unless two of them were sampled.
 pub fn observed(row: &Row, builds: &[&str]) -> Option<String> {
-    let (builds, codes): (Vec<&str>, Vec<&Code>) =
+    let (builds, codes): (Vec<&str>, Vec<&CodeProfile>) =
         builds.iter().filter_map(|&build| Some((build, row.code.get(build)?))).unzip();
     if builds.len() < 2 {
         return None;
@@ -62,7 +62,7 @@ pub fn observed(row: &Row, builds: &[&str]) -> Option<String> {
 }
 
 /// The verdict, and the counts in which it differs from others of the same verdict.
-fn describe(code: &Code, all: &[&Code]) -> String {
+fn describe(code: &CodeProfile, all: &[&CodeProfile]) -> String {
     let mut seen = vec![code.verdict()];
     let alike = all.iter().filter(|other| other.verdict() == seen[0]);
     let alike: Vec<&HotCode> = alike.filter_map(|other| other.hot.as_ref()).collect();
@@ -85,7 +85,7 @@ fn describe(code: &Code, all: &[&Code]) -> String {
 }
 
 /// Such as "25% memcpy".
-pub(super) fn partly_elsewhere(code: &Code) -> Option<String> {
+pub(super) fn partly_elsewhere(code: &CodeProfile) -> Option<String> {
     let place = code.elsewhere.first().filter(|place| place.share >= NOTABLE_SHARE)?;
     Some(format!(
         "{:.0}% {}",

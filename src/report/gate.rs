@@ -4,7 +4,7 @@ use indexmap::{IndexMap, IndexSet};
 
 use super::units::{self, counted, some_of};
 use super::{Block, Cell, Grid, Line, Tone};
-use crate::results::gate::{CellVerdict, Gate, Series, Verdict};
+use crate::results::gate::{CellVerdict, Gate, GateVerdict, Series};
 use crate::results::{Results, Row, RowStatus, Suite};
 use crate::stats;
 use crate::verdict::gate::{self, Judgement, Level, judge};
@@ -225,9 +225,9 @@ fn verdict(gate: &Gate, Judgement { build, cells, verdict }: &Judgement) -> Cell
     let left_out = gate.rule.cells.saturating_sub(cells.len());
     counts.extend((left_out > 0).then(|| format!("{left_out} not selected")));
     let tone = match verdict {
-        Verdict::Met => Tone::Good,
-        Verdict::NotMet => Tone::Bad,
-        Verdict::Inconclusive | Verdict::OffMachine => Tone::Warning,
+        GateVerdict::Met => Tone::Good,
+        GateVerdict::NotMet => Tone::Bad,
+        GateVerdict::Inconclusive | GateVerdict::OffMachine => Tone::Warning,
     };
     let cells = counted(gate.rule.cells, "cell");
     tone.cell(format!("{}: {verdict} (of {cells}, {})", build.name, counts.join(", ")))

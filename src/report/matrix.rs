@@ -5,7 +5,7 @@ use indexmap::IndexSet;
 
 use super::ratios::by_build;
 use super::{Block, Cell, Grid, Line, Tone, units};
-use crate::results::matrix::Apart;
+use crate::results::matrix::ExcludedTimes;
 use crate::results::{Build, Row, Suite};
 use crate::stats;
 use crate::suite::matrix::differences;
@@ -71,7 +71,7 @@ pub fn blocks(suite: &Suite) -> Vec<Block> {
     blocks
 }
 
-type Pick<'a> = &'a dyn Fn(&Apart) -> Option<&Vec<f64>>;
+type Pick<'a> = &'a dyn Fn(&ExcludedTimes) -> Option<&Vec<f64>>;
 
 fn median(row: &Row, build: &str, pick: Pick) -> Option<f64> {
     let times = pick(row.builds.get(build)?.apart.as_ref()?)?;

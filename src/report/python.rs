@@ -5,7 +5,7 @@ use super::ratios::{
 };
 use super::{Block, Cell, Grid, Line, Tone, units};
 use crate::measure::estimate;
-use crate::results::python::{Facts, Runtime};
+use crate::results::python::{ProgramFacts, Runtime};
 use crate::results::{Pair, Ratio, Row, Suite};
 
 /// For a build's line in the header.
@@ -130,7 +130,7 @@ fn notes(suite: &Suite) -> Vec<Cell> {
         .rows
         .iter()
         .flat_map(|row| row.builds.iter().map(move |(build, cell)| (&row.kernel, build, cell)));
-    let facts: Vec<(&String, &String, &Facts)> = cells
+    let facts: Vec<(&String, &String, &ProgramFacts)> = cells
         .filter_map(|(kernel, build, cell)| Some((kernel, build, cell.python.as_ref()?)))
         .collect();
     let mut notes = Vec::new();

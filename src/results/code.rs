@@ -37,7 +37,7 @@ pub struct MachineCode {
 /// Where a kernel's time goes, by sampling. Shares are fractions of `samples`.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
-pub struct Code {
+pub struct CodeProfile {
     /// Whether packed code has half of the samples, or a third and the hottest loop.
     pub vectorised: bool,
     /// The width of the registers that it works in, or 0.
@@ -138,7 +138,7 @@ impl std::fmt::Display for Elsewhere {
     }
 }
 
-impl Code {
+impl CodeProfile {
     /// Such as "128-bit packed", "scalar" or "memcpy".
     pub fn verdict(&self) -> String {
         let was_read = self.hot.as_ref().is_some_and(|hot| hot.library.is_some());

@@ -3,7 +3,7 @@
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
-use super::{Clock, Code, Round};
+use super::{Clock, CodeProfile, Round};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Comparison {
@@ -21,7 +21,7 @@ pub struct Comparison {
     pub changes: Vec<Change>,
     /// By kernel, the samples of kept builds.
     #[serde(default, skip_serializing_if = "IndexMap::is_empty")]
-    pub samples: IndexMap<String, KeptSamples>,
+    pub samples: IndexMap<String, BaselineSamples>,
 }
 
 /// What is compared. In each, more is slower.
@@ -33,7 +33,8 @@ pub enum Basis {
     Time,
     Instructions,
     /// The times of kept builds and of today's, taken side by side.
-    KeptBuilds,
+    #[serde(rename = "kept_builds")]
+    SavedBuilds,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -65,7 +66,7 @@ pub struct Change {
     pub noise: Option<f64>,
     /// With `--asm`, the old side's hot code, if the new is slower.
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub old_code: Option<Code>,
+    pub old_code: Option<CodeProfile>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -88,7 +89,7 @@ pub enum Verdict {
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct KeptSamples {
+pub struct BaselineSamples {
     /// One for each of the row's own rounds, which hold today's samples.
     pub rounds: Vec<Round>,
     /// The fresh rounds of a suspected regression, with both sides' samples.

@@ -7,24 +7,24 @@ use super::{Build, Row, Throughput};
 use crate::{digest, stats};
 
 /// Facts about a runtime, such as `numpy = "2.4.6"` or `gil = false`.
-pub type Facts = IndexMap<String, serde_json::Value>;
+pub type RuntimeFacts = IndexMap<String, serde_json::Value>;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Gate {
-    pub rule: Rule,
+    pub rule: GateRule,
     /// Of the rule, and through it of the workloads.
     pub hash: String,
     /// What is counted, such as "events".
     pub unit: String,
     pub caveat: Option<String>,
     /// What each build's runtime must be.
-    pub runtimes: IndexMap<String, Facts>,
+    pub runtimes: IndexMap<String, RuntimeFacts>,
     /// By build, for scripts. A report judges the runs afresh.
-    pub verdicts: IndexMap<String, Verdict>,
+    pub verdicts: IndexMap<String, GateVerdict>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Rule {
+pub struct GateRule {
     pub threshold: f64,
     /// Below the first is a clear miss, and from the second a clear pass.
     pub band: [f64; 2],
@@ -49,7 +49,7 @@ pub struct Machine {
 
 /// A row's part in a gate: one cell at one level.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Entry {
+pub struct GateRow {
     pub cell: String,
     pub level: Option<String>,
     pub statistic: Statistic,
@@ -77,7 +77,7 @@ pub struct Series {
     pub untimed: Option<Evidence>,
     /// The most that one call held at once, beyond what was held before it.
     pub peak_bytes: Option<u64>,
-    pub runs: Vec<Run>,
+    pub runs: Vec<GateRun>,
     /// For scripts, as are the verdicts. A report works them out afresh.
     pub per_second: Option<f64>,
     pub level_verdict: Option<CellVerdict>,
@@ -85,7 +85,7 @@ pub struct Series {
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Run {
+pub struct GateRun {
     /// 1 or 2.
     pub stage: u8,
     pub call_ns: Vec<u64>,
@@ -101,7 +101,7 @@ pub struct Evidence {
     /// A digest of what the kernel was fed.
     pub inputs: Option<String>,
     #[serde(default)]
-    pub runtime: Facts,
+    pub runtime: RuntimeFacts,
 }
 
 /// From best to worst. A cell has the worst of its levels'.
@@ -117,7 +117,7 @@ pub enum CellVerdict {
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "UPPERCASE")]
-pub enum Verdict {
+pub enum GateVerdict {
     Met,
     #[serde(rename = "NOT MET")]
     NotMet,
@@ -126,7 +126,7 @@ pub enum Verdict {
     OffMachine,
 }
 
-impl Rule {
+impl GateRule {
     pub fn hash(&self) -> String {
         digest::of_bytes(serde_json::json!(self).to_string())
     }
@@ -134,7 +134,7 @@ impl Rule {
 
 impl Statistic {
     /// The time that stands for one of a run's calls.
-    pub fn call_ns(self, run: &Run) -> Option<f64> {
+    pub fn call_ns(self, run: &GateRun) -> Option<f64> {
         let times: Vec<f64> = run.call_ns.iter().map(|&ns| ns.max(1) as f64).collect();
         (!times.is_empty()).then(|| match self {
             Self::Median => stats::median(&times),
@@ -169,8 +169,8 @@ impl Row {
 
 impl Build {
     /// What the harness knows of its runtime, then what a run saw of it.
-    pub fn runtime_facts(&self, seen: Option<&Evidence>) -> Facts {
-        let mut facts = Facts::new();
+    pub fn runtime_facts(&self, seen: Option<&Evidence>) -> RuntimeFacts {
+        let mut facts = RuntimeFacts::new();
         if let Some(python) = &self.python {
             facts.insert("python".into(), python.version.trim_end_matches('t').into());
             facts.insert("free_threaded".into(), python.free_threaded.into());
@@ -195,4 +195,4 @@ macro_rules! shown_as_stored {
         }
     )*};
 }
-shown_as_stored!(Statistic, CellVerdict, Verdict);
+shown_as_stored!(Statistic, CellVerdict, GateVerdict);

@@ -13,7 +13,7 @@ pub struct Boundary {
 /// One build's times that lie outside the boundary, and so enter no ratio. Each list has an entry
 /// for every fresh worker that held the row.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Apart {
+pub struct ExcludedTimes {
     /// The first call on the instance that was then timed warm.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub first_call_ns: Vec<f64>,

@@ -18,7 +18,7 @@ use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
 pub use code::{
-    Code, CodeLine, Elsewhere, HotCode, Inspecting, IsaLevel, Listing, MachineCode, Tally,
+    CodeLine, CodeProfile, Elsewhere, HotCode, Inspecting, IsaLevel, Listing, MachineCode, Tally,
 };
 pub use counters::{Counters, Event};
 pub use file::write_atomically;

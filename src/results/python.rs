@@ -29,7 +29,7 @@ pub struct Runtime {
 
 /// What one build made of one program.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Facts {
+pub struct ProgramFacts {
     /// The calls to interpreted functions in one call of the program.
     pub interpreted_calls: Option<u64>,
     /// Each definition that the compiler says it left interpreted, with its reason.

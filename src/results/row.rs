@@ -3,7 +3,7 @@
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
-use super::{CONTROL, Code, Counters, MachineCode, Pair};
+use super::{CONTROL, CodeProfile, Counters, MachineCode, Pair};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Row {
@@ -42,10 +42,10 @@ pub struct Row {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub cores: Option<usize>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub gate: Option<super::gate::Entry>,
+    pub gate: Option<super::gate::GateRow>,
     /// By build, with `--asm`.
     #[serde(default, skip_serializing_if = "IndexMap::is_empty")]
-    pub code: IndexMap<String, Code>,
+    pub code: IndexMap<String, CodeProfile>,
     /// By build, with `--counters`.
     #[serde(default, skip_serializing_if = "IndexMap::is_empty")]
     pub counters: IndexMap<String, Counters>,
@@ -81,9 +81,9 @@ pub struct Cell {
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub foreign_entry: bool,
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub apart: Option<super::matrix::Apart>,
+    pub apart: Option<super::matrix::ExcludedTimes>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub python: Option<super::python::Facts>,
+    pub python: Option<super::python::ProgramFacts>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub machine_code: Option<MachineCode>,
 }
@@ -229,7 +229,7 @@ impl Row {
     }
 
     /// The larger of its noise and its widest quotient's half-interval.
-    pub fn doubt(&self) -> Option<f64> {
+    pub fn uncertainty(&self) -> Option<f64> {
         self.quotients.values().filter_map(Ratio::half_width).chain(self.noise).reduce(f64::max)
     }
 

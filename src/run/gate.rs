@@ -8,7 +8,7 @@ use anyhow::Result;
 use super::{Chosen, Run, counters, inspect, native, pipeline, python};
 use crate::measure::fixed::{GateCrew, Pass, rows_by_level};
 use crate::progress;
-use crate::results::gate::{Entry, Gate, Machine, Rule, Series, Statistic};
+use crate::results::gate::{Gate, GateRow, GateRule, Machine, Series, Statistic};
 use crate::results::{self, CONTROL, Repository, Results, write_atomically};
 use crate::suite::{self, Kind, Suite};
 use crate::verdict::gate::{Stage, first_stage, record};
@@ -174,7 +174,7 @@ impl Course<'_> {
         let hash = rule.hash();
         let dirty = self.is_dirty(document);
         for (row, entry) in document.rows.iter_mut().zip(&suite.rows) {
-            row.gate = Some(Entry {
+            row.gate = Some(GateRow {
                 cell: declared.cell_name(entry),
                 level: declared.level_name(entry),
                 statistic: match declared.statistic(entry) {
@@ -214,11 +214,11 @@ impl Course<'_> {
     }
 }
 
-fn rule(suite: &Suite, gate: &suite::gate::Gate, seed: u64) -> Result<Rule> {
+fn rule(suite: &Suite, gate: &suite::gate::Gate, seed: u64) -> Result<GateRule> {
     let (cells, workloads) = suite::gate::workloads(&suite.manifest, gate, seed)?;
     let machine =
         |suite::gate::Machine { cpu, cores, memory_gib }| Machine { cpu, cores, memory_gib };
-    Ok(Rule {
+    Ok(GateRule {
         threshold: gate.threshold(),
         band: gate.band(),
         runs: gate.runs(),

@@ -6,7 +6,7 @@ use anyhow::{Context, Result, ensure};
 
 use super::visit::each_cell;
 use super::{Chosen, Request, Run};
-use crate::results::{self, CONTROL, CellStatus, Code};
+use crate::results::{self, CONTROL, CellStatus, CodeProfile};
 use crate::suite::manifest::Isa;
 use crate::suite::{Kernel, Kind, Row, unknown};
 use crate::toolchain::Column;
@@ -138,7 +138,7 @@ fn claim(run: &Run, chosen: &Chosen, row: usize, build: usize) -> Option<bool> {
     claims.get(name).or_else(replaced).copied()
 }
 
-fn broken_claim(must_vectorise: bool, code: &Code) -> Option<String> {
+fn broken_claim(must_vectorise: bool, code: &CodeProfile) -> Option<String> {
     let claim = if must_vectorise { "must be vectorised" } else { "must not be vectorised" };
     if code.samples == 0 {
         return Some(format!("{claim}, but no sample landed in it; give it more work"));

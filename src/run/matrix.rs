@@ -7,7 +7,7 @@ use anyhow::{Context, Result, ensure};
 use indexmap::IndexSet;
 
 use super::{Chosen, Run, command, counters, kept, python};
-use crate::results::matrix::{Apart, Boundary};
+use crate::results::matrix::{Boundary, ExcludedTimes};
 use crate::results::{self, CellStatus};
 use crate::suite::matrix::Matrix;
 use crate::suite::{Kind, Row, unknown};
@@ -113,7 +113,10 @@ pub fn describe_workloads(
 }
 
 /// Only for the builds that got a time.
-pub fn keep_apart(document: &mut results::Suite, mut apart: HashMap<(usize, usize), Apart>) {
+pub fn keep_apart(
+    document: &mut results::Suite,
+    mut apart: HashMap<(usize, usize), ExcludedTimes>,
+) {
     for (index, row) in document.rows.iter_mut().enumerate() {
         for (position, build) in document.builds.iter().enumerate() {
             if row.time_ns.contains_key(&build.name) {

@@ -89,7 +89,7 @@ pub fn measure(
         }
         let now = crew.now();
         let deadline = *deadline.get_or_insert_with(|| {
-            let is_rough = document.rows.iter().any(|row| row.doubt() > Some(ROUGH));
+            let is_rough = document.rows.iter().any(|row| row.uncertainty() > Some(ROUGH));
             let least = pacing.least_extra_seconds * if is_rough { ROUGH_PATIENCE } else { 1.0 };
             now + ((now - began) * EXTRA_SHARE).max(least)
         });

@@ -20,7 +20,7 @@ pub struct Workspace {
     /// A checkout's data folder, which stands in for the embedded one.
     checkout_data: Option<PathBuf>,
     unpacked_data: OnceCell<PathBuf>,
-    shelves: OnceCell<python::Shelves>,
+    shelves: OnceCell<python::CacheLock>,
 }
 
 impl Workspace {
@@ -57,7 +57,7 @@ impl Workspace {
     pub fn for_python(&self, timeout: Duration) -> Result<python::Workspace> {
         let kept = self.out.join("python");
         if self.shelves.get().is_none() {
-            let shelves = python::Shelves::open(&kept)?;
+            let shelves = python::CacheLock::open(&kept)?;
             self.shelves.get_or_init(|| shelves);
         }
         Ok(python::Workspace { kept, work: self.new_folder()?, timeout })

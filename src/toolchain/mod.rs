@@ -6,6 +6,7 @@ mod compile;
 mod compiler;
 mod group;
 mod link;
+mod native_build;
 mod runner;
 pub mod sources;
 mod template;
@@ -21,6 +22,7 @@ pub use compile::{Job, Prepared};
 pub use compiler::Compiler;
 pub use group::ProcessGroup;
 pub use link::OFFSETS;
+pub use native_build::NativeBuild;
 pub use runner::Runner;
 pub use template::Placeholders;
 

@@ -4,7 +4,7 @@ use indexmap::{IndexMap, IndexSet};
 use serde_json::Value;
 
 use super::Outcome;
-use crate::results::gate::{CellVerdict, Entry, Gate, Machine, Rule, Series, Verdict};
+use crate::results::gate::{CellVerdict, Gate, GateRow, GateRule, GateVerdict, Machine, Series};
 use crate::results::{Build, CellStatus, Host, Results, Row, Suite};
 use crate::stats;
 
@@ -39,7 +39,7 @@ pub struct Cell<'a> {
 pub struct Judgement<'a> {
     pub build: &'a Build,
     pub cells: Vec<Cell<'a>>,
-    pub verdict: Verdict,
+    pub verdict: GateVerdict,
 }
 
 impl Level<'_> {
@@ -57,7 +57,7 @@ impl Level<'_> {
     }
 }
 
-pub fn first_stage(rule: &Rule, rates: &[f64]) -> Stage {
+pub fn first_stage(rule: &GateRule, rates: &[f64]) -> Stage {
     if rates.len() < rule.runs.max(1) {
         return Stage::Incomplete;
     }
@@ -69,7 +69,7 @@ pub fn first_stage(rule: &Rule, rates: &[f64]) -> Stage {
 }
 
 /// The first stage's runs play no part: they were chosen for being close.
-pub fn second_stage(rule: &Rule, rates: &[f64]) -> Stage {
+pub fn second_stage(rule: &GateRule, rates: &[f64]) -> Stage {
     if rates.len() < rule.second_runs.max(1) {
         return Stage::Incomplete;
     }
@@ -98,10 +98,10 @@ pub fn judge<'a>(suite: &'a Suite, hosts: &[Host]) -> Vec<Judgement<'a>> {
             cells.into_iter().map(|(name, levels)| cell(&gate.rule, name, levels)).collect();
         let count = |verdict| cells.iter().filter(|cell| cell.verdict == verdict).count();
         let verdict = match (count(CellVerdict::NotMet), count(CellVerdict::Pass)) {
-            _ if is_off_machine => Verdict::OffMachine,
-            (1.., _) => Verdict::NotMet,
-            (_, passes) if passes == gate.rule.cells && passes == cells.len() => Verdict::Met,
-            _ => Verdict::Inconclusive,
+            _ if is_off_machine => GateVerdict::OffMachine,
+            (1.., _) => GateVerdict::NotMet,
+            (_, passes) if passes == gate.rule.cells && passes == cells.len() => GateVerdict::Met,
+            _ => GateVerdict::Inconclusive,
         };
         Judgement { build, cells, verdict }
     };
@@ -117,9 +117,9 @@ pub fn outcome(results: &Results) -> Outcome {
                 let is_flawed = levels.any(|level| level.flaw.is_some());
                 if is_flawed { Outcome::Inconclusive } else { Outcome::Clean }
             }
-            Verdict::Met => Outcome::Clean,
-            Verdict::NotMet => Outcome::Finding,
-            Verdict::Inconclusive | Verdict::OffMachine => Outcome::Inconclusive,
+            GateVerdict::Met => Outcome::Clean,
+            GateVerdict::NotMet => Outcome::Finding,
+            GateVerdict::Inconclusive | GateVerdict::OffMachine => Outcome::Inconclusive,
         };
         judge(suite, &results.hosts).iter().map(of_one).max()
     };
@@ -155,13 +155,13 @@ pub fn record(suite: &mut Suite, hosts: &[Host]) {
     }
 }
 
-fn cell<'a>(rule: &Rule, name: &'a str, levels: Vec<Level<'a>>) -> Cell<'a> {
+fn cell<'a>(rule: &GateRule, name: &'a str, levels: Vec<Level<'a>>) -> Cell<'a> {
     let has_all = levels.len() == rule.levels.len().max(1);
     let least = if has_all { CellVerdict::Pass } else { CellVerdict::Incomplete };
     Cell { name, verdict: levels.iter().map(Level::verdict).fold(least, Ord::max), levels }
 }
 
-fn level<'a>(gate: &Gate, build: &Build, row: &'a Row, entry: &Entry) -> Level<'a> {
+fn level<'a>(gate: &Gate, build: &Build, row: &'a Row, entry: &GateRow) -> Level<'a> {
     let (first_rates, second_rates) = (row.rates(&build.name, 1), row.rates(&build.name, 2));
     let first = first_stage(&gate.rule, &first_rates);
     let second = (first == Stage::Borderline).then(|| second_stage(&gate.rule, &second_rates));
@@ -184,7 +184,7 @@ fn level<'a>(gate: &Gate, build: &Build, row: &'a Row, entry: &Entry) -> Level<'
     Level { row, first, second, rates, flaw }
 }
 
-fn flaw(gate: &Gate, build: &Build, entry: &Entry, series: &Series) -> Option<String> {
+fn flaw(gate: &Gate, build: &Build, entry: &GateRow, series: &Series) -> Option<String> {
     let runs = &series.runs;
     let inputs: IndexSet<_> = series.evidence().map(|seen| &seen.inputs).collect();
     let flaws = [

@@ -13,7 +13,7 @@ use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::process::{Pid, PidfdFlags, pidfd_open};
 
 use super::{Answer, Cores, Crew, Pacing, Part, Placement, Sample, Value};
-use crate::results::matrix::Apart;
+use crate::results::matrix::ExcludedTimes;
 use crate::suite::{AxisValue, Build, Row, manifest};
 use crate::toolchain::ProcessGroup;
 
@@ -34,7 +34,7 @@ pub struct CommandCrew<'a> {
     placed: usize,
     bound: HashMap<usize, Ready>,
     /// By row and build.
-    pub apart: HashMap<(usize, usize), Apart>,
+    pub apart: HashMap<(usize, usize), ExcludedTimes>,
 }
 
 /// A command with its program found, so that the search of PATH is outside the clock.

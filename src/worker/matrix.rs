@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 use super::python::{Arguments, PythonCrew};
 use super::{Answer, Cores, Countable, Crew, Launcher, Pacing, Placement, Sample};
 use crate::counters::Counts;
-use crate::results::matrix::Apart;
+use crate::results::matrix::ExcludedTimes;
 use crate::suite::Row;
 use crate::suite::matrix::{Boundary, Settings};
 
@@ -22,7 +22,7 @@ pub struct MatrixCrew<'a> {
     cores: Cores<'a>,
     placed: usize,
     /// By row and build.
-    pub apart: HashMap<(usize, usize), Apart>,
+    pub apart: HashMap<(usize, usize), ExcludedTimes>,
 }
 
 struct Configuration {
@@ -65,7 +65,7 @@ impl<'a> MatrixCrew<'a> {
         Ok(())
     }
 
-    fn apart(&mut self, build: usize) -> &mut Apart {
+    fn apart(&mut self, build: usize) -> &mut ExcludedTimes {
         self.apart.entry((self.placed, build)).or_default()
     }
 }

@@ -6,7 +6,7 @@ use clap::ValueEnum;
 use serde_json::{Value, json};
 use yardstick::report::format::{Format, render};
 use yardstick::results::{Results, Shard};
-use yardstick::verdict::compare::{Rule, compare_files};
+use yardstick::verdict::compare::{ComparisonRule, compare_files};
 use yardstick::verdict::merge::{Part, merge};
 
 use crate::common::{Outcome, Sandbox};
@@ -138,7 +138,9 @@ fn no_damage_to_one_value_makes_a_format_panic() {
         row.throughput = serde_json::from_value(json!({ "bytes": 64 })).unwrap();
         row.rounds.truncate(1);
     }
-    survives_damage(compare_files(&small, small.clone(), "old.json", &Rule::default()).unwrap());
+    survives_damage(
+        compare_files(&small, small.clone(), "old.json", &ComparisonRule::default()).unwrap(),
+    );
 }
 
 #[test]

@@ -4,7 +4,7 @@ use regex_lite::Regex;
 use yardstick::report::format::{BlockFormat, render_blocks};
 use yardstick::report::terminal::printable;
 use yardstick::report::{Block, Grid, Line, Tone};
-use yardstick::verdict::compare::{Rule, compare_files};
+use yardstick::verdict::compare::{ComparisonRule, compare_files};
 
 use crate::common::{Sandbox, lacks};
 use crate::scripted::{self, AWKWARD, plain};
@@ -90,7 +90,8 @@ fn a_long_report_fits_a_comment_and_keeps_its_regression() {
         let time = |row, build, _| if (row, build) == (650, 1) { slow } else { 100 };
         scripted::results(vec![scripted::suite("long", &["a", "b"], rows.collect(), 9, time)])
     };
-    let compared = compare_files(&run(100), run(200), "old.json", &Rule::default()).unwrap();
+    let compared =
+        compare_files(&run(100), run(200), "old.json", &ComparisonRule::default()).unwrap();
     let markdown = report(&compared, "markdown");
     assert!(markdown.len() < 65_536);
     assert!(markdown.starts_with("### long against old.json"), "{markdown}");

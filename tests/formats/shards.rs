@@ -1,8 +1,8 @@
 use serde_json::{Value, json};
 use yardstick::measure::estimate;
-use yardstick::results::gate::Verdict;
+use yardstick::results::gate::GateVerdict;
 use yardstick::results::{Results, Shard};
-use yardstick::verdict::compare::{Rule, compare_files};
+use yardstick::verdict::compare::{ComparisonRule, compare_files};
 
 use crate::SUITE;
 use crate::common::{Outcome, Sandbox};
@@ -57,7 +57,7 @@ fn a_regression_in_one_shard_fails_the_merged_run() {
     };
     let (old, new) =
         (run(&["one", "two", "three", "gone"], 100), run(&["one", "two", "three"], 150));
-    let compared = |new| compare_files(&old, new, "old.json", &Rule::default()).unwrap();
+    let compared = |new| compare_files(&old, new, "old.json", &ComparisonRule::default()).unwrap();
     let parts: Vec<Results> = split(&new, 2).into_iter().map(compared).collect();
     let sandbox = Sandbox::new();
     merge(&sandbox, &parts).exits(1).prints("slower: two, b vs a, by +50.0%");
@@ -154,5 +154,8 @@ fn a_gate_is_met_by_its_shards_together_and_by_none_alone() {
     sandbox.run("--suite gate.toml --shard 2/2 --json 2.json");
     sandbox.run("merge 1.json 2.json --json all.json").exits(0);
     let verdict = |file| load(&sandbox, file).suites[0].gate.as_ref().unwrap().verdicts["O2"];
-    assert_eq!([verdict("2.json"), verdict("all.json")], [Verdict::Inconclusive, Verdict::Met]);
+    assert_eq!(
+        [verdict("2.json"), verdict("all.json")],
+        [GateVerdict::Inconclusive, GateVerdict::Met]
+    );
 }

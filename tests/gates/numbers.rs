@@ -3,7 +3,7 @@
 use yardstick::measure::estimate;
 use yardstick::results::comparison::{Change, Verdict};
 use yardstick::results::*;
-use yardstick::verdict::compare::{self, Rule};
+use yardstick::verdict::compare::{self, ComparisonRule};
 
 use crate::common::{Outcome, Sandbox};
 
@@ -75,7 +75,8 @@ fn command(old: &Results, new: &Results, options: &str) -> Outcome {
 }
 
 fn changes(old: &Results, new: &Results) -> Vec<Change> {
-    let mut compared = compare::compare_files(old, new.clone(), "old", &Rule::default()).unwrap();
+    let mut compared =
+        compare::compare_files(old, new.clone(), "old", &ComparisonRule::default()).unwrap();
     compared.suites.remove(0).comparisons.remove(0).changes
 }
 

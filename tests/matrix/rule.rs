@@ -5,7 +5,9 @@ use serde_json::json;
 use yardstick::measure::fixed::GateCrew;
 use yardstick::report::gate::latency_ns;
 use yardstick::results::gate::CellVerdict::{self, Incomplete, Invalid, NotMet, Pass};
-use yardstick::results::gate::{Entry, Evidence, Gate, Machine, Rule, Series, Statistic, Verdict};
+use yardstick::results::gate::{
+    Evidence, Gate, GateRow, GateRule, GateVerdict, Machine, Series, Statistic,
+};
 use yardstick::results::{Build, Cell, Host, Results, Row, Settings, Suite, Throughput};
 use yardstick::run::gate::stages;
 use yardstick::verdict::Outcome;
@@ -101,7 +103,7 @@ impl GateCrew for Scripted<'_> {
 
 /// Row `2 * cell` is a cell's first level, by the median, and the next its second, by the total.
 fn gate(cells: usize, machine: Option<Machine>) -> Suite {
-    let rule = Rule {
+    let rule = GateRule {
         threshold: 20e6,
         band: [18e6, 22e6],
         runs: 5,
@@ -111,13 +113,13 @@ fn gate(cells: usize, machine: Option<Machine>) -> Suite {
         levels: vec!["0".into(), "1".into()],
         machine,
         cells,
-        ..Rule::default()
+        ..GateRule::default()
     };
     let row = |row: usize| Row {
         kernel: row.to_string(),
         builds: [("b".to_owned(), Cell::default())].into(),
         throughput: Some(Throughput::Items(ITEMS)),
-        gate: Some(Entry {
+        gate: Some(GateRow {
             cell: (row / 2).to_string(),
             level: Some((row % 2).to_string()),
             statistic: [Statistic::Median, Statistic::Total][row % 2],
@@ -141,7 +143,7 @@ fn host() -> Host {
 }
 
 /// Each cell's verdict, the gate's, and the exit code.
-fn verdicts(suite: &Suite) -> (Vec<CellVerdict>, Verdict, u8) {
+fn verdicts(suite: &Suite) -> (Vec<CellVerdict>, GateVerdict, u8) {
     let results = Results {
         format: 1,
         yardstick: String::new(),
@@ -195,7 +197,8 @@ fn the_second_stage_needs_eighteen_of_its_own_twenty() {
 #[test]
 fn the_second_stage_needs_its_median_too() {
     use yardstick::verdict::gate::{Stage, second_stage};
-    let rule = Rule { threshold: 20.0, second_runs: 4, second_passes: 2, ..Rule::default() };
+    let rule =
+        GateRule { threshold: 20.0, second_runs: 4, second_passes: 2, ..GateRule::default() };
     assert_eq!(second_stage(&rule, &[1.0, 19.0, 21.0, 99.0]), Stage::Pass);
     assert_eq!(second_stage(&rule, &[1.0, 18.9, 21.0, 99.0]), Stage::Miss);
 }
@@ -207,7 +210,7 @@ fn each_run_is_a_process_for_one_level_and_only_borderline_rows_run_again() {
     let mut expected = vec![vec![vec![0, 2], vec![1, 3]]; 6].concat();
     expected.extend(vec![vec![3]; 20]);
     assert_eq!(crew.processes, expected);
-    assert_eq!(verdicts(&suite), (vec![Pass, Pass], Verdict::Met, 0));
+    assert_eq!(verdicts(&suite), (vec![Pass, Pass], GateVerdict::Met, 0));
 }
 
 #[test]
@@ -216,10 +219,10 @@ fn one_slow_call_counts_in_a_total_but_not_in_a_median_and_a_warm_up_in_neither(
         let times = |row, _, call| if (row, call) == (slow_row, slow) { SLOW } else { FAST };
         Scripted::new(&times).through(gate(2, None))
     };
-    assert_eq!(verdicts(&slow_call(1, 2)), (vec![NotMet, Pass], Verdict::NotMet, 1));
-    assert_eq!(verdicts(&slow_call(1, 0)).1, Verdict::Met);
+    assert_eq!(verdicts(&slow_call(1, 2)), (vec![NotMet, Pass], GateVerdict::NotMet, 1));
+    assert_eq!(verdicts(&slow_call(1, 0)).1, GateVerdict::Met);
     let suite = slow_call(0, 2);
-    assert_eq!(verdicts(&suite).1, Verdict::Met);
+    assert_eq!(verdicts(&suite).1, GateVerdict::Met);
     // Of the 15 calls, rank 10 is the last fast one.
     let latency = |percent| latency_ns(suite.rows[0].series("b").unwrap(), percent).unwrap() as u64;
     assert_eq!([50.0, 66.6, 66.7, 99.0].map(latency), [FAST, FAST, SLOW, SLOW]);
@@ -232,24 +235,24 @@ fn at_every_point_of_interruption_no_unfinished_cell_passes() {
     let mut keep =
         |suite: &Suite, has_ended: bool| seen.extend((!has_ended).then(|| verdicts(suite)));
     stages(&mut crew, &mut gate(1, None), Some("check"), false, &mut keep).unwrap();
-    assert_eq!(seen.pop(), Some((vec![Pass], Verdict::Met, 0)));
-    assert_eq!(seen, vec![(vec![Incomplete], Verdict::Inconclusive, 3); 31]);
+    assert_eq!(seen.pop(), Some((vec![Pass], GateVerdict::Met, 0)));
+    assert_eq!(seen, vec![(vec![Incomplete], GateVerdict::Inconclusive, 3); 31]);
 }
 
 #[test]
 fn part_of_a_gate_never_meets_it() {
     let mut suite = Scripted::new(&|_, _, _| FAST).through(gate(2, None));
     suite.rows.pop();
-    assert_eq!(verdicts(&suite), (vec![Pass, Incomplete], Verdict::Inconclusive, 3));
+    assert_eq!(verdicts(&suite), (vec![Pass, Incomplete], GateVerdict::Inconclusive, 3));
     suite.rows.pop();
-    assert_eq!(verdicts(&suite), (vec![Pass], Verdict::Inconclusive, 3));
+    assert_eq!(verdicts(&suite), (vec![Pass], GateVerdict::Inconclusive, 3));
 }
 
 #[test]
 fn a_suspend_spoils_every_row_of_its_process_and_no_other() {
     let mut crew = Scripted { sleeps_in: Some((2, 3)), ..Scripted::new(&|_, _, _| FAST) };
     let suite = crew.through(gate(3, None));
-    assert_eq!(verdicts(&suite), (vec![Invalid; 3], Verdict::Inconclusive, 3));
+    assert_eq!(verdicts(&suite), (vec![Invalid; 3], GateVerdict::Inconclusive, 3));
     let slept = |row| flaw(&suite, row).contains("suspended");
     assert_eq!([0, 1, 2, 3, 4, 5].map(slept), [true, false, true, false, true, false]);
     assert_eq!(crew.processes.len(), 12, "no run is repeated");
@@ -265,7 +268,10 @@ fn a_failed_check_or_other_inputs_in_one_run_make_a_cell_invalid() {
     };
     let mut crew = Scripted { evidence: &evidence, ..Scripted::new(&|_, _, _| FAST) };
     let suite = crew.through(gate(4, None));
-    assert_eq!(verdicts(&suite), (vec![Invalid, Invalid, Invalid, Pass], Verdict::Inconclusive, 1));
+    assert_eq!(
+        verdicts(&suite),
+        (vec![Invalid, Invalid, Invalid, Pass], GateVerdict::Inconclusive, 1)
+    );
     assert_eq!(
         [0, 2, 4].map(|row| flaw(&suite, row)),
         [
@@ -282,7 +288,7 @@ fn runs_are_judged_only_by_the_rule_that_they_ran_under() {
     let mut edited = missed.clone();
     let gate = edited.gate.as_mut().unwrap();
     (gate.rule.threshold, gate.rule.band) = (1.0, [1.0, 1.0]);
-    assert_eq!(verdicts(&edited), (vec![Invalid], Verdict::Inconclusive, 3));
+    assert_eq!(verdicts(&edited), (vec![Invalid], GateVerdict::Inconclusive, 3));
     let gate = edited.gate.as_mut().unwrap();
     gate.hash = gate.rule.hash();
     assert_eq!(flaw(&edited, 0), "it ran under another rule");
@@ -299,9 +305,9 @@ fn off_the_reference_machine_cells_are_judged_and_the_gate_is_not() {
         let machine = Machine { cpu: cpu.into(), cores, memory_gib };
         verdicts(&Scripted::new(&|_, _, _| ns).through(gate(1, Some(machine))))
     };
-    assert_eq!(on("Acme M4", Some(8), Some(16.0), FAST), (vec![Pass], Verdict::Met, 0));
-    assert_eq!(on("Acme M", None, None, FAST), (vec![Pass], Verdict::OffMachine, 3));
-    assert_eq!(on("Acme M4", Some(4), None, SLOW), (vec![NotMet], Verdict::OffMachine, 3));
-    assert_eq!(on("Acme M4", None, Some(32.0), FAST).1, Verdict::OffMachine);
-    assert_eq!(on("Acme M4", None, Some(8.0), FAST).1, Verdict::OffMachine);
+    assert_eq!(on("Acme M4", Some(8), Some(16.0), FAST), (vec![Pass], GateVerdict::Met, 0));
+    assert_eq!(on("Acme M", None, None, FAST), (vec![Pass], GateVerdict::OffMachine, 3));
+    assert_eq!(on("Acme M4", Some(4), None, SLOW), (vec![NotMet], GateVerdict::OffMachine, 3));
+    assert_eq!(on("Acme M4", None, Some(32.0), FAST).1, GateVerdict::OffMachine);
+    assert_eq!(on("Acme M4", None, Some(8.0), FAST).1, GateVerdict::OffMachine);
 }

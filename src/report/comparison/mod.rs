@@ -41,7 +41,7 @@ fn conditions(comparison: &Comparison) -> Vec<(String, String)> {
         Basis::Ratio => format!("time ratios; {noise}"),
         Basis::Time => format!("times; {noise}"),
         Basis::Instructions => format!("instructions a call; a change counts beyond {threshold}"),
-        Basis::KeptBuilds => {
+        Basis::SavedBuilds => {
             format!("kept builds, timed beside today's; a change counts beyond {threshold}")
         }
     };

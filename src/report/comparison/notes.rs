@@ -89,7 +89,7 @@ fn moved(suite: &Suite, comparison: &Comparison, change: &Change) -> Cell {
         }
         (Basis::Ratio, ratio) => units::ratio(ratio),
         (Basis::Instructions, count) => format!("{count:.0}"),
-        (Basis::Time | Basis::KeptBuilds, ns) => units::duration(ns),
+        (Basis::Time | Basis::SavedBuilds, ns) => units::duration(ns),
     };
     let mut text = format!(
         "{}{}: {}, {}, by {}, from {} to {}",

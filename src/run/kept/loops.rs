@@ -5,7 +5,7 @@ use anyhow::{Context, Result};
 use super::Twins;
 use crate::inspect::{self, Explained};
 use crate::results::comparison::Verdict;
-use crate::results::{self, Code};
+use crate::results::{self, CodeProfile};
 use crate::run::visit::BATCH;
 use crate::suite::Row;
 use crate::worker::native::NativeCrew;
@@ -44,7 +44,7 @@ impl Twins<'_> {
     }
 }
 
-fn sample(crew: &mut NativeCrew, build: usize, index: usize, row: &Row) -> Result<Code> {
+fn sample(crew: &mut NativeCrew, build: usize, index: usize, row: &Row) -> Result<CodeProfile> {
     let target = crew.targets()[build].clone();
     crew.start(&[build])?;
     crew.place(Placement { row: index, batch: BATCH, ..Placement::default() })?;

@@ -28,7 +28,7 @@ use super::{Chosen, Request, Run, select};
 use crate::results::{self, CONTROL, Results};
 use crate::suite::{self, AxisValue, Kernel, Kind, Point, Suite, Value};
 use crate::verdict::compare::rows::Scope;
-use crate::verdict::compare::{Rule, Side, compare_suite, conditions};
+use crate::verdict::compare::{ComparisonRule, Side, compare_suite, conditions};
 
 /// What a run is to be compared with, and where its builds are to be kept.
 #[derive(Clone, Debug, Default)]
@@ -37,7 +37,7 @@ pub struct Comparing {
     pub baseline: Option<(String, Results)>,
     pub against: Option<Kept>,
     pub save_builds: Option<PathBuf>,
-    pub rule: Rule,
+    pub rule: ComparisonRule,
 }
 
 /// The builds that `--save-builds` will keep once the run has ended.

@@ -9,7 +9,7 @@ use indexmap::IndexMap;
 
 use super::confirm::{self, Finding, Findings, Match};
 use super::{Kept, Likeness, in_scope};
-use crate::results::comparison::{Basis, Change, Comparison, KeptSamples, Verdict};
+use crate::results::comparison::{BaselineSamples, Basis, Change, Comparison, Verdict};
 use crate::results::{self, Build, Cell, CellStatus, IsaLevel, Results, Round};
 use crate::run::{Request, pipeline};
 use crate::suite::Row;
@@ -65,7 +65,7 @@ impl<'a> Twins<'a> {
         let old = &kept.description.results;
         let old =
             Side::named(old, &document.name).unwrap_or(Side { results: old, suite: &nothing });
-        let threshold = comparing.rule.threshold(Basis::KeptBuilds);
+        let threshold = comparing.rule.threshold(Basis::SavedBuilds);
 
         let own_builds = document.builds.len();
         let mut findings = Findings::new();
@@ -182,7 +182,7 @@ impl<'a> Twins<'a> {
         };
         let columns = rows::build_columns(old, new);
         let mut comparison = in_scope(self.request, |scope| {
-            rows::line_up((old, new), Basis::KeptBuilds, columns, scope, judge)
+            rows::line_up((old, new), Basis::SavedBuilds, columns, scope, judge)
         });
         self.request.comparing.rule.apply(&mut comparison.changes);
         Comparison { source: kept.name.clone(), ..comparison }
@@ -229,7 +229,7 @@ fn dismiss(
     document: &mut results::Suite,
     own_builds: usize,
     fresh: Vec<results::Row>,
-) -> IndexMap<String, KeptSamples> {
+) -> IndexMap<String, BaselineSamples> {
     let guests = document.builds.split_off(own_builds);
     let is_guest = |name: &String| guests.iter().any(|guest| guest.name == *name);
     let mut samples = IndexMap::new();
@@ -244,7 +244,7 @@ fn dismiss(
             load: round.load,
             samples: round.samples.extract_if(.., |name, _| is_guest(name)).collect(),
         };
-        let kept = KeptSamples {
+        let kept = BaselineSamples {
             rounds: row.rounds.iter_mut().map(take).collect(),
             confirmation_clock: (!fresh.rounds.is_empty()).then_some(fresh.clock),
             confirmation: fresh.rounds,

@@ -68,11 +68,11 @@ impl Conditions {
         let are_same_seed = side.results.settings.seed == other.results.settings.seed;
         let mut conditions = Self::default();
         // Kept builds are timed here and now, so where and how they once were is beside the point.
-        if basis != Basis::KeptBuilds {
+        if basis != Basis::SavedBuilds {
             conditions.add_hosts(&side.results.hosts);
             conditions.add_method(side);
         }
-        if basis != Basis::KeptBuilds && are_same_seed {
+        if basis != Basis::SavedBuilds && are_same_seed {
             let inputs =
                 side.suite.inputs.iter().filter(|(name, _)| other.suite.inputs.contains_key(*name));
             inputs.for_each(|(name, sha256)| {

@@ -45,7 +45,7 @@ pub fn geomeans<'a>(suite: &Suite, comparison: &'a Comparison) -> Vec<Geomean<'a
             match direction(factor, squares.sqrt() / changes.len() as f64, comparison.threshold) {
                 // Against kept builds, only what fresh rounds confirmed may fail a run.
                 Verdict::Slower
-                    if comparison.basis == Basis::KeptBuilds
+                    if comparison.basis == Basis::SavedBuilds
                         && changes.iter().all(|change| change.verdict != Verdict::Slower) =>
                 {
                     Verdict::Level

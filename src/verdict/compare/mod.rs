@@ -21,7 +21,7 @@ use crate::suite::unknown;
 
 /// What the user asks of a comparison.
 #[derive(Clone, Debug, Default)]
-pub struct Rule {
+pub struct ComparisonRule {
     pub threshold: Option<f64>,
     /// Kernels, or single rows of a sweep, whose changes are intended.
     pub accept: Vec<String>,
@@ -35,12 +35,12 @@ pub struct Side<'a> {
     pub suite: &'a Suite,
 }
 
-impl Rule {
+impl ComparisonRule {
     pub fn threshold(&self, basis: Basis) -> f64 {
         self.threshold.unwrap_or(match basis {
             // Two runs differ by more than either one's noise shows.
             Basis::Ratio | Basis::Time => 0.1,
-            Basis::Instructions | Basis::KeptBuilds => 0.02,
+            Basis::Instructions | Basis::SavedBuilds => 0.02,
         })
     }
 

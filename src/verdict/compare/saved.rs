@@ -5,7 +5,7 @@ use indexmap::IndexSet;
 
 use super::figures::{self, Figure};
 use super::rows::{self, Column, Scope};
-use super::{Rule, Side, conditions, direction};
+use super::{ComparisonRule, Side, conditions, direction};
 use crate::results::comparison::{Basis, Change, Comparison, Verdict};
 use crate::results::{CellStatus, Pair, Results, Row, Suite};
 use crate::stats::FEWEST_FOR_INTERVAL;
@@ -16,7 +16,7 @@ pub fn compare_files(
     old: &Results,
     mut new: Results,
     source: &str,
-    rule: &Rule,
+    rule: &ComparisonRule,
 ) -> Result<Results> {
     let rows = old.suites.iter().chain(&new.suites).flat_map(|suite| &suite.rows);
     rule.require_known(rows.map(|row| &*row.kernel))?;
@@ -45,7 +45,7 @@ pub fn compare_suite(
     old: &Results,
     new: Side,
     source: &str,
-    rule: &Rule,
+    rule: &ComparisonRule,
     scope: Scope,
 ) -> Comparison {
     let nothing = Suite::default();
@@ -93,7 +93,7 @@ pub fn compare_suite(
     Comparison { source: source.to_owned(), threshold, ..comparison }
 }
 
-fn basis(old: Side, new: Side, rule: &Rule) -> Basis {
+fn basis(old: Side, new: Side, rule: &ComparisonRule) -> Basis {
     if rule.by_instructions {
         return Basis::Instructions;
     }

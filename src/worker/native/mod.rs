@@ -6,7 +6,6 @@ mod memory;
 mod observing;
 mod protocol;
 mod store;
-mod target;
 
 use std::path::PathBuf;
 
@@ -14,9 +13,11 @@ use anyhow::{Context, Result};
 use indexmap::IndexMap;
 use serde::de::DeserializeOwned;
 
+use crate::suite::Kernel;
+pub use crate::toolchain::NativeBuild as Target;
 pub use observing::{Location, Profile};
+use protocol::Code;
 pub use protocol::Request;
-pub use target::Target;
 
 use self::arena::Arena;
 use self::memory::Memory;
@@ -247,6 +248,24 @@ impl Crew for NativeCrew<'_> {
                 Source::File(_) | Source::Fill(Fill::Zeros | Fill::Ramp)
             );
             access.has_contents() && !is_fixed
+        })
+    }
+}
+impl Target {
+    pub(super) fn code(&self, kernel: &Kernel) -> Result<Code> {
+        let symbol = self.build.symbol(kernel);
+        let [setup, reset, answer, teardown] =
+            kernel.hooks().map(|hook| Some(self.build.hook_symbol(hook?).to_owned()));
+        Ok(Code {
+            images: self.library(kernel)?.images.clone(),
+            providers: self.build.libraries.clone(),
+            repeat: self.recipe.repeat_symbol(symbol),
+            empty: self.recipe.empty.clone(),
+            symbol: symbol.to_owned(),
+            setup,
+            reset,
+            answer,
+            teardown,
         })
     }
 }

@@ -1,30 +1,12 @@
 //! Asking a native worker where its kernel runs, and what it counts.
 
-use std::path::PathBuf;
-
 use anyhow::Result;
-use serde::{Deserialize, Serialize};
 
 use super::{NativeCrew, Request};
 use crate::counters::Counts;
 use crate::worker::{Countable, Crew, Launcher};
 
-/// Where the instruction pointer was found during a kernel's calls, at the first link offset.
-#[derive(Debug, Serialize, Deserialize)]
-pub struct Profile {
-    pub samples: Vec<(Location, u64)>,
-    /// Where the functions that were asked about are.
-    pub imports: Vec<(String, Location)>,
-}
-
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Location {
-    /// `None` is the build's own.
-    pub library: Option<PathBuf>,
-    /// As in the library's file.
-    pub address: u64,
-}
-
+pub use crate::inspect::{AddressSamples as Profile, Location};
 impl NativeCrew<'_> {
     /// Calls a bound build's kernel until about `samples` samples have landed in it.
     pub fn profile(&mut self, build: usize, samples: u64, imports: Vec<String>) -> Result<Profile> {

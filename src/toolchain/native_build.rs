@@ -1,4 +1,4 @@
-//! One build, as a worker sees it.
+//! A compiled native build: its libraries, their exports, and the environment that loads them.
 
 use std::collections::HashMap;
 use std::ffi::OsString;
@@ -6,13 +6,12 @@ use std::path::Path;
 
 use anyhow::{Context, Result};
 
-use super::protocol::Code;
+use super::{Built, Library};
 use crate::elf;
 use crate::suite::{Build, Kernel, Recipe};
-use crate::toolchain::{Built, Library};
 
 #[derive(Clone, Debug)]
-pub struct Target {
+pub struct NativeBuild {
     pub build: Build,
     pub recipe: Recipe,
     pub built: Built,
@@ -20,7 +19,7 @@ pub struct Target {
     exports: Vec<Vec<HashMap<String, u64>>>,
 }
 
-impl Target {
+impl NativeBuild {
     pub fn new(build: Build, recipe: Recipe, built: Built) -> Result<Self> {
         let exports = |library: &Library| {
             library.images.iter().map(|image| code_addresses(image, &recipe)).collect()
@@ -42,23 +41,6 @@ impl Target {
             .iter()
             .filter_map(|exports| exports.get(self.build.symbol(kernel)).copied())
             .collect()
-    }
-
-    pub(super) fn code(&self, kernel: &Kernel) -> Result<Code> {
-        let symbol = self.build.symbol(kernel);
-        let [setup, reset, answer, teardown] =
-            kernel.hooks().map(|hook| Some(self.build.hook_symbol(hook?).to_owned()));
-        Ok(Code {
-            images: self.library(kernel)?.images.clone(),
-            providers: self.build.libraries.clone(),
-            repeat: self.recipe.repeat_symbol(symbol),
-            empty: self.recipe.empty.clone(),
-            symbol: symbol.to_owned(),
-            setup,
-            reset,
-            answer,
-            teardown,
-        })
     }
 
     pub fn environment(&self) -> Result<HashMap<String, OsString>> {

@@ -8,14 +8,14 @@ use anyhow::Result;
 use regex_lite::Regex;
 
 /// A folder whose entries outlast a run, and how many it keeps besides the last run's.
-pub struct Shelf {
+pub struct CacheFolder {
     pub name: &'static str,
     most: usize,
 }
 
-pub const ENVIRONMENTS: Shelf = Shelf { name: "environments", most: 32 };
-pub const BUILDS: Shelf = Shelf { name: "cache", most: 2000 };
-pub const DIGESTS: Shelf = Shelf { name: "digests", most: 2000 };
+pub const ENVIRONMENTS: CacheFolder = CacheFolder { name: "environments", most: 32 };
+pub const BUILDS: CacheFolder = CacheFolder { name: "cache", most: 2000 };
+pub const DIGESTS: CacheFolder = CacheFolder { name: "digests", most: 2000 };
 
 /// A build or a digest, an environment, its lock, or a draft. Anything else is the user's.
 const OWN_NAMES: &str =
@@ -25,15 +25,15 @@ const OWN_NAMES: &str =
 const CLOCK_SLACK: Duration = Duration::from_secs(1);
 
 /// While this lives, no run removes anything. The last run to finish does the tidying.
-pub struct Shelves {
+pub struct CacheLock {
     opened: SystemTime,
     locked: Vec<(PathBuf, usize, File)>,
 }
 
-impl Shelves {
+impl CacheLock {
     pub fn open(kept: &Path) -> Result<Self> {
         let mut locked = Vec::new();
-        for Shelf { name, most } in [ENVIRONMENTS, BUILDS, DIGESTS] {
+        for CacheFolder { name, most } in [ENVIRONMENTS, BUILDS, DIGESTS] {
             let folder = kept.join(name);
             fs_err::create_dir_all(&folder)?;
             let lock = File::open(&folder)?;
@@ -44,7 +44,7 @@ impl Shelves {
     }
 }
 
-impl Drop for Shelves {
+impl Drop for CacheLock {
     fn drop(&mut self) {
         for (folder, most, lock) in &self.locked {
             if lock.try_lock().is_ok() {
