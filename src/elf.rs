@@ -1,4 +1,4 @@
-//! What the harness reads from shared objects.
+//! Reads symbols and dependencies from shared objects.
 
 use std::collections::HashMap;
 
@@ -17,7 +17,7 @@ pub fn exports(bytes: &[u8]) -> Result<HashMap<String, u64>> {
     addresses(parse(bytes)?.dynamic_symbols())
 }
 
-/// The same for its whole symbol table, exported or not.
+/// The address of every defined symbol, exported or not.
 pub fn symbols(bytes: &[u8]) -> Result<HashMap<String, u64>> {
     addresses(parse(bytes)?.symbols())
 }
@@ -34,7 +34,7 @@ pub fn needed(bytes: &[u8]) -> Result<Vec<String>> {
     dynamic_strings(bytes, &[object::elf::DT_NEEDED])
 }
 
-/// The folders where the library asks for those to be looked for.
+/// The folders in which the loader searches for the library's dependencies.
 pub fn run_path(bytes: &[u8]) -> Result<Vec<String>> {
     let lists = dynamic_strings(bytes, &[object::elf::DT_RUNPATH, object::elf::DT_RPATH])?;
     Ok(lists.iter().flat_map(|list| list.split(':')).map(str::to_owned).collect())

@@ -1,13 +1,13 @@
 //! Order statistics and exact intervals. Pure functions; every slice must be non-empty.
 
-/// Fewer values than this give an interval that is merely their range.
+/// With fewer values than this, the confidence interval is just their range.
 pub const FEWEST_FOR_INTERVAL: usize = 9;
 
 pub fn mean(values: &[f64]) -> f64 {
     values.iter().sum::<f64>() / values.len() as f64
 }
 
-/// The sample standard deviation, which one value does not have.
+/// The sample standard deviation, or `None` for a single value.
 pub fn standard_deviation(values: &[f64]) -> Option<f64> {
     let centre = mean(values);
     let squares: f64 = values.iter().map(|value| (value - centre).powi(2)).sum();
@@ -23,7 +23,7 @@ pub fn median(values: &[f64]) -> f64 {
     (sorted[(sorted.len() - 1) / 2] + sorted[sorted.len() / 2]) / 2.0
 }
 
-/// The percentile by nearest rank, so always one of the values.
+/// The nearest-rank percentile, which is always one of the values.
 pub fn percentile(values: &[f64], percent: f64) -> f64 {
     let rank = (percent * values.len() as f64 / 100.0).ceil() as usize;
     sorted(values)[rank.clamp(1, values.len()) - 1]
@@ -34,20 +34,20 @@ pub fn spread(values: &[f64]) -> f64 {
     percentile(values, 100.0) / percentile(values, 0.0)
 }
 
-/// The narrowest pair of symmetric order statistics that misses the true median with probability
-/// at most `miss`, whatever the distribution.
+/// A distribution-free confidence interval for the median: the narrowest pair of symmetric order
+/// statistics that misses the true median with probability at most `miss`.
 pub fn median_interval(values: &[f64], miss: f64) -> Option<(f64, f64)> {
     let (rank, _) = interval_rank(values.len(), miss)?;
     let sorted = sorted(values);
     Some((sorted[rank - 1], sorted[sorted.len() - rank]))
 }
 
-/// Which order statistic, counted from 1 at each end, bounds that interval, and how often it misses.
+/// The rank, from 1 at each end, of that interval's bounds, and its exact miss probability.
 pub fn interval_rank(count: usize, miss: f64) -> Option<(usize, f64)> {
     if count < FEWEST_FOR_INTERVAL {
         return None;
     }
-    // In logarithms, because 2^-count underflows from about a thousand rounds.
+    // The terms are logarithms, because 2^-count underflows at about a thousand rounds.
     let mut log_term = -(count as f64) * std::f64::consts::LN_2;
     let mut tails = 0.0;
     let mut found = None;

@@ -24,12 +24,12 @@ pub struct Arguments {
     stack: Option<Box<Stack>>,
 }
 
-/// A record this large is passed in memory, exactly as that many further arguments would be.
+/// The ABI passes a struct this large on the stack, laid out like that many further arguments.
 #[derive(Clone, Copy, Default)]
 #[repr(C)]
 struct Stack([u64; STACK_WORDS]);
 
-/// Both return registers: a record of an integer and a double comes back in `rax` and `xmm0`.
+/// Captures both return registers: this struct is returned in `rax` and `xmm0`.
 #[derive(Clone, Copy, Default)]
 #[repr(C)]
 pub struct Returned {
@@ -70,7 +70,7 @@ impl Arguments {
         arguments
     }
 
-    /// Calls `function` `calls` times, and gives what the last call returned.
+    /// Calls `function` `calls` times, and returns the last result.
     ///
     /// # Safety
     /// `function` must be a C function that takes these arguments, or the first few of them.
@@ -98,11 +98,11 @@ impl Arguments {
         let [a, b, c, d, e, f] = self.integers;
         let [s, t, u, v, w, x, y, z] = self.floats;
         match &self.stack {
-            // SAFETY: the caller vouches for the function, which ignores the registers it lacks.
+            // SAFETY: the caller guarantees the signature; extra registers are ignored.
             None => unsafe {
                 transmute::<*const c_void, InRegisters>(function)(a, b, c, d, e, f, s, t, u, v, w, x, y, z)
             },
-            // SAFETY: as above, and for the stack words that it lacks.
+            // SAFETY: as above; extra stack words are ignored too.
             Some(stack) => unsafe {
                 transmute::<*const c_void, WithStack>(function)(a, b, c, d, e, f, s, t, u, v, w, x, y, z, **stack)
             },
@@ -110,7 +110,7 @@ impl Arguments {
     }
 }
 
-/// What a call costs with no work in it.
+/// Does nothing, so timing it measures the call overhead.
 pub extern "C" fn empty_function() {}
 
 #[cfg(test)]

@@ -1,4 +1,4 @@
-//! Machine code as instructions: where each leads, what it refers to, and how it reads.
+//! Decodes and formats x86-64 instructions.
 
 use std::ops::Range;
 
@@ -7,7 +7,7 @@ use iced_x86::{
     SymbolResolver, SymbolResult,
 };
 
-/// With the bytes in it that hold an address relative to its own.
+/// A decoded instruction, and the range of its bytes that encodes a relative address.
 #[derive(Clone, Debug)]
 pub struct Instruction(pub(super) iced_x86::Instruction, Range<u8>);
 
@@ -20,11 +20,11 @@ pub enum Flow {
     IndirectJump,
     IndirectCall,
     Return,
-    /// Also bytes that are no instruction.
+    /// A trap, or bytes that do not decode.
     Trap,
 }
 
-/// An operand at a fixed place in the image.
+/// A memory operand at a fixed address in the image.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Reference {
     pub address: u64,
@@ -58,7 +58,7 @@ impl Instruction {
         self.0.next_ip()
     }
 
-    /// Which of its bytes change when it, or what it refers to, is moved.
+    /// The bytes of the instruction that change when it or its target moves.
     pub fn address_bytes(&self) -> Range<usize> {
         self.1.start.into()..self.1.end.into()
     }
@@ -78,7 +78,7 @@ impl Instruction {
         }
     }
 
-    /// Where a direct jump or call leads.
+    /// The target of a direct jump or call.
     pub fn target(&self) -> Option<u64> {
         match self.flow() {
             Flow::Branch(target) | Flow::Jump(target) | Flow::Call(target) => Some(target),
@@ -90,7 +90,7 @@ impl Instruction {
         matches!(self.flow(), Flow::Call(_) | Flow::IndirectCall)
     }
 
-    /// A jump to an address that was worked out, as in a `switch`.
+    /// Whether this jumps to a computed address, as a `switch` does.
     pub fn is_computed_jump(&self) -> bool {
         self.flow() == Flow::IndirectJump && self.reference().is_none()
     }
@@ -106,12 +106,12 @@ impl Instruction {
         })
     }
 
-    /// What compilers and linkers put between functions and before loops.
+    /// Whether this is the padding that is put between functions and before loops.
     pub fn is_padding(&self) -> bool {
         matches!(self.0.mnemonic(), Mnemonic::Nop | Mnemonic::Int3)
     }
 
-    /// In Intel syntax. `name` stands for the address that it jumps to or refers to.
+    /// Formats in Intel syntax, with `name` in place of the address that it refers to.
     pub fn text(&self, name: Option<String>) -> String {
         let address = self.target().or(self.reference().map(|reference| reference.address));
         let resolver = Box::new(Named(address.zip(name)));

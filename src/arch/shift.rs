@@ -1,4 +1,4 @@
-//! Moving a finished library within its pages.
+//! Shifts a linked library to another offset within its pages.
 //!
 //! The dynamic linker chooses only the page, so a loop that straddles two pages, or collides with
 //! another in the branch predictor, does so in every process. Position-independent code does not
@@ -17,7 +17,7 @@ use crate::elf;
 
 const ENDIAN: Endianness = Endianness::Little;
 const PAGE: u64 = 4096;
-/// Compilers count on this much alignment without asking for it.
+/// The smallest shift, because compilers assume this alignment without declaring it.
 const LEAST_STEP: u64 = 16;
 const LARGEST_IMAGE: u64 = 1 << 30;
 const ADDRESS_TAGS: [format::DynamicTag; 14] = [
@@ -42,8 +42,8 @@ const TABLES: [format::SectionType; 5] =
 
 type Segment = ProgramHeader64<Endianness>;
 
-/// Writes the library to the empty file `new`, at the place in a page that `choice` picks, with every
-/// alignment that it asks for kept. It is fit only for loading at once, and has no section headers.
+/// Writes `library` to the empty file `new`, shifted to the page offset that `choice` picks. The
+/// copy keeps every section's alignment. It has no section headers, so it is only fit for loading.
 ///
 /// The pieces go straight to the file: in a fresh worker, a buffer's page faults cost more than the
 /// samples of a round.
@@ -127,8 +127,8 @@ fn adjust_table(kind: format::SectionType, table: &mut [u8], distance: u64) -> R
     Ok(())
 }
 
-/// Puts each byte at its new address in the file, so that segments which now share a page agree on
-/// what it holds. The later one's permissions win there.
+/// Writes each segment at a file offset equal to its new address, so that segments which now share
+/// a page agree on its contents. The later segment's permissions apply to that page.
 fn lay_out(old: &[u8], segments: &mut [Segment], distance: u64, new: &File) -> Result<()> {
     let (mut end, mut code_end) = (PAGE, 0);
     for segment in segments {

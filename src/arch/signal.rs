@@ -1,4 +1,4 @@
-//! What the processor was doing when a signal arrived.
+//! Reads the processor's state in a signal handler.
 
 use std::ffi::c_void;
 

@@ -1,10 +1,10 @@
-//! What kind of work instructions do.
+//! Classifies instructions: divisions, stack accesses, packed arithmetic and so on.
 
 use iced_x86::{Mnemonic, OpKind, Register};
 
 use super::Instruction;
 
-/// How the names of packed floating-point arithmetic begin, after any `v`.
+/// The mnemonic prefixes of packed floating-point arithmetic, after any `v`.
 const FLOAT_ARITHMETIC: [&str; 17] = [
     "add", "sub", "mul", "div", "min", "max", "sqrt", "rcp", "rsqrt", "fm", "fnm", "hadd", "hsub",
     "dp", "round", "rndscale", "cmp",
@@ -35,7 +35,7 @@ impl Instruction {
             && (self.0.op0_register(), self.0.op1_register()) == (Register::RBP, Register::RSP)
     }
 
-    /// A call's own return address does not count.
+    /// Whether this reads or writes the stack. A call's push of its return address does not count.
     pub fn accesses_stack(&self, has_frame_pointer: bool) -> bool {
         let base = self.0.memory_base();
         let is_stack = base == Register::RSP || (base == Register::RBP && has_frame_pointer);
@@ -43,7 +43,7 @@ impl Instruction {
             || (is_stack && self.accesses_memory())
     }
 
-    /// The bits that it reads or writes of the kernel's data, as against a constant or a spill.
+    /// The width of this access to the kernel's data. Constants and spills give `None`.
     fn data_bits(&self, has_frame_pointer: bool) -> Option<u32> {
         let is_spill =
             self.accesses_stack(has_frame_pointer) && self.0.memory_index() == Register::None;
@@ -79,7 +79,7 @@ impl Instruction {
     }
 }
 
-/// The width of each instruction of packed arithmetic in straight-line code.
+/// The register width of each packed arithmetic instruction in a basic block.
 pub fn packed_arithmetic(block: &[Instruction], has_frame_pointer: bool) -> Vec<u32> {
     // LLVM converts one unsigned 64-bit integer to a double by splitting it over two lanes.
     let converts_one_integer = block.iter().any(|found| found.name() == "punpckldq")
@@ -93,8 +93,8 @@ pub fn packed_arithmetic(block: &[Instruction], has_frame_pointer: bool) -> Vec<
         .collect()
 }
 
-/// The width of the whole vectors that straight-line code loads and stores, if it does so at least
-/// as often as it does single values.
+/// The width of a basic block's widest vector load or store, if at least half of its data accesses
+/// are of whole vectors.
 pub fn wide_access_bits(block: &[Instruction], has_frame_pointer: bool) -> Option<u32> {
     let accesses = block.iter().filter_map(|found| found.data_bits(has_frame_pointer));
     let (wide, narrow): (Vec<u32>, Vec<u32>) = accesses.partition(|&bits| bits >= NARROWEST_VECTOR);

@@ -1,4 +1,4 @@
-//! Perf events on one thread, in user space.
+//! Counts user-space perf events on one thread.
 
 use std::io;
 use std::path::Path;
@@ -12,18 +12,18 @@ use crate::results::Event;
 const DEVICES: &str = "/sys/bus/event_source/devices";
 /// A hybrid CPU has a PMU for each kind of core, and an event counts on only one of them.
 const HYBRID_PMUS: [&str; 3] = ["cpu_core", "cpu_atom", "cpu_lowpower"];
-/// Where a generic hardware event names its PMU.
+/// The bit position of the PMU type in a generic hardware event's config.
 const PMU_TYPE_SHIFT: u32 = 32;
 
-/// Each event is opened by itself. A group counts nothing unless all of it fits the PMU at once,
-/// where single events take turns and can be scaled.
+/// Each event is opened separately. A perf group counts nothing unless all of its events fit the
+/// PMU at once, whereas single events are multiplexed and can be scaled.
 pub struct Meter {
     events: Vec<(Event, Result<Vec<Counter>, String>)>,
     usage: Usage,
 }
 
 impl Meter {
-    /// On a process's first thread, or else on this thread.
+    /// Opens the events on the main thread of `process`, or on this thread if that is `None`.
     pub fn open(process: Option<u32>) -> Self {
         let kinds: [(Event, events::Event); 5] = [
             (Event::PageFaults, Software::PAGE_FAULTS.into()),
@@ -56,7 +56,7 @@ impl Meter {
         result
     }
 
-    /// Context switches happen in the kernel, so their perf event reads 0 for an ordinary user.
+    /// Adds `getrusage` counts. The perf event for context switches reads 0 without privileges.
     pub fn add_usage(&mut self, usage: Usage) {
         self.usage.page_faults += usage.page_faults;
         self.usage.context_switches += usage.context_switches;
@@ -89,7 +89,7 @@ impl Meter {
     }
 }
 
-/// One event's total over the PMUs that it was opened on, scaled up to the time that it was on.
+/// Sums one event over its PMUs, and scales the sum up if the event was multiplexed.
 fn scaled(readings: &[CountAndTime]) -> Result<Count, String> {
     let enabled = readings.iter().map(|reading| reading.time_enabled).min().unwrap_or(0);
     let running: u64 = readings.iter().map(|reading| reading.time_running).sum();
@@ -109,7 +109,7 @@ fn hybrid_pmu_types(devices: &Path) -> Vec<u64> {
     HYBRID_PMUS.into_iter().filter_map(pmu_type).collect()
 }
 
-/// The cause, and the remedy.
+/// Describes why perf events failed, and how to fix that.
 fn why(error: &io::Error) -> String {
     match error.raw_os_error() {
         Some(libc::ENOENT | libc::EOPNOTSUPP | libc::ENODEV) => {

@@ -1,4 +1,4 @@
-//! Counting events in a thread: with perf events, and where those fail by other means.
+//! Counts events in a thread, with perf events or else with `getrusage` and Valgrind.
 
 mod meter;
 pub mod valgrind;
@@ -18,11 +18,11 @@ pub struct Counts(pub BTreeMap<Event, Result<Count, String>>);
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Count {
     pub total: f64,
-    /// Whether it had a counter for only part of the time.
+    /// Whether the event was multiplexed, so that `total` is an estimate.
     pub is_scaled: bool,
 }
 
-/// What the operating system counts for every thread, with no permission needed.
+/// The `getrusage` counts of a thread, which need no permission.
 #[derive(Clone, Copy, Debug, Default, Deserialize)]
 pub struct Usage {
     page_faults: i64,
@@ -30,7 +30,7 @@ pub struct Usage {
 }
 
 impl Counts {
-    /// `idle` is the same request with no kernel in it, whose instructions are not the kernel's.
+    /// Divides by `calls`, after subtracting the hardware counts of `idle`, a run with no kernel.
     pub fn per_call(self, idle: &Self, calls: u64) -> Counters {
         let mut counters = Counters::default();
         for (event, count) in self.0 {

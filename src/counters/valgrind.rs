@@ -1,7 +1,8 @@
 //! Instruction counts without a PMU, from Valgrind's callgrind.
 //!
-//! Callgrind writes a file of totals whenever the worker calls the mark, a C function that kernels
-//! have no use for and that Python can call too. So every second file is a stretch of calls.
+//! Callgrind dumps its totals whenever the worker calls `MARK`, a C function that kernels do not
+//! use and Python can call. The worker calls it before and after, so every second dump is the
+//! kernel's.
 
 use std::path::{Path, PathBuf};
 
@@ -24,12 +25,12 @@ pub fn between_marks<T>(work: impl FnOnce() -> T) -> T {
 }
 
 impl Valgrind {
-    /// `folder` is an empty one, for its files.
+    /// Finds Valgrind on PATH. It will write its dumps to the empty `folder`.
     pub fn find(folder: &Path) -> Option<Self> {
         Some(Self { program: which::which("valgrind").ok()?, folder: folder.to_owned() })
     }
 
-    /// What to put before a worker's command.
+    /// The words to put before a worker's command.
     pub fn wrapper(&self) -> Vec<String> {
         let folder = self.folder.display().to_string().replace('%', "%%");
         let options = [
@@ -48,7 +49,7 @@ impl Valgrind {
         words
     }
 
-    /// The instructions between marks while `request` ran.
+    /// Runs `request`, and returns the number of instructions executed between the marks.
     pub fn instructions<T>(&self, request: impl FnOnce() -> Result<T>) -> Result<u64> {
         let outcome = request();
         let mut parts = Vec::new();

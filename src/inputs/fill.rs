@@ -5,7 +5,7 @@ use super::{Number, Scalar, Stream};
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Fill {
     Zeros,
-    /// Multiples of 1/256 in [0, 1), whose sums and products are exact for a long way.
+    /// Multiples of 1/256 in [0, 1), so that even long sums of products are exact.
     Unit,
     /// Whole numbers from `min` to `max`, both included.
     Int {
@@ -39,7 +39,7 @@ pub fn fill(array: &mut [u8], element: Scalar, fill: Fill, stream: &mut Stream) 
         Fill::Ramp => store(array, element, |index| whole(index as i128)),
         Fill::Cycle | Fill::Permutation => {
             store(array, element, |index| whole(index as i128));
-            // Sattolo's algorithm is Fisher and Yates's without the chance of staying in place.
+            // Sattolo's algorithm is a Fisher-Yates shuffle in which no element stays in place.
             let may_stay = u128::from(fill == Fill::Permutation);
             let size = element.size();
             for last in (1..array.len() / size).rev() {

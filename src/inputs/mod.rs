@@ -1,4 +1,4 @@
-//! The data that every build of a kernel is fed.
+//! Generates the input data, which is the same for every build of a kernel.
 
 mod fill;
 mod scalar;

@@ -46,7 +46,7 @@ impl Scalar {
         matches!(self, Self::I8 | Self::I16 | Self::I32 | Self::I64)
     }
 
-    /// The whole numbers that the type holds without a gap.
+    /// The range in which the type represents every integer exactly.
     pub fn whole_range(self) -> RangeInclusive<i128> {
         let bits = 8 * self.size();
         match self {
@@ -97,7 +97,7 @@ impl Number {
         }
     }
 
-    /// The value if it is whole, so that `1e6` serves where `1000000` is meant.
+    /// The value as an integer if it is whole, so that a manifest may write `1e6` for `1000000`.
     pub fn whole(self) -> Option<i128> {
         match self {
             Self::Int(value) => Some(value),

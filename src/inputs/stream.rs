@@ -6,7 +6,7 @@ use sha2::{Digest, Sha256};
 pub struct Stream(u64);
 
 impl Stream {
-    /// A stream of its own for each name, so that adding an array changes no other.
+    /// Each name gets an independent stream, so that adding an array changes no other array.
     pub fn named(seed: u64, name: &str) -> Self {
         let hash = Sha256::new_with_prefix(seed.to_le_bytes()).chain_update(name).finalize();
         let state = hash[..8].iter().rev().fold(0, |state, &byte| state << 8 | u64::from(byte));
@@ -21,7 +21,7 @@ impl Stream {
         self.0.wrapping_mul(0x2545_F491_4F6C_DD1D)
     }
 
-    /// A value in `0..bound`, for a bound up to 2^64, from the high bits, which are the better ones.
+    /// A value in `0..bound`, for a bound up to 2^64. It uses the high bits, which are more random.
     pub fn below(&mut self, bound: u128) -> u64 {
         ((u128::from(self.bits()) * bound) >> 64) as u64
     }

@@ -1,21 +1,21 @@
-//! What a sampling profiler reports.
+//! The sampling profiler's output.
 
 use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-/// Where the instruction pointer was found during a kernel's calls, at the first link offset.
+/// Instruction pointer samples from a kernel's calls, at the first link offset.
 #[derive(Debug, Serialize, Deserialize)]
 pub struct AddressSamples {
     pub samples: Vec<(Location, u64)>,
-    /// Where the functions that were asked about are.
+    /// The location of each imported function that the request named.
     pub imports: Vec<(String, Location)>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Location {
-    /// `None` is the build's own.
+    /// `None` means the build's own library.
     pub library: Option<PathBuf>,
-    /// As in the library's file.
+    /// The address in the library's file, before relocation.
     pub address: u64,
 }

@@ -1,4 +1,4 @@
-//! Naming the time that a kernel spends in other libraries.
+//! Attributes a kernel's samples in other libraries to functions.
 
 use std::collections::BTreeMap;
 use std::path::Path;
@@ -7,22 +7,22 @@ use super::addresses::Location;
 use super::image::Image;
 use super::loops::Samples;
 
-/// Time in these is named and not looked into: the C library chooses their code for the CPU, and
-/// no compiler under test wrote it.
+/// These routines are named in a profile but not disassembled: the C library picks their code for
+/// the CPU, and no compiler under test generated it.
 pub const ROUTINES: [&str; 10] = [
     "memcpy", "memmove", "memset", "memcmp", "memchr", "strlen", "strcmp", "strncmp", "strchr",
     "strcpy",
 ];
 
-/// One other library's samples, by function.
+/// The samples in one external library, by function.
 pub struct Divided {
     pub by_function: BTreeMap<Option<String>, u64>,
     /// The samples that are in none of the [`ROUTINES`].
     pub own_work: Samples,
 }
 
-/// `imports` says where the worker found each function, since the variants that the C library
-/// chooses have no symbols. Of two names for one function, the earlier stands.
+/// `imports` gives the address at which the worker found each function, because the C library's
+/// per-CPU variants have no symbols. If a function has two names, the first is used.
 pub fn divide(
     library: &Path,
     image: Option<&Image>,

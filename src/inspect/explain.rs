@@ -1,4 +1,4 @@
-//! A build's samples, turned into each kernel's code record and one listing.
+//! Turns a build's samples into a code profile for each kernel, and one listing.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::fmt::Write;
@@ -19,18 +19,18 @@ use crate::suite::Row;
 use crate::toolchain::Library;
 use crate::toolchain::NativeBuild;
 
-/// Below this share, code that is no loop is only the way to a routine such as memcpy.
+/// Loop-free code with less than this share of the samples only leads to a routine such as memcpy.
 const LEAST_SHARE_OUTSIDE_A_LOOP: f64 = 0.25;
 
-/// Packed code is quick, so its remainder loops together may take longer than it does.
+/// This share is enough if the hottest loop is packed, since scalar remainders can outlast it.
 const LEAST_SHARE_IN_THE_LEAD: f64 = 1.0 / 3.0;
 
 #[derive(Default)]
 pub struct Explained {
-    /// By row.
+    /// Each row's index and code profile.
     pub codes: Vec<(usize, CodeProfile)>,
     pub listing: String,
-    /// The kernels whose code came out differently when compiled again.
+    /// The kernels whose code changed when it was recompiled.
     pub changed: Vec<String>,
     pub has_lines: bool,
     texts: Texts,
@@ -50,7 +50,7 @@ impl<'a> Opened<'a> {
 }
 
 impl Explained {
-    /// Adds the rows of one library. `twin` is that library compiled again, with line numbers.
+    /// Adds the rows of one library. `twin` is that library rebuilt with line numbers.
     pub fn add_library(
         &mut self,
         (target, library): (&NativeBuild, &Library),
@@ -66,7 +66,7 @@ impl Explained {
         let mut twin =
             twin_image.as_ref().map(|image| Opened::new(image, target, sources)).transpose()?;
 
-        // Some, such as the kernel's vDSO, are no file.
+        // Some libraries, such as the vDSO, have no file to read.
         let sampled = profiles.iter().flat_map(|(_, _, profile)| &profile.samples);
         let paths: BTreeSet<&Path> = sampled.filter_map(|(at, _)| at.library.as_deref()).collect();
         let files: Vec<(&Path, Vec<u8>)> =
@@ -183,10 +183,10 @@ impl Explained {
     }
 }
 
-/// A profile, by library.
+/// A profile's samples, split by library.
 struct Places<'a> {
     own: Samples,
-    /// Without the C library's routines.
+    /// The samples in other libraries, without those in the C library's routines.
     foreign: Vec<(&'a Path, Samples)>,
     elsewhere: Vec<Elsewhere>,
 }
@@ -203,7 +203,7 @@ impl<'a> Places<'a> {
             by_library.entry(at.library.as_deref()).or_default().insert(at.address, *count);
         }
         let own = by_library.remove(&None).unwrap_or_default();
-        // memcpy and memmove are often one function, which goes by the name that this kernel uses.
+        // memcpy and memmove are often one function, so prefer the name that this kernel imports.
         let mut imports = profile.imports.clone();
         imports.sort_by_key(|(name, _)| !reach.is_some_and(|reach| reach.imports(name)));
 

@@ -1,4 +1,4 @@
-//! One build's folder of listings: ours, and beside it the compiler's assembly and remarks.
+//! Writes a build's `--asm` folder: the listing, and the compiler's assembly and remarks.
 
 use std::path::Path;
 use std::time::Duration;
@@ -17,17 +17,17 @@ const LISTING: &str = "listing.txt";
 const LEGEND: &str = "; Each line has its share of the kernel's samples, a > if it is in the hot loop, and its address.\n\
     ; A sample lands on the instruction after the one that was being waited for.\n";
 
-/// One build, and where its kernels were found to run.
+/// A build, with the address samples of its kernels.
 pub struct Profiled<'a> {
     pub suite: &'a Suite,
     pub column: &'a Column,
     pub target: &'a NativeBuild,
-    /// By row.
+    /// Each row's index and samples.
     pub profiles: Vec<(usize, AddressSamples)>,
 }
 
 impl Profiled<'_> {
-    /// Writes the build's files to `folder`, and gives each row's code.
+    /// Writes the build's files to `folder`, and returns each row's code profile.
     pub fn explain(
         &self,
         folder: &Path,
@@ -95,7 +95,7 @@ fn lacks(explained: &Explained, failure: Option<anyhow::Error>) -> Option<String
     }
 }
 
-/// A name as one harmless part of a path.
+/// Turns a name into a single, safe path component.
 pub fn safe_name(name: &str) -> String {
     const MOST_BYTES: usize = 100;
     let is_safe = |character: char| character.is_alphanumeric() || "-_+".contains(character);

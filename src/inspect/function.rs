@@ -6,7 +6,7 @@ use super::image::{Image, POINTER_BYTES, Pointer};
 use super::loops::Hints;
 use crate::arch::{Flow, Instruction, Reference, decode};
 
-/// How the names of functions that report a failure and never return begin.
+/// The name prefixes of functions that report a failure and never return.
 const PANICS: [&str; 20] = [
     "core::panicking::",
     "core::option::unwrap_failed",
@@ -31,11 +31,11 @@ const PANICS: [&str; 20] = [
 ];
 const IMPORTED_PANICS: [&str; 5] =
     ["abort", "__assert_fail", "__stack_chk_fail", "__ubsan_handle_", "_ZSt24__throw_out_of_range"];
-/// How far straight-line code is followed in search of a trap.
+/// How many instructions are followed in search of a trap.
 const MOST_STEPS_TO_A_TRAP: usize = 48;
 
 pub struct Function {
-    /// Without the padding after it.
+    /// The function's addresses, without trailing padding.
     pub range: Range<u64>,
     pub instructions: Vec<Instruction>,
 }
@@ -48,7 +48,7 @@ impl Function {
             instruction.is_padding() || rest.iter().all(|&byte| byte == 0)
         };
         let kept = instructions.len() - instructions.iter().rev().take_while(is_filler).count();
-        // Filler that is run into is part of the code.
+        // Padding that execution falls into is part of the code.
         if instructions[..kept].last().is_some_and(|last| !last.falls_through()) {
             instructions.truncate(kept);
         }
@@ -74,7 +74,7 @@ impl<'data> Image<'data> {
         Function::decode(self.bytes(range.clone()), range.start)
     }
 
-    /// Where a jump or call arrives, past the linker's stubs and slots.
+    /// The final destination of a jump or call, after following PLT stubs and GOT slots.
     pub fn destination(&self, instruction: &Instruction) -> Option<Pointer<'data>> {
         let through_slot = |instruction: &Instruction| {
             let is_indirect = matches!(instruction.flow(), Flow::IndirectJump | Flow::IndirectCall);
@@ -105,7 +105,7 @@ impl<'data> Image<'data> {
         }
     }
 
-    /// Whether a call there is no part of a kernel's work: a panic, or Go growing a stack.
+    /// Whether a call to `destination` is outside the kernel's work: a panic, or Go's stack growth.
     pub fn is_side_exit(&self, destination: Pointer) -> bool {
         let grows_stack = |name: String| name.starts_with("runtime.morestack");
         self.is_panic(destination) || self.pointer_name(destination).is_some_and(grows_stack)
@@ -126,7 +126,7 @@ impl<'data> Image<'data> {
         }
     }
 
-    /// Whether the code at an address runs into a panic or a trap with no way out.
+    /// Whether the code at `address` reaches a panic or a trap unconditionally.
     pub fn leads_to_trap(&self, address: u64) -> bool {
         self.reaches_trap(address, &mut { MOST_STEPS_TO_A_TRAP })
     }
@@ -148,7 +148,7 @@ impl<'data> Image<'data> {
         false
     }
 
-    /// The function's jump tables: where each is, and the places that it lists.
+    /// The address and the targets of each of the function's jump tables.
     pub fn jump_tables(&self, function: &Function) -> Vec<(u64, Vec<u64>)> {
         let instructions = function.instructions.iter();
         if !instructions.clone().any(Instruction::is_computed_jump) {
@@ -167,8 +167,8 @@ impl<'data> Image<'data> {
         tables.filter(|(_, entries)| entries.len() > 1).collect()
     }
 
-    /// A table holds pointers, or offsets from its start. Nothing says how many, so it is taken
-    /// to end at the first that is not one of this function's places.
+    /// A table holds pointers or offsets. Its length is not recorded, so it is assumed to end at
+    /// the first entry that points outside the function.
     fn table_entries(&self, function: &Function, table: Range<u64>) -> Vec<u64> {
         let is_case = |&target: &u64| {
             let is_in_cold_part = || {

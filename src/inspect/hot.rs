@@ -1,4 +1,4 @@
-//! From a kernel's samples to its hot code, and whether that is vectorised.
+//! Finds a kernel's hot code from its samples, and decides whether that code is vectorised.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -17,14 +17,14 @@ const PACKED_SHARE: f64 = 0.25;
 /// A function, with the samples that fell in it.
 pub struct Sampled<'a> {
     pub image: &'a Image<'a>,
-    /// The file's name, unless it is the build's own library.
+    /// The library's file name, or `None` for the build's own library.
     pub library: Option<String>,
     pub samples: &'a Samples,
     pub function: Function,
     regions: Vec<Region>,
 }
 
-/// A region, with the loopless code that it calls if it is a loop.
+/// A region of code. A loop also counts the samples of the loop-free code that it calls.
 pub struct Spot<'a> {
     pub within: &'a Sampled<'a>,
     pub region: &'a Region,
@@ -32,11 +32,11 @@ pub struct Spot<'a> {
     pub vector_bits: Option<u32>,
 }
 
-/// A function's position, and a region's within it.
+/// The index of a function, and the index of one of its regions.
 type Key = (usize, usize);
 
 impl<'a> Sampled<'a> {
-    /// The functions that hold a sample, and those that start at `others`.
+    /// Decodes every function that contains a sample or one of the addresses in `others`.
     pub fn all_in(
         image: &'a Image<'a>,
         library: Option<String>,
@@ -75,8 +75,8 @@ impl<'a> Sampled<'a> {
     }
 }
 
-/// Divides the samples among spots, hottest first. The loop in `repeater` stands in for the
-/// harness's own, so it takes no credit for the kernel that it calls.
+/// Divides the samples among hotspots, hottest first. The loop in `repeater` replaces the harness's
+/// timing loop, so it is not credited with the samples of the kernel that it calls.
 pub fn spots<'a>(functions: &'a [Sampled<'a>], repeater: Option<u64>) -> Vec<Spot<'a>> {
     let region = |(function, region): Key| &functions[function].regions[region];
     let keys =
@@ -124,7 +124,7 @@ pub fn spots<'a>(functions: &'a [Sampled<'a>], repeater: Option<u64>) -> Vec<Spo
     spots
 }
 
-/// Around a call, whole vectors are only a record on its way in or out.
+/// In a loop with calls, vector loads and stores are ignored: they only copy arguments or results.
 fn vector_bits(regions: &[&Region], has_calls: bool) -> Option<u32> {
     let blocks = regions.iter().flat_map(|region| &region.blocks);
     let mut by_width = BTreeMap::<u32, u64>::new();
@@ -143,7 +143,7 @@ fn vector_bits(regions: &[&Region], has_calls: bool) -> Option<u32> {
 }
 
 impl Spot<'_> {
-    /// Without the padding that is never run.
+    /// The region's instructions, without padding that never runs.
     pub fn instructions(&self) -> impl Iterator<Item = &Instruction> {
         (self.within.instructions(self.region))
             .filter(|instruction| self.region.is_loop || !instruction.is_padding())

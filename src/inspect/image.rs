@@ -1,4 +1,4 @@
-//! A shared object as it lies in memory: sections, symbols, and the pointers that the loader fills.
+//! A shared object as laid out in memory: its sections, symbols and relocated pointers.
 
 use std::collections::{BTreeMap, HashMap};
 use std::ops::Range;
@@ -19,9 +19,9 @@ pub const POINTER_BYTES: u64 = 8;
 pub struct Image<'data> {
     pub file: elf::File<'data>,
     pub sections: Vec<Section<'data>>,
-    /// By start. An end is known from a symbol's size or from the unwinding tables.
+    /// Functions by start address. Their ends come from symbol sizes or the unwind tables.
     functions: BTreeMap<u64, Symbol<'data>>,
-    /// The data that has a name and a size, by start.
+    /// Data symbols that have a size, by start address.
     objects: BTreeMap<u64, Symbol<'data>>,
     addresses: HashMap<&'data str, u64>,
     pub pointers: BTreeMap<u64, Pointer<'data>>,
@@ -30,10 +30,10 @@ pub struct Image<'data> {
 pub struct Section<'data> {
     pub name: &'data str,
     pub range: Range<u64>,
-    /// Empty for a section of zeros.
+    /// Empty for a zero-filled section such as `.bss`.
     pub bytes: &'data [u8],
     pub is_code: bool,
-    /// Whether the program may write to it, and not only the loader.
+    /// Whether the program itself, and not only the loader, may write to it.
     pub is_variable: bool,
 }
 
@@ -47,7 +47,7 @@ struct Symbol<'data> {
 pub enum Pointer<'data> {
     Local(u64),
     Import(&'data str),
-    /// Such as the place of a thread's own variable.
+    /// Any other relocation, such as a thread-local variable's offset.
     Other,
 }
 
@@ -85,7 +85,7 @@ impl<'data> Image<'data> {
         self.section(address).is_some_and(|section| section.is_code)
     }
 
-    /// As much of the range as its section holds in the file.
+    /// The bytes of `range`, cut off where its section's data ends.
     pub fn bytes(&self, range: Range<u64>) -> &'data [u8] {
         let Some(section) = self.section(range.start) else { return &[] };
         let position = |address: u64| {
@@ -94,31 +94,31 @@ impl<'data> Image<'data> {
         &section.bytes[position(range.start)..position(range.end.max(range.start))]
     }
 
-    /// The function that holds an address. One without a size lasts until the next.
+    /// The function that contains `address`. A function without a size ends at the next one.
     pub fn function(&self, address: u64) -> Option<Range<u64>> {
         let section = self.section(address).filter(|section| section.is_code)?;
         let range = span(&self.functions, &section.range, address);
         Some(range.start..range.end.min(section.range.end))
     }
 
-    /// The named object that holds an address, or else all that lies between two such objects.
+    /// The named object that contains `address`, or else the gap between the objects around it.
     pub fn object(&self, address: u64) -> Option<Range<u64>> {
         Some(span(&self.objects, &self.section(address)?.range, address))
     }
 
-    /// The demangled name of what starts at an address.
+    /// The demangled name of the symbol that starts at `address`.
     pub fn name(&self, address: u64) -> Option<String> {
         let symbol = self.functions.get(&address).or(self.objects.get(&address))?;
         symbol.name.map(demangled)
     }
 
-    /// The name of the function that holds an address, or else where that function starts.
+    /// The name of the function that contains `address`, or its start address if it has none.
     pub fn function_name(&self, address: u64) -> String {
         let start = self.function(address).map_or(address, |function| function.start);
         self.name(start).unwrap_or_else(|| format!("{start:#x}"))
     }
 
-    /// Such as "table+0x10".
+    /// Names an address by symbol and offset, such as "table+0x10".
     pub fn address_name(&self, address: u64) -> Option<String> {
         let start = self.function(address).or(self.object(address))?.start;
         Some(match address - start {
@@ -139,7 +139,7 @@ impl<'data> Image<'data> {
         self.objects.contains_key(&start)
     }
 
-    /// Assembly may give a function only a label, which the code before it has no way to reach.
+    /// Assembly may mark a function with only a label. Earlier code cannot reach such a label.
     fn is_new_function(&self, label: u64) -> bool {
         let Some(around) = self.function(label) else { return false };
         if self.functions.get(&around.start).is_some_and(|function| function.end.is_some()) {
@@ -156,10 +156,10 @@ impl<'data> Image<'data> {
                 || before.last().is_some_and(Instruction::falls_through))
     }
 
-    /// Gives the symbols in code that are not marked as functions.
+    /// Records functions and objects, and returns the code labels not marked as functions.
     fn read_symbols(&mut self) -> Result<BTreeMap<u64, &'data str>> {
         let mut labels = BTreeMap::new();
-        // Exports come first, so that of several names for one function theirs stands.
+        // Exports come first, so that a function with several names gets its exported one.
         for symbol in self.file.dynamic_symbols().chain(self.file.symbols()) {
             let address = symbol.address();
             let is_placed = symbol.section_index().is_some() && symbol.kind() != SymbolKind::Tls;
@@ -184,7 +184,7 @@ impl<'data> Image<'data> {
         Ok(labels)
     }
 
-    /// These give the functions of a stripped library.
+    /// Finds functions through `.eh_frame`, which even a stripped library has.
     fn read_unwinding_tables(&mut self) {
         let Some(section) = self.sections.iter().find(|section| section.name == ".eh_frame") else {
             return;
@@ -245,7 +245,7 @@ fn sections<'data>(file: &elf::File<'data>) -> Result<Vec<Section<'data>>> {
     for section in file.sections() {
         let flags = section.elf_section_header().sh_flags(file.endian());
         let name = section.name()?;
-        // A thread's zeros take no room in the image, and their addresses are another section's.
+        // `.tbss` takes no room in the image, and its addresses overlap another section's.
         if flags.contains(format::SHF_ALLOC) && name != ".tbss" {
             let only_loader_writes = name.starts_with(".got") || name.starts_with(".data.rel.ro");
             sections.push(Section {

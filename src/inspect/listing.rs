@@ -1,4 +1,4 @@
-//! Functions as text: labels, names, source lines and each instruction's share of the samples.
+//! Formats functions as listings, with labels, source lines and each instruction's samples.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Write;
@@ -15,7 +15,7 @@ pub struct Lister<'a> {
     function: &'a Function,
     labels: BTreeMap<u64, String>,
     samples: &'a Samples,
-    /// The kernel's samples in all.
+    /// The kernel's total number of samples.
     total: u64,
     source: &'a dyn Fn(u64) -> Option<Line>,
 }
@@ -47,7 +47,7 @@ impl<'a> Lister<'a> {
         }
     }
 
-    /// The whole function, with a mark at each of the `hot` addresses.
+    /// Writes the whole function, marking each of the `hot` addresses.
     pub fn write(
         &self,
         hot: &BTreeSet<u64>,

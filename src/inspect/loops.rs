@@ -1,4 +1,4 @@
-//! Dividing a function into its loops, and weighing each by its samples. Nothing here reads a file.
+//! Divides a function into its loops, and weighs each by its samples. Nothing here reads a file.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
@@ -6,33 +6,33 @@ use std::ops::Range;
 use super::function::Function;
 use crate::arch::{self, Flow, Instruction};
 
-/// Outside a loop, packed arithmetic counts if it is one instruction in this many. Less is two
-/// fields of a record that happened to be added together.
+/// Outside a loop, code counts as packed if one instruction in this many is packed arithmetic.
+/// Sparser uses are usually two fields of a struct that were added together.
 const SPARSEST_OUTSIDE_A_LOOP: usize = 8;
 
-/// How often the instruction pointer was found at each address.
+/// The number of samples at each address.
 pub type Samples = BTreeMap<u64, u64>;
 
-/// What a function's own bytes do not say about its flow.
+/// Control flow that cannot be read from a function's instructions alone.
 #[derive(Default)]
 pub struct Hints {
-    /// Where its computed jumps may lead.
+    /// The possible targets of its computed jumps.
     pub cases: Vec<u64>,
-    /// The addresses of the calls after which it does not go on.
+    /// The addresses of the calls that do not return.
     pub dead_ends: BTreeSet<u64>,
 }
 
-/// A loop less the loops inside it, or all of a function that is in no loop.
+/// A loop without its inner loops, or all of a function's code that is in no loop.
 #[derive(Debug)]
 pub struct Region {
     pub is_loop: bool,
     pub blocks: Vec<Block>,
 }
 
-/// Straight-line code.
+/// A run of instructions with no jump into or out of its middle.
 #[derive(Debug)]
 pub struct Block {
-    /// Positions among the function's instructions.
+    /// Indices into the function's instructions.
     pub instructions: Range<usize>,
     pub samples: u64,
     /// The width of its packed arithmetic.
@@ -51,7 +51,7 @@ impl Region {
     }
 }
 
-/// Every instruction is in exactly one of these.
+/// Splits a function into regions. Every instruction is in exactly one region.
 pub fn regions(function: &Function, hints: &Hints, samples: &Samples) -> Vec<Region> {
     let blocks = blocks(function, hints);
     let innermost = innermost_loops(&successors(function, &blocks, hints));
@@ -105,7 +105,8 @@ fn successors(function: &Function, blocks: &[Range<usize>], hints: &Hints) -> Ve
 
     let mut cases: BTreeSet<usize> = hints.cases.iter().copied().filter_map(block_at).collect();
     if cases.is_empty() {
-        // With no table to read, a computed jump may lead to whatever nothing else does.
+        // Without a jump table, assume that a computed jump reaches every otherwise unreached
+        // block.
         let is_padding = |block: usize| {
             function.instructions[blocks[block].clone()].iter().all(Instruction::is_padding)
         };
@@ -122,8 +123,9 @@ fn successors(function: &Function, blocks: &[Range<usize>], hints: &Hints) -> Ve
     successors
 }
 
-/// For each block, the header of the innermost loop that holds it. A loop is the blocks below a
-/// header in a depth-first search that lead back to it, which also serves where it has two entries.
+/// For each block, the header of its innermost loop. A loop is a header and those of its
+/// depth-first descendants that lead back to it. This definition also covers loops with two
+/// entries.
 fn innermost_loops(successors: &[Vec<usize>]) -> Vec<Option<usize>> {
     let mut predecessors = vec![Vec::new(); successors.len()];
     for (from, targets) in successors.iter().enumerate() {
@@ -148,7 +150,7 @@ fn innermost_loops(successors: &[Vec<usize>]) -> Vec<Option<usize>> {
     innermost
 }
 
-/// The blocks in the order found, and for each its own and its descendants' places in that order.
+/// Returns the blocks in preorder, and for each block the range that its subtree has in that order.
 fn depth_first(successors: &[Vec<usize>]) -> (Vec<usize>, Vec<Range<usize>>) {
     let mut order = Vec::new();
     let mut spans = vec![0..0; successors.len()];

@@ -1,4 +1,4 @@
-//! Reading the binaries that are timed, to say why they differ. docs/why.md has the rules.
+//! Reads the timed binaries to explain why they differ. docs/why.md has the rules.
 
 mod addresses;
 mod elsewhere;
@@ -27,14 +27,14 @@ use crate::results::{IsaLevel, MachineCode};
 use crate::suite::Kernel;
 use crate::toolchain::NativeBuild;
 
-/// A kernel as it reads without being run.
+/// The result of statically analysing one kernel.
 pub struct Reading {
     pub machine_code: MachineCode,
-    /// The instruction that needs the highest level, and where it is.
+    /// The instruction that needs the highest ISA level, and its function.
     highest: Option<String>,
 }
 
-/// Reads each of `kernels` that the build's own libraries hold.
+/// Analyses each kernel. The entry is `None` if the build's own libraries lack that kernel.
 pub fn read(target: &NativeBuild, kernels: &[&Kernel]) -> Result<Vec<Option<Reading>>> {
     let mut readings: Vec<Option<Reading>> = kernels.iter().map(|_| None).collect();
     for library in &target.built.libraries {
@@ -53,7 +53,7 @@ pub fn read(target: &NativeBuild, kernels: &[&Kernel]) -> Result<Vec<Option<Read
     Ok(readings)
 }
 
-/// The functions of other libraries in which a build's kernels may be found.
+/// The external functions in which a build's kernels may spend time.
 pub fn imports(target: &NativeBuild) -> Result<Vec<String>> {
     let mut names = indexmap::IndexSet::from(elsewhere::ROUTINES.map(str::to_owned));
     for library in &target.built.libraries {
@@ -67,7 +67,7 @@ pub fn imports(target: &NativeBuild) -> Result<Vec<String>> {
 }
 
 impl Reading {
-    /// The refusal for a build that claims baseline, if this kernel belies that.
+    /// If the kernel needs more than the baseline ISA, the reason to refuse a build that claims it.
     pub fn exceeds_baseline(&self) -> Option<String> {
         let MachineCode { isa, extensions, .. } = &self.machine_code;
         let highest = self.highest.as_ref().filter(|_| *isa > IsaLevel::Baseline)?;

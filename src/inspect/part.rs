@@ -1,4 +1,4 @@
-//! A function or a piece of data with its addresses taken out, and what those addresses led to.
+//! Hashes a function or a data object without its addresses, and records what those refer to.
 
 use std::collections::BTreeMap;
 use std::ops::Range;
@@ -13,7 +13,7 @@ use crate::arch::{Flow, Instruction, IsaLevel, Reference};
 const CATCHERS: [&str; 4] =
     ["panicking::try", "catch_unwind", "panic_cleanup", "runtime.gorecover"];
 
-/// These lead to code through tables that no instruction refers to.
+/// These imports reach code through tables that no instruction refers to.
 const OPAQUE_IMPORTS: [&str; 2] = ["__cxa_begin_catch", "dlsym"];
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -25,18 +25,18 @@ pub enum Place<'data> {
 
 pub struct Link<'data> {
     pub to: Place<'data>,
-    /// False for what is included only in case the code strays into it.
+    /// False if the target is included only because the code might index into it.
     pub is_certain: bool,
 }
 
 #[derive(Default)]
 pub struct Part<'data> {
-    /// Of the contents, and of where each link leaves from and how far into its place it arrives.
+    /// Covers the contents, and each edge's offset in this fragment and in its target.
     pub hash: u128,
-    /// Of its instructions alone, if it is code.
+    /// The hash of the instructions alone, if the fragment is code.
     pub instructions: u128,
     pub links: Vec<Link<'data>>,
-    /// Whether it can reach things that its links do not show.
+    /// Whether it may reach code or data that its edges do not show.
     pub is_opaque: bool,
     pub is_variable: bool,
     pub code_bytes: u64,
@@ -85,7 +85,7 @@ impl<'data> Reader<'_, 'data> {
             self.note(b'@', offset.to_le_bytes());
             match (image.destination(instruction), instruction.reference()) {
                 (Some(destination), _) => self.call(destination),
-                // A panic's message and line number are never read by a kernel that answers.
+                // A kernel that returns never reads a panic's message or line number.
                 _ if is_doomed => {}
                 (_, Some(reference)) => self.operand(instruction, reference, &tables),
                 _ => {}
@@ -151,7 +151,7 @@ impl<'data> Reader<'_, 'data> {
             },
             (None, Some((_, cases))) if !image.is_named_object(address) => {
                 cases.iter().for_each(|&case| self.pointer(Pointer::Local(case), true));
-                // Without names, a case in the function's cold part would pass for the table's end.
+                // Without symbols, a case in the function's cold part looks like the table's end.
                 if image.file.elf_symbol_table().is_empty() {
                     self.pointer_to_data(address);
                 }
@@ -175,8 +175,8 @@ impl<'data> Reader<'_, 'data> {
         }
     }
 
-    /// A compiler may index an array from just past its end, or from before its start, so an
-    /// address stands for its neighbours too unless it plainly begins an object of its own.
+    /// A compiler may index an array from just past its end or from before its start, so the
+    /// neighbouring objects are linked too, unless the address is clearly an object's start.
     fn pointer_to_data(&mut self, address: u64) {
         let image = self.image;
         let is_loaders = image.section(address).is_some_and(|found| found.name.starts_with(".got"));
@@ -194,7 +194,7 @@ impl<'data> Reader<'_, 'data> {
             }
         }
         if !is_named {
-            // A table of functions that has no name.
+            // The data may be an unnamed table of function pointers.
             let slots = (address..object.end).step_by(POINTER_BYTES as usize);
             let is_function = |pointer: &&Pointer| matches!(pointer, Pointer::Local(target) if image.is_code(*target));
             for &pointer in slots.map_while(|slot| image.pointers.get(&slot).filter(is_function)) {
@@ -217,7 +217,7 @@ impl<'data> Reader<'_, 'data> {
 /// For each instruction, whether it leads only to a panic.
 fn doomed(image: &Image, function: &Function) -> Vec<bool> {
     let mut doomed = vec![false; function.instructions.len() + 1];
-    // The second pass is for jumps backwards.
+    // The second pass resolves backward jumps.
     for _ in 0..2 {
         for (position, instruction) in function.instructions.iter().enumerate().rev() {
             doomed[position] = match instruction.flow() {
@@ -233,7 +233,7 @@ fn doomed(image: &Image, function: &Function) -> Vec<bool> {
     doomed
 }
 
-/// The instructions that can be reached, so that constants among them are not taken for code.
+/// The reachable instructions, so that constants embedded in the code are not read as code.
 fn runnable(function: &Function) -> impl Iterator<Item = &Instruction> {
     let instructions = &function.instructions;
     let has_table = instructions.iter().any(Instruction::is_computed_jump);

@@ -1,4 +1,4 @@
-//! All that a kernel can reach without being run: its fingerprint, its size and its ISA level.
+//! Finds the code that a kernel can reach, and from it the fingerprint, size and ISA level.
 
 use std::collections::HashMap;
 use std::rc::Rc;
@@ -14,7 +14,7 @@ use crate::results::MachineCode;
 use crate::suite::Kernel;
 use crate::toolchain::NativeBuild;
 
-/// The libraries that every build on a machine shares, so that a name stands for the code.
+/// Every build on a machine shares these libraries, so a symbol's name identifies its code.
 const SYSTEM_LIBRARIES: [&str; 8] = [
     "libc.so",
     "libm.so",
@@ -26,7 +26,7 @@ const SYSTEM_LIBRARIES: [&str; 8] = [
     "ld-linux",
 ];
 
-/// One library of a build. Its parts are read once, however many kernels reach them.
+/// Analyses one library of a build. Each fragment is read once, however many kernels reach it.
 pub struct Survey<'a, 'data> {
     image: &'a Image<'data>,
     target: &'a NativeBuild,
@@ -36,16 +36,16 @@ pub struct Survey<'a, 'data> {
 
 pub struct Reach<'data> {
     pub machine_code: MachineCode,
-    /// The instruction that needs the highest level, and where it is.
+    /// The instruction that needs the highest ISA level, and its function.
     pub highest: Option<String>,
-    /// Where the language's own loop over calls to the kernel starts.
+    /// The address of the language's own repeat loop, which calls the kernel.
     pub repeater: Option<u64>,
-    /// What it plainly uses, the kernel first, each with the hash of its instructions.
+    /// The fragments that the kernel certainly uses, itself first, with their instruction hashes.
     places: Vec<(Place<'data>, u128)>,
 }
 
 impl Reach<'_> {
-    /// Where each of its functions starts.
+    /// The start address of each reachable function.
     pub fn functions(&self) -> impl Iterator<Item = u64> {
         self.hashed_functions().map(|(start, _)| start)
     }
@@ -54,7 +54,7 @@ impl Reach<'_> {
         self.places.iter().any(|(place, _)| *place == Place::Import(name))
     }
 
-    /// Where each function starts in `other`, if every one has the same instructions there.
+    /// Maps each function's address to its address in `other`, if all have the same instructions.
     pub fn moves_to(&self, other: &Reach) -> Option<HashMap<u64, u64>> {
         let hashes =
             |reach: &Reach| reach.hashed_functions().map(|(_, hash)| hash).collect::<Vec<_>>();
@@ -78,7 +78,7 @@ impl<'a, 'data> Survey<'a, 'data> {
         Ok(Self { image, target, has_only_system_libraries, parts: HashMap::new() })
     }
 
-    /// `None` if the library does not hold the kernel.
+    /// Returns `None` if the library does not contain the kernel.
     pub fn kernel(&mut self, kernel: &Kernel) -> Option<Reach<'data>> {
         let NativeBuild { build, recipe, .. } = self.target;
         let symbol = build.symbol(kernel);
@@ -107,7 +107,7 @@ impl<'a, 'data> Survey<'a, 'data> {
         machine_code.extensions.sort();
         machine_code.extensions.dedup();
 
-        // What `setup` and `reset` leave behind, such as a pointer to a function, is the kernel's too.
+        // `setup` and `reset` are fingerprinted too: they may hand the kernel a function pointer.
         let hooks = kernel.hooks().into_iter().take(2).flatten();
         let hooks = hooks.map(|hook| self.body(build.hook_symbol(hook)));
         let repeat = recipe.repeat_symbol(symbol).and_then(|repeat| self.body(&repeat));
@@ -118,7 +118,7 @@ impl<'a, 'data> Survey<'a, 'data> {
         Some(Reach { machine_code, highest, repeater: repeat, places: places.collect() })
     }
 
-    /// Where an exported function's own code is, behind any wrapper of its language's.
+    /// The address of an exported function's body, behind any wrapper that its language adds.
     fn body(&self, symbol: &str) -> Option<u64> {
         let exported = self.image.address_of(symbol)?;
         let body = self.target.recipe.body_symbol(symbol);
@@ -148,13 +148,13 @@ impl<'a, 'data> Survey<'a, 'data> {
         for place in &places {
             let part = &self.parts[place];
             hasher.update(&part.hash.to_le_bytes());
-            // Places are numbered in the order found, which no address affects.
+            // Fragments are numbered in discovery order, which does not depend on addresses.
             for link in &part.links {
                 hasher.update(&places.get_index_of(&link.to)?.to_le_bytes());
             }
         }
         if is_opaque {
-            // Then only the same library will do.
+            // Some references are unknown, so hash the whole library.
             roots.iter().for_each(|root| hasher.update(&root.to_le_bytes()));
             let sections = self.image.sections.iter();
             for section in sections.filter(|section| !section.name.starts_with(".note")) {
@@ -164,7 +164,7 @@ impl<'a, 'data> Survey<'a, 'data> {
         Some(format!("{:032x}", hasher.digest128()))
     }
 
-    /// The functions that run on loading, but for the one that the C runtime gives every library.
+    /// The functions that run at load time, except the one that the C runtime always adds.
     fn constructors(&self) -> Vec<u64> {
         let image = self.image;
         let lists = image.sections.iter().filter(|section| section.name == ".init_array");

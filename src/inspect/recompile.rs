@@ -1,4 +1,4 @@
-//! Compiling a build a second time, for line numbers and the compiler's own account of its work.
+//! Recompiles a build to get line numbers and the compiler's assembly and remarks.
 
 use std::path::{Path, PathBuf};
 use std::time::Duration;

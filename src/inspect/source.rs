@@ -19,7 +19,7 @@ pub struct Lines<'data> {
     sources: Vec<PathBuf>,
 }
 
-/// The text of the source files that have been asked for.
+/// The lines of each source file that has been read so far.
 #[derive(Default)]
 pub struct Texts(HashMap<PathBuf, Vec<String>>);
 
@@ -36,7 +36,7 @@ impl<'data> Lines<'data> {
         Some(Self { context, sources: sources.to_vec() })
     }
 
-    /// Where code from a library was inlined, the line of the build's own that called for it.
+    /// The source line of `address`. For inlined library code, this is the build's calling line.
     pub fn at(&self, address: u64) -> Option<Line> {
         let mut frames = self.context.find_frames(address).skip_all_loads().ok()?;
         let mut innermost = None;
@@ -44,7 +44,7 @@ impl<'data> Lines<'data> {
             let place = frame.location.and_then(|place| place.file.zip(place.line));
             let Some((file, number)) = place else { continue };
             let file = Path::new(file);
-            // Some toolchains compile a copy, and name it from a folder of their own.
+            // Some toolchains compile a copy of the source, and record a relative path to it.
             let original = self
                 .sources
                 .iter()

@@ -1,4 +1,4 @@
-//! Each column's interpreter, with the environment that its workers run in.
+//! Finds each column's interpreter, and sets up the environment that its workers run in.
 
 use std::sync::Arc;
 
@@ -16,11 +16,11 @@ use crate::suite::recipe::Output;
 use crate::suite::{Recipe, Suite};
 use crate::toolchain::Column;
 
-/// What the columns of one interpreter share.
+/// The setup that all columns with the same interpreter share.
 pub struct Base {
     pub interpreter: Interpreter,
     pub file: FileHash,
-    /// It holds the suite's requirements, and every worker runs in it.
+    /// The environment with the suite's requirements, in which every worker runs.
     pub environment: Environment,
     pub c_compiler: Option<CCompiler>,
 }
@@ -74,7 +74,7 @@ pub fn recipe_of<'a>(suite: &'a Suite, column: &Column) -> Result<&'a Recipe> {
     suite.recipe(&column.build).context("a Python build needs a `toolchain`")
 }
 
-/// The build's `python`, or its `compiler` if it has nothing to compile; else `PYTHON`.
+/// The build's `python`, else its `compiler` if it compiles nothing, else `PYTHON`.
 fn interpreter_named(column: &Column, recipe: &Recipe) -> Result<Option<String>> {
     let build = &column.build;
     let as_compiler = build.compiler.clone().filter(|_| recipe.compile.is_empty());

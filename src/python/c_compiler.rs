@@ -1,5 +1,5 @@
-//! The C compiler behind the Python compilers. They reach it through a stand-in that notes its
-//! arguments, so that all of them use the same one, and the flags shown are the flags used.
+//! The C compiler that the Python compilers call. They reach it through a shim that logs its
+//! arguments, so that all of them use the same one and the report shows the flags really used.
 
 use std::fs::Permissions;
 use std::os::unix::fs::PermissionsExt;
@@ -11,21 +11,21 @@ use super::interpreter::Interpreter;
 use super::{Workspace, identity, text};
 use crate::suite::manifest::Command;
 
-/// Names the file to which the stand-in appends each command line.
+/// The variable that names the file to which the shim appends each command line.
 pub const LOG_VARIABLE: &str = "YARDSTICK_CC_LOG";
 
 pub struct CCompiler {
-    /// What `CC` is set to.
+    /// The value that `CC` is set to.
     pub name: String,
     pub version: String,
-    /// The folder of stand-ins, for the front of PATH.
+    /// The folder of shims, which goes at the front of PATH.
     pub stand_ins: PathBuf,
-    /// `None` if it is a script or is behind a launcher.
+    /// Its part of a cache key, or `None` if it is a script or is behind a launcher.
     pub identity: Option<String>,
 }
 
 impl CCompiler {
-    /// `CC`, else the compiler that built the interpreter, else `cc`.
+    /// Uses `CC`, else the compiler that built the interpreter, else `cc`.
     pub fn find(interpreter: &Interpreter, workspace: &Workspace) -> Result<Self> {
         let own = interpreter.c_compiler.split_whitespace().next().unwrap_or("cc");
         let command = match std::env::var("CC").ok().filter(|named| !named.trim().is_empty()) {
@@ -48,7 +48,7 @@ impl CCompiler {
         let mut programs: Vec<PathBuf> =
             stages.iter().filter_map(|stage| which::which(stage.trim()).ok()).collect();
         programs.push(driver);
-        // `by` calls the interpreter's own compiler, and an absolute path passes the stand-in by.
+        // `by` calls the interpreter's own compiler, and an absolute path bypasses the shim.
         programs.extend(Some(PathBuf::from(own)).filter(|own| own.is_absolute() && own.exists()));
         let is_known = command[1..].iter().all(|word| word.starts_with('-') && !word.contains('/'))
             && programs.iter().all(|program| identity::is_self_contained(program));
@@ -83,7 +83,7 @@ fn write_stand_in(path: &Path, command: &[String]) -> Result<()> {
     Ok(fs_err::set_permissions(path, Permissions::from_mode(0o755))?)
 }
 
-/// The flags that shape the code, from the last command in a log that compiled C.
+/// The code generation flags of the last logged command that compiled C.
 pub fn flags_in(log: &str) -> Option<Vec<String>> {
     let line = log.lines().rfind(|line| {
         line.split('\t').any(|word| word.ends_with(".c") || word.ends_with(".cpp"))
@@ -92,7 +92,7 @@ pub fn flags_in(log: &str) -> Option<Vec<String>> {
         |word: &&str| ["-O", "-f", "-m", "-DNDEBUG"].iter().any(|prefix| word.starts_with(prefix));
     let mut flags: Vec<String> = Vec::new();
     for flag in line.split('\t').filter(shapes_code) {
-        // The last of several optimisation levels is the one that holds.
+        // The last optimisation level overrides earlier ones.
         flags.retain(|earlier| {
             earlier != flag && !(earlier.starts_with("-O") && flag.starts_with("-O"))
         });

@@ -1,4 +1,4 @@
-//! Builds kept from earlier runs, each in a folder named by all that went into it.
+//! The cache of Python builds. Each entry is a folder named by a hash of the build's inputs.
 
 use std::path::{Path, PathBuf};
 
@@ -17,7 +17,7 @@ impl Slot {
         Self(workspace.kept.join(pruning::BUILDS.name).join(key))
     }
 
-    /// What was stored, if every file is still as it was built.
+    /// Loads the entry, unless it is missing or one of its files has changed.
     pub fn load(&self) -> Option<Result<Program, Failure>> {
         let mut outcome: Result<Program, Failure> =
             serde_json::from_slice(&std::fs::read(self.0.join(RECORD)).ok()?).ok()?;
@@ -33,7 +33,7 @@ impl Slot {
         Some(outcome)
     }
 
-    /// The slot appears whole or not at all. Gives the outcome as a later run would load it.
+    /// Stores the entry atomically, and returns the outcome as a later run would load it.
     pub fn store(&self, outcome: Result<Program, Failure>) -> Result<Result<Program, Failure>> {
         let parent = self.0.parent().unwrap_or(Path::new("/"));
         let draft = tempfile::tempdir_in(parent)?;
@@ -44,7 +44,7 @@ impl Slot {
         if self.0.exists() && self.load().is_none() {
             fs_err::remove_dir_all(&self.0)?;
         }
-        // It fails if another run filled the slot meanwhile, and then that build stays.
+        // The rename fails if another run stored this entry first. That run's build is then used.
         let _ = std::fs::rename(draft.path(), &self.0);
         Ok(self.load().unwrap_or(outcome))
     }

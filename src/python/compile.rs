@@ -1,4 +1,4 @@
-//! One program under one toolchain, in an empty folder.
+//! Compiles one program with one toolchain, in an empty folder.
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
@@ -24,7 +24,7 @@ pub struct Unit<'a> {
 }
 
 impl Unit<'_> {
-    /// Its place in the cache, if all that goes into it is known.
+    /// The unit's cache entry, or `None` if some input to the build cannot be hashed.
     pub fn slot(&self, workspace: &Workspace) -> Result<Option<Slot>> {
         let flags = &self.kernel.flags;
         let Ok(identity) = &self.tools.identity else { return Ok(None) };
@@ -34,7 +34,8 @@ impl Unit<'_> {
 
     pub fn build(&self, workspace: &Workspace) -> Result<Result<Program, Failure>> {
         let outcome = self.compile(workspace)?;
-        // Any other failure may be the machine's, such as a full disk, and is tried again.
+        // Only expected rejections are cached. Other failures, such as a full disk, may be
+        // transient.
         let is_lasting = match &outcome {
             Ok(_) => true,
             Err(failure) => self.expects_rejection && matches!(failure, Failure::Rejected(_)),
@@ -45,7 +46,7 @@ impl Unit<'_> {
         }
     }
 
-    /// The column's name is in it, so that the control is never the subject's own artefact.
+    /// The stamp includes the column's name, so that the control never reuses the subject's build.
     fn stamp(&self) -> Result<String> {
         key_of(&(
             self.tools.column.name(),
@@ -68,7 +69,7 @@ impl Unit<'_> {
             let started = Instant::now();
             if let Err(error) = self.run_steps(&mut prepared, &output) {
                 let reason = format!("it did not compile; {error:#}");
-                // That is no verdict on the program, and must not reach a ledger.
+                // A full disk is not the program's fault, and must not be recorded in a ledger.
                 ensure!(!reason.contains("No space left on device"), error);
                 let said_no =
                     reason.lines().next().is_some_and(|line| line.contains("exit status"));
@@ -132,8 +133,8 @@ impl Unit<'_> {
         Ok(())
     }
 
-    /// Takes what the steps made. A compiled build loses its sources, so that an import cannot fall
-    /// back on them.
+    /// Collects the steps' outputs. A compiled build's sources are dropped, so that an import
+    /// cannot fall back on them.
     fn collect(&self, made_in: &Path, files: &mut Sources) -> Result<()> {
         files.files.retain(|file, _| !is_module(file));
         let packages: BTreeSet<&Path> =
@@ -152,7 +153,7 @@ impl Unit<'_> {
     }
 }
 
-/// The same program with each `.by` module lowered to Python, for interpreters from `series` on.
+/// Transpiles each `.by` module to Python, for interpreters from version `series` on.
 pub fn transpile(
     tools: &Tools,
     sources: &Sources,

@@ -1,4 +1,4 @@
-//! What a compiler says that it left interpreted.
+//! Reads a compiler's report of the definitions that it left interpreted.
 
 use std::path::Path;
 
@@ -30,14 +30,14 @@ pub fn read(
     Ok(declined)
 }
 
-/// The count is checked, or a change of wording would read as nothing declined.
+/// Parses one report. Its count is checked, so that a reworded report does not read as empty.
 pub fn parse(format: &Declines, report: &str) -> Result<Vec<(String, String)>> {
     let group = |found: &regex_lite::Captures, number| {
         found.get(number).map_or("", |group| group.as_str()).to_owned()
     };
     let summary = Regex::new(&format.count)?.captures(report);
     let count = summary.as_ref().map(|found| group(found, 1));
-    // A second group marks the list, where other lines of the report look like its own.
+    // An optional second group delimits the list, for reports with other lines that look like it.
     let list =
         summary.filter(|found| found.len() > 2).map_or(report.to_owned(), |found| group(&found, 2));
     let each = Regex::new(&format.each)?;

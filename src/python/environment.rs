@@ -9,9 +9,9 @@ use super::{Workspace, key_of, pruning, text};
 use crate::digest;
 use crate::toolchain::Runner;
 
-/// Written last, so that an interrupted install is begun again.
+/// This file is written last, so that an interrupted install is redone.
 const READY: &str = "ready";
-/// Lets a compiler's environment see the suite's requirements.
+/// This file lets a compiler's environment import the suite's requirements.
 pub const LINK_TO_BASE: &str = "yardstick.pth";
 
 #[derive(Clone, Debug)]
@@ -21,8 +21,8 @@ pub struct Environment {
 }
 
 impl Environment {
-    /// An environment with `packages`, which also sees those of `base`. One that exists is used
-    /// as it is, with no network.
+    /// Creates an environment with `packages` that also sees those of `base`. An existing one is
+    /// reused without touching the network.
     pub fn ensure(
         interpreter: &Interpreter,
         packages: &[Package],
@@ -30,7 +30,7 @@ impl Environment {
         workspace: &Workspace,
     ) -> Result<Self> {
         let parent = fs_err::canonicalize(workspace.kept.join(pruning::ENVIRONMENTS.name))?;
-        // Its scripts hold absolute paths, so an environment that was moved is not used.
+        // The key includes the folder, because an environment's scripts hold absolute paths.
         let key = key_of(&(&parent, interpreter, packages, base.map(|base| &base.folder)))?;
         let folder = parent.join(format!("{}-{}", interpreter.name(), &key[..12]));
         let library = format!(
@@ -73,7 +73,7 @@ impl Environment {
         self.folder.join("bin/python")
     }
 
-    /// Each package as "name version", less the installer.
+    /// Each installed package except pip, as "name version".
     pub fn installed(&self) -> Result<Vec<String>> {
         let name =
             |record: &PathBuf| Some(record.file_stem()?.to_string_lossy().replacen('-', " ", 1));
@@ -85,7 +85,7 @@ impl Environment {
             .collect())
     }
 
-    /// Whether any package's code lives elsewhere.
+    /// Whether any package is an editable install, whose code is outside the environment.
     pub fn has_editable_install(&self) -> Result<bool> {
         let is_editable = |record: &PathBuf| {
             let origin = std::fs::read(record.join("direct_url.json")).unwrap_or_default();
@@ -155,7 +155,7 @@ impl Environment {
     }
 }
 
-/// Variables that would send an install to some other place.
+/// Variables that would redirect an install out of the environment.
 const ELSEWHERE: [&str; 6] =
     ["VIRTUAL_ENV", "PIP_TARGET", "PIP_PREFIX", "PIP_USER", "PIP_PYTHON", "UV_SYSTEM_PYTHON"];
 
@@ -164,7 +164,7 @@ const ELSEWHERE: [&str; 6] =
 pub struct Package {
     written: String,
     arguments: Vec<String>,
-    /// A wheel may be rebuilt under the same name.
+    /// A wheel's hash, since a wheel may be rebuilt under the same name.
     sha256: Option<String>,
 }
 
@@ -178,7 +178,7 @@ impl Package {
             let path = fs_err::canonicalize(relative_to.join(written))?;
             package.arguments = vec![text(&path)];
             if path.is_dir() {
-                // A copy would go stale at the folder's next edit.
+                // Install a folder as editable, since a copy would go stale at its next edit.
                 package.arguments.insert(0, "--editable".into());
             } else {
                 package.sha256 = Some(digest::of_file(&path)?);

@@ -1,4 +1,4 @@
-//! Exactly what a tool is, by content, so that a cached build is never from another.
+//! Identifies tools by their contents, so that a changed tool never gets a stale cached build.
 
 use std::io::Read;
 use std::os::unix::fs::MetadataExt;
@@ -13,11 +13,11 @@ use super::{Workspace, key_of, pruning, text};
 use crate::digest;
 use crate::results::write_atomically;
 
-/// Programs that hand their work to some other, which their own content does not tell.
+/// These programs delegate to another program, so their own contents do not identify the tool.
 const LAUNCHERS: [&str; 9] =
     ["ccache", "sccache", "distcc", "icecc", "rustup", "uv", "uvx", "mise", "snap"];
 
-/// Whether a program's file, with the libraries that it loads, is all there is to it.
+/// Whether a program is a binary that does its own work, as opposed to a script or a launcher.
 pub fn is_self_contained(program: &Path) -> bool {
     let Ok(file) = program.canonicalize() else { return false };
     let mut magic = [0; 4];
@@ -32,7 +32,7 @@ pub fn of_programs(programs: &[PathBuf], workspace: &Workspace) -> Result<String
     let runner = workspace.scrubbed_runner()?;
     let mut files = programs.to_vec();
     for program in programs {
-        // It fails for a static program, which loads nothing.
+        // `ldd` fails for a static program, which loads nothing.
         let loaded = runner.ask(&["ldd".into(), text(program)]).unwrap_or_default();
         let library =
             |line: &str| Some(PathBuf::from(line.split_once(" => ")?.1.rsplit_once(" (")?.0));
@@ -43,7 +43,7 @@ pub fn of_programs(programs: &[PathBuf], workspace: &Workspace) -> Result<String
     of_files(&files, Path::new("/"), workspace)
 }
 
-/// A digest of the code below a folder. What differs from one install to the next is left out.
+/// A digest of the code in a folder, without the files that differ between identical installs.
 pub fn of_folder(folder: &Path, workspace: &Workspace) -> Result<String> {
     let is_code = |entry: &walkdir::DirEntry| {
         let name = entry.file_name().to_string_lossy();
@@ -64,15 +64,15 @@ pub fn of_folder(folder: &Path, workspace: &Workspace) -> Result<String> {
     of_files(&files, folder, workspace)
 }
 
-/// Reading every file takes too long for each run, so the digest is remembered for as long as no
-/// file's change time moves. Unlike the modification time, that cannot be set back.
+/// Hashing every file on each run is too slow, so the digest is cached until a file's ctime
+/// changes. Unlike the modification time, ctime cannot be set back.
 fn of_files(files: &[PathBuf], root: &Path, workspace: &Workspace) -> Result<String> {
     let now = SystemTime::now().duration_since(UNIX_EPOCH)?.as_secs() as i64;
     let mut is_settled = true;
     let mut states = Vec::new();
     for file in files {
         let state = fs_err::metadata(file)?;
-        // A second write within the clock's tick would not show.
+        // A recently changed file could be written again within the same clock tick, unnoticed.
         is_settled &= state.ctime() < now - 1;
         states.push((text(file), state.ino(), state.len(), state.ctime(), state.ctime_nsec()));
     }

@@ -1,4 +1,4 @@
-//! Finding an interpreter that suits: on PATH, then pyenv's, then uv's.
+//! Finds a suitable interpreter: on PATH, then in pyenv, then in uv.
 
 use std::cmp::Reverse;
 use std::ffi::OsString;
@@ -26,7 +26,7 @@ pub struct Interpreter {
     c_flags: Vec<Option<String>>,
 }
 
-/// What a suite asks of an interpreter.
+/// A suite's requirements for an interpreter.
 pub struct Needs<'a> {
     pub versions: &'a Versions,
     pub headers: bool,
@@ -34,9 +34,9 @@ pub struct Needs<'a> {
 }
 
 impl Interpreter {
-    /// The one that `named` gives, by path or by name; else the first that suits.
+    /// Finds the interpreter with the path or name `named`, or else the first suitable one.
     pub fn find(named: Option<&str>, needs: &Needs, workspace: &Workspace) -> Result<Self> {
-        // pyenv's shims choose by the caller's variables, so those are kept.
+        // pyenv's shims read the caller's variables, so those are passed on.
         let runner = Runner::new(&workspace.work, workspace.timeout)?;
         let mut passed_over = indexmap::IndexSet::new();
         for candidate in candidates(named, &runner) {
@@ -108,7 +108,7 @@ impl Interpreter {
     }
 }
 
-/// Lazily, since asking pyenv and uv takes a while and PATH usually has one.
+/// Lists candidates lazily, since asking pyenv and uv is slow and PATH usually has a match.
 fn candidates<'a>(
     named: Option<&'a str>,
     runner: &'a Runner,
@@ -147,7 +147,7 @@ fn name_of(path: &Path) -> OsString {
     path.file_name().unwrap_or_default().to_owned()
 }
 
-/// A folder's entries, by the numbers in their names.
+/// A folder's entries, sorted by the version numbers in their names.
 fn newest_first(folder: &Path) -> Vec<PathBuf> {
     let mut paths: Vec<PathBuf> = std::fs::read_dir(folder)
         .into_iter()

@@ -1,5 +1,5 @@
-//! From a Python suite's sources to folders that a worker can import: the interpreter, the
-//! environments, and the cached builds.
+//! Builds a Python suite's sources into folders that a worker can import. Also finds the
+//! interpreter, and manages the environments and the build cache.
 
 mod base;
 mod c_compiler;
@@ -34,7 +34,7 @@ use crate::results::provenance::{Compilation, FileHash};
 use crate::results::python::Runtime;
 use crate::toolchain::Runner;
 
-/// The only variables of the harness's own that reach a compiler.
+/// The only variables that a compiler inherits from the harness.
 const INHERITED: [&str; 2] = ["PATH", "LD_LIBRARY_PATH"];
 
 pub struct Workspace {
@@ -42,11 +42,11 @@ pub struct Workspace {
     pub kept: PathBuf,
     /// This run's own files.
     pub work: PathBuf,
-    /// For one command.
+    /// The time limit for one command.
     pub timeout: Duration,
 }
 
-/// A column, ready to load.
+/// A built Python column, ready to load.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Built {
     pub compilation: Compilation,
@@ -57,31 +57,31 @@ pub struct Built {
     pub env: IndexMap<String, String>,
     /// The file name of the interpreted stubs through which its native functions are called.
     pub forwarder: Option<String>,
-    /// By kernel. One that the build skips is not here.
+    /// The programs by kernel name. Kernels that the build skips have no entry.
     pub programs: IndexMap<String, Result<Program, Failure>>,
 }
 
-/// What one build made of one kernel's sources.
+/// One kernel's sources as built by one column.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Program {
-    /// What a worker imports from.
+    /// The folder that a worker imports from.
     pub folder: PathBuf,
     /// The files in it, by relative path.
     pub files: Vec<FileHash>,
     pub modules: Vec<String>,
-    /// What each module holds if it was made from this build's sources.
+    /// A value appended to each module, which proves that the module came from this build.
     pub stamp: String,
     /// Each definition that the compiler left interpreted, with its reason.
     pub declined: IndexMap<String, String>,
     pub commands: Vec<Vec<String>>,
-    /// What reached the C compiler, where it could be seen.
+    /// The flags that reached the C compiler, if the shim logged a compile.
     pub c_flags: Option<Vec<String>>,
     pub compile_seconds: f64,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum Failure {
-    /// The compiler ran and said no, which a ledger may expect.
+    /// The compiler ran and rejected the program, which a ledger may expect.
     Rejected(String),
     Refused(String),
 }
@@ -94,7 +94,7 @@ impl Failure {
 }
 
 impl Workspace {
-    /// For a command whose result must not depend on the caller's variables.
+    /// A runner for commands whose results must not depend on the caller's variables.
     fn scrubbed_runner(&self) -> Result<Runner> {
         let mut runner = Runner::new(&self.work, self.timeout)?;
         runner.inherit_only(|name| INHERITED.contains(&name));
@@ -120,7 +120,7 @@ fn text(path: &Path) -> String {
     path.display().to_string()
 }
 
-/// A digest of anything that serialises, as a key.
+/// Hashes any serialisable value into a cache key.
 fn key_of(parts: &impl Serialize) -> Result<String> {
     Ok(crate::digest::of_bytes(serde_json::to_vec(parts)?)[..32].to_owned())
 }

@@ -1,4 +1,4 @@
-//! Every column's programs: what to build from, what the cache has, and the rest in parallel.
+//! Builds every column's programs: reads the sources, tries the cache, and compiles the rest.
 
 use std::path::PathBuf;
 
@@ -202,7 +202,8 @@ impl Reader<'_> {
             .map(|tools| &tools.base)
             .min_by_key(|base| base.interpreter.release);
         let oldest = oldest.context("there is no build")?;
-        // The subject's compiler if it can, since the control comes last; else any column's.
+        // Prefer the last column that can transpile. That is the control, with the subject's
+        // compiler.
         let (spare_column, spare_tools);
         let transpiler =
             match self.all_tools.iter().rfind(|tools| !tools.recipe.transpile.is_empty()) {
@@ -230,7 +231,7 @@ impl Reader<'_> {
     }
 }
 
-/// For a run in which no column takes `.by`: a build of the manifest's that does, or else the stock one.
+/// The transpiler for a run in which no column takes `.by`: the manifest's, or else the stock one.
 fn spare_transpiler(suite: &Suite) -> Build {
     let transpiles =
         |build: &&Build| suite.recipe(build).is_some_and(|recipe| !recipe.transpile.is_empty());

@@ -1,4 +1,4 @@
-//! Keeping environments and cached builds from piling up: the least lately used are removed.
+//! Limits the number of cached environments and builds, by removing the least recently used.
 
 use std::fs::File;
 use std::path::{Path, PathBuf};
@@ -7,7 +7,7 @@ use std::time::{Duration, SystemTime};
 use anyhow::Result;
 use regex_lite::Regex;
 
-/// A folder whose entries outlast a run, and how many it keeps besides the last run's.
+/// A cache folder, and the number of entries that it keeps besides those of the last run.
 pub struct CacheFolder {
     pub name: &'static str,
     most: usize,
@@ -17,14 +17,14 @@ pub const ENVIRONMENTS: CacheFolder = CacheFolder { name: "environments", most: 
 pub const BUILDS: CacheFolder = CacheFolder { name: "cache", most: 2000 };
 pub const DIGESTS: CacheFolder = CacheFolder { name: "digests", most: 2000 };
 
-/// A build or a digest, an environment, its lock, or a draft. Anything else is the user's.
+/// Matches builds, digests, environments, locks and drafts. Any other file is the user's.
 const OWN_NAMES: &str =
     r"^([0-9a-f]{32}|[0-9.]+t?-[0-9a-f]{12}|\.[0-9a-f]{32}\.lock|\.tmp[[:alnum:]]{6})$";
 
 /// File times come from a coarser clock than the program's.
 const CLOCK_SLACK: Duration = Duration::from_secs(1);
 
-/// While this lives, no run removes anything. The last run to finish does the tidying.
+/// While this lock is held, no run removes an entry. The last run to finish prunes the caches.
 pub struct CacheLock {
     opened: SystemTime,
     locked: Vec<(PathBuf, usize, File)>,
@@ -48,14 +48,14 @@ impl Drop for CacheLock {
     fn drop(&mut self) {
         for (folder, most, lock) in &self.locked {
             if lock.try_lock().is_ok() {
-                // What stays does no harm, and the next run tries again.
+                // A failure only leaves extra entries, and the next run tries again.
                 let _ = prune(folder, *most, self.opened);
             }
         }
     }
 }
 
-/// Spares an entry for longer. One that is another user's may go sooner, and is then made again.
+/// Marks an entry as recently used. This fails on another user's entry, which may be pruned early.
 pub fn mark_used(entry: &Path) {
     let _ = File::open(entry).and_then(|entry| entry.set_modified(SystemTime::now()));
 }
@@ -74,7 +74,7 @@ fn prune(folder: &Path, most: usize, run_began: SystemTime) -> Result<()> {
     }
     times.sort_unstable_by(|a, b| b.cmp(a));
     let Some(&newest_spare) = times.get(most) else { return Ok(()) };
-    // Moved first, so that a half-removed entry is never taken for a whole one.
+    // Entries are moved before removal, so that a half-removed one is never taken for a whole one.
     let bin = tempfile::tempdir_in(folder)?;
     entries.retain(|&(used, _)| used <= newest_spare && used < run_began);
     for (number, (_, path)) in entries.iter().enumerate() {

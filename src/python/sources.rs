@@ -11,23 +11,23 @@ use crate::digest;
 use crate::results::provenance::FileHash;
 use crate::suite::{Kernel, Suite};
 
-/// The worker looks for this in each module.
+/// The worker checks this variable in each module.
 const STAMP_NAME: &str = "_yardstick_stamp";
 const MOST_FILES: usize = 5_000;
 const MOST_BYTES: u64 = 256 << 20;
 
 #[derive(Clone, Debug, Default)]
 pub struct Sources {
-    /// By path from the folder that they are imported from. Read once, so that what is hashed is
-    /// what is built.
+    /// File contents by path from the import root. They are read once, so that the bytes that are
+    /// hashed are the bytes that are built.
     pub files: BTreeMap<PathBuf, Vec<u8>>,
-    /// The files as the user has them.
+    /// The paths and hashes of the user's own files.
     pub originals: Vec<FileHash>,
     pub is_transpiled: bool,
 }
 
 impl Sources {
-    /// Reads files and folders. A module brings the `__init__` of each package above it.
+    /// Reads files and folders, and the `__init__` of each package above them.
     pub fn read(listed: &[PathBuf]) -> Result<Self> {
         let mut sources = Self::default();
         for path in listed {
@@ -91,7 +91,7 @@ impl Sources {
         self.files.keys().filter(|file| is_module(file))
     }
 
-    /// Their names, as they are imported.
+    /// The modules' import names.
     pub fn modules(&self) -> Vec<String> {
         self.module_files().map(|file| module_name(file)).collect()
     }
@@ -116,7 +116,7 @@ impl Sources {
         digest::of_bytes(each.collect::<String>())
     }
 
-    /// The same, with a last line in each module that shows which build it went into.
+    /// A copy in which each module ends with a line that records `stamp`.
     pub fn stamped(&self, stamp: &str) -> Self {
         let mut stamped = self.clone();
         for (_, contents) in stamped.files.iter_mut().filter(|(file, _)| is_module(file)) {
@@ -140,7 +140,7 @@ pub fn has_extension(file: &Path, extension: &str) -> bool {
     file.extension().is_some_and(|found| found == extension)
 }
 
-/// Importing a `__main__` would run it.
+/// Whether a file is an importable module. `__main__` is not, since importing it would run it.
 pub fn is_module(file: &Path) -> bool {
     (has_extension(file, "py") || has_extension(file, "by"))
         && file.file_stem().is_some_and(|stem| stem != "__main__")
@@ -189,7 +189,7 @@ pub fn unlisted_programs(suite: &Suite) -> Result<Vec<PathBuf>> {
     let of_kernels =
         manifest.kernel.iter().flat_map(|kernel| kernel.source.iter().chain(&kernel.sources));
     let listed = of_kernels.chain(manifest.build.iter().flat_map(|build| &build.sources));
-    // A listed program's twin of the other extension is refused in its own row.
+    // Extensions are ignored: a program that is both `.py` and `.by` is refused in its own row.
     let stem = |file: &Path| Some(file.parent()?.canonicalize().ok()?.join(file.file_stem()?));
     let listed: BTreeSet<PathBuf> = listed.filter_map(|file| stem(file)).collect();
     let entries =

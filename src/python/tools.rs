@@ -1,4 +1,4 @@
-//! What one column needs before anything is compiled: its compiler, installed and identified.
+//! Installs and identifies a column's compiler, before anything is compiled.
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -19,11 +19,11 @@ pub struct Tools<'a> {
     pub column: &'a Column,
     pub base: Arc<Base>,
     environment: Environment,
-    /// The entry, with this column's interpreter and search path in it.
+    /// The toolchain entry, with this column's interpreter and PATH filled in.
     pub recipe: Recipe,
-    /// All but what depends on the programs.
+    /// The provenance, except for the parts that depend on the programs.
     pub compilation: Compilation,
-    /// Its part of a cache key, or why its builds are never cached.
+    /// The column's part of a cache key, or the reason why its builds are never cached.
     pub identity: Result<String, &'static str>,
 }
 
@@ -83,7 +83,7 @@ impl<'a> Tools<'a> {
         self.recipe.output == Output::Extension
     }
 
-    /// Readies the entry's steps to run in `place`/source, with nothing of the caller's in reach.
+    /// Prepares the entry's steps to run in `place`/source, isolated from the caller's variables.
     pub fn prepare(
         &self,
         kernel: Option<&Kernel>,
@@ -120,7 +120,7 @@ impl<'a> Tools<'a> {
                 .installed()?
                 .into_iter()
                 .find(|found| package_name(found) == wanted);
-            // An installed script only starts the package, and holds the environment's path.
+            // Installed scripts are not hashed: they only start the package, and hold local paths.
             let binaries =
                 files.iter().filter(|file| identity::is_self_contained(file.path.as_ref()));
             self.compilation.compiler = binaries.chain([&installed]).cloned().collect();
@@ -178,12 +178,12 @@ impl<'a> Tools<'a> {
     }
 }
 
-/// What lies at a path is outside the cache key.
+/// Whether an option may name a file, whose contents the cache key would not cover.
 pub fn names_a_path(option: &str) -> bool {
     option.contains('/') || option.contains("{dir}")
 }
 
-/// A build's `package` takes the place of the entry's first, and frees what that one depends on.
+/// The packages to install. A build's `package` replaces the entry's first, and drops the pins.
 fn packages(column: &Column, recipe: &Recipe) -> Result<Vec<Package>> {
     let build = &column.build;
     let of_entry = |written: &String| Package::new(written, recipe.origin.folder());
@@ -225,9 +225,9 @@ fn specialised(mut recipe: Recipe, base: &Base, environment: &Environment) -> Re
         ("PATH", text(search.as_ref())),
         ("PYTHON", python),
         ("VIRTUAL_ENV", text(&environment.folder)),
-        // So that a compiler written in Python gives the same code each time.
+        // A fixed hash seed makes a compiler written in Python generate the same code each time.
         ("PYTHONHASHSEED", "0".into()),
-        // A control that came from a cache would not be a second build.
+        // A control that came from ccache would not be an independent build.
         ("CCACHE_DISABLE", "1".into()),
     ];
     let c_compiler = base.c_compiler.iter().map(|c_compiler| ("CC", c_compiler.name.clone()));

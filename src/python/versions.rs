@@ -1,10 +1,10 @@
-//! Which Python versions suit a suite.
+//! Parses and checks a suite's Python version constraints.
 
 use std::cmp::Ordering::{self, Equal, Greater, Less};
 
 use anyhow::{Context, Result};
 
-/// What the worker script needs.
+/// The oldest version that the worker script supports.
 const OLDEST: &str = ">=3.10";
 
 const OPERATORS: [(&str, &[Ordering]); 6] = [

@@ -1,4 +1,4 @@
-//! A report's content, apart from its format. All text is plain; each format escapes it.
+//! A report's content, independent of its format. All text is plain; each format escapes it.
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Block {
@@ -38,7 +38,7 @@ pub struct Cell {
     pub tone: Tone,
 }
 
-/// Only ever a second sign: the text says the same without it.
+/// A colour hint. The text must carry the same meaning without it.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub enum Tone {
     #[default]
@@ -50,7 +50,7 @@ pub enum Tone {
 }
 
 impl Line {
-    /// A group's line has one cell.
+    /// The line's cells. A group's line has just one, its name.
     pub fn cells(&self) -> Vec<Cell> {
         match self {
             Self::Group(name) => vec![name.into()],

@@ -10,7 +10,7 @@ const HEADINGS: [&str; 11] = [
 ];
 const LEGEND: &str = "insns to traps count the hot loop's instructions; traps are exits to a panic, such as bounds \
     checks; layout is the spread over link offsets";
-/// The widest that one build's loop is drawn.
+/// The maximum width of one build's loop, in characters.
 const LOOP_WIDTH: usize = 48;
 
 pub fn blocks(results: &Results, suite: &Suite) -> Vec<Block> {
@@ -65,7 +65,7 @@ fn table(suite: &Suite) -> Grid {
     Grid { headings: HEADINGS.map(str::to_owned).into(), prose: vec![1, 2, 10], lines }
 }
 
-/// With what the verdict alone would hide.
+/// The code's verdict, noting if it has no loop or spends notable time in another library.
 fn verdict(code: &CodeProfile) -> Cell {
     let mut text = code.verdict();
     if code.mostly_elsewhere().is_none() {
@@ -141,7 +141,7 @@ pub fn hot_loops(row: &Row, builds: &[&str]) -> Option<Block> {
     Some(Block::Preformatted(lines.join("\n")))
 }
 
-/// A line for each label and instruction, after one that says what they amount to.
+/// The hot code as text: a summary line, then a line for each label and instruction.
 pub fn loop_text(code: &CodeProfile) -> Vec<String> {
     let Some(HotCode { share, lines, .. }) = &code.hot else { return vec![code.verdict()] };
     let mut text = vec![format!("{}; {:.0}% here", code.verdict(), 100.0 * share)];

@@ -1,4 +1,4 @@
-//! For each row whose builds differ in time, what was seen to differ in their code.
+//! Describes how the hot code differs in each row whose builds differ in time.
 
 use indexmap::IndexMap;
 
@@ -6,15 +6,15 @@ use super::units::counted;
 use super::{Block, Cell, Tone};
 use crate::results::{CodeProfile, HotCode, Row, Suite, Tally};
 
-/// Loops whose lengths differ by less than this factor are not told apart by length.
+/// Loop lengths are mentioned only if they differ by at least this factor.
 const NOTABLE_LENGTH: f64 = 1.2;
 
-/// The least share of the samples in another library that is worth a mention.
+/// Another library is mentioned only if it has at least this share of the samples.
 const NOTABLE_SHARE: f64 = 0.1;
 
 type Feature = (&'static str, &'static str, fn(&Tally) -> u32);
 
-/// Each with its singular and its plural.
+/// The kinds of instruction that are compared, each with its singular and plural name.
 const FEATURES: [Feature; 7] = [
     ("trap exit", "trap exits", |tally| tally.trap_exits),
     ("call", "calls", |tally| tally.calls),
@@ -61,7 +61,7 @@ pub fn observed(row: &Row, builds: &[&str]) -> Option<String> {
     Some(parts.collect::<Vec<_>>().join("; "))
 }
 
-/// The verdict, and the counts in which it differs from others of the same verdict.
+/// The code's verdict, and the counts in which it differs from builds with the same verdict.
 fn describe(code: &CodeProfile, all: &[&CodeProfile]) -> String {
     let mut seen = vec![code.verdict()];
     let alike = all.iter().filter(|other| other.verdict() == seen[0]);

@@ -9,10 +9,10 @@ use crate::results::{Results, Row, RowStatus, Suite};
 use crate::stats;
 use crate::verdict::gate::{self, Judgement, Level, judge};
 
-/// Under this, the two readings of the clock are a visible share of a call.
+/// In calls shorter than this, reading the clock twice is a visible share of the time.
 const SHORT_CALL_NS: f64 = 5e3;
 
-/// For the heading: a gate counts cells, and any other suite its rows.
+/// The suite's size for its heading: cells for a gate, and kernels for any other suite.
 pub fn size(suite: &Suite) -> String {
     let entries = suite.rows.iter().filter_map(|row| row.gate.as_ref());
     match IndexSet::<_>::from_iter(entries.map(|entry| &entry.cell)).len() {
@@ -21,7 +21,7 @@ pub fn size(suite: &Suite) -> String {
     }
 }
 
-/// For the header, in place of the paired method.
+/// The header's lines on a gate's rule and method.
 pub fn facts(results: &Results, suite: &Suite, gate: &Gate) -> Vec<(String, String)> {
     let rule = &gate.rule;
     let [low, high] = rule.band.map(units::count);
@@ -92,7 +92,7 @@ pub fn summary(results: &Results, suite: &Suite) -> Vec<Line> {
     judge(suite, &results.hosts).into_iter().map(line).collect()
 }
 
-/// The percentile by nearest rank, over the calls of all runs.
+/// The nearest-rank percentile of the call times, pooled over all runs.
 pub fn latency_ns(series: &Series, percent: f64) -> Option<f64> {
     let calls = series.runs.iter().flat_map(|run| &run.call_ns);
     let pooled: Vec<f64> = calls.map(|&ns| ns as f64).collect();
@@ -168,7 +168,7 @@ fn tone(verdict: CellVerdict) -> Tone {
     }
 }
 
-/// Each reason once, with the rows that it befell.
+/// One note for each reason that invalidated rows, with the names of those rows.
 fn flaws(judgement: &Judgement) -> Vec<Cell> {
     let mut by_reason = IndexMap::<&str, Vec<&str>>::new();
     let levels = || judgement.cells.iter().flat_map(|cell| &cell.levels);

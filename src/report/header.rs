@@ -1,4 +1,4 @@
-//! What was compared, on what, and how.
+//! A report's header: the builds, the machine and the method.
 
 use super::Block;
 use super::units::{counted, duration};

@@ -10,16 +10,16 @@ use crate::results::{Build, Row, Suite};
 use crate::stats;
 use crate::suite::matrix::differences;
 
-/// From this share of a process's time, start-up pulls its ratios off those of the work.
+/// Start-up above this share of a process's time distorts the ratios, and gets a warning.
 const STARTUP_SHARE: f64 = 0.1;
 
-/// For the header.
+/// The header's line on the timed boundary.
 pub fn boundary(suite: &Suite) -> Option<(String, String)> {
     let boundary = suite.boundary.as_ref()?;
     Some(("boundary".to_owned(), format!("{}: {}", boundary.name, boundary.covers)))
 }
 
-/// A configuration's line in the header: what sets it apart, or all of it for the reference.
+/// A build's line in the header: how its settings differ from the reference's, or all of them.
 pub fn describe(suite: &Suite, build: &Build, usual: String) -> String {
     let reference = suite.builds.iter().find(|it| Some(&it.name) == suite.reference.as_ref());
     let setting = |name: &str| format!("{name} = {}", build.settings[name]);

@@ -1,4 +1,4 @@
-//! Rendering a results document. Each topic gives neutral [`Block`]s, and each format draws those.
+//! Renders a results document. Each topic produces neutral [`Block`]s, which each format draws.
 
 mod block;
 pub mod code;
@@ -25,7 +25,7 @@ pub fn blocks(results: &Results) -> Vec<Block> {
     [measurements(results), comparison::blocks(results)].concat()
 }
 
-/// All but how it stands to earlier runs.
+/// The report without its comparisons with baselines.
 fn measurements(results: &Results) -> Vec<Block> {
     let mut blocks = Vec::new();
     for suite in &results.suites {

@@ -1,4 +1,4 @@
-//! The words under a table.
+//! The notes under a suite's table.
 
 use super::units::{self, counted, some_of};
 use super::{Block, Cell, Tone};

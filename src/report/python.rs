@@ -8,7 +8,7 @@ use crate::measure::estimate;
 use crate::results::python::{ProgramFacts, Runtime};
 use crate::results::{Pair, Ratio, Row, Suite};
 
-/// For a build's line in the header.
+/// The Python details of a build's line in the header.
 pub fn describe(runtime: &Runtime) -> Vec<String> {
     let mut parts = Vec::new();
     if runtime.compiled {
@@ -75,7 +75,7 @@ fn times(suite: &Suite) -> Option<Grid> {
 }
 
 fn pairs(suite: &Suite) -> Option<Grid> {
-    // A quotient of times reads the same way up whatever the main table does.
+    // Quotients are always shown as time ratios, even if the main table shows speedups.
     let as_times = Suite::default();
     let line = |row: &Row| {
         let (base, by_build) = (suite.base_of(row)?, estimate::quotients(suite, row));

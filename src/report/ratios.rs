@@ -22,7 +22,7 @@ pub fn blocks(results: &Results, suite: &Suite) -> Vec<Block> {
     blocks
 }
 
-/// A ratio the way this suite's tables show it.
+/// The ratio as this suite's tables show it: inverted if they show speedups.
 pub fn as_shown(suite: &Suite, ratio: &Ratio) -> Ratio {
     if suite.speedups { ratio.inverted() } else { ratio.clone() }
 }
@@ -55,7 +55,7 @@ pub fn grouped(
     lines
 }
 
-/// Where speedups fill the main table, the times get one of their own.
+/// Whether the times get a table of their own, because speedups fill the main one.
 pub fn has_times_apart(suite: &Suite) -> bool {
     suite.speedups && suite.pairs.len() > suite.shown_builds().count()
 }
@@ -112,7 +112,7 @@ fn geomean_line(suite: &Suite, group: Option<&str>) -> Option<Line> {
     means.iter().any(Option::is_some).then_some(line)
 }
 
-/// A build's time in some form, or why it has none.
+/// A build's time as formatted by `show`, or a mark for why it has none.
 pub fn figure(row: &Row, build: &str, show: impl Fn(f64) -> String) -> Cell {
     match (row.builds.get(build).map(|cell| cell.status), row.time_ns.get(build)) {
         (Some(CellStatus::Refused), _) => Tone::Bad.cell("refused"),
@@ -121,11 +121,11 @@ pub fn figure(row: &Row, build: &str, show: impl Fn(f64) -> String) -> Cell {
     }
 }
 
-/// In parentheses unless the difference counts, so that it reads without colour.
+/// A ratio, in parentheses if it is not significant, so that the table reads without colour.
 pub fn ratio_cell(suite: &Suite, ratio: Option<&Ratio>, noise: Option<f64>) -> Cell {
     let Some(ratio) = ratio else { return Tone::Quiet.cell("- ") };
     let value = as_shown(suite, ratio).value;
-    // A difference that counts must not read as parity.
+    // Add a digit if a significant difference would round to 1.00x.
     let text = match units::ratio(value) {
         text if text == units::ratio(1.0) && ratio.differs(noise) => format!("{value:.3}x"),
         text => text,
@@ -148,7 +148,7 @@ fn noise_cell(row: &Row) -> Cell {
 }
 
 fn plus_or_minus(fraction: f64) -> String {
-    // Rounded to nothing, it would claim that there is none.
+    // Show at least 0.1%, since ±0.0% would claim that there is no noise.
     format!("±{}", units::percent(fraction.max(0.001)))
 }
 

@@ -1,4 +1,4 @@
-//! Every group's geomean in words, to close a run of several suites.
+//! The summary that closes a run of several suites: each group's geomean, in words.
 
 use super::{Block, Cell, Grid, Line, Tone, units};
 use crate::results::{Geomean, Results};

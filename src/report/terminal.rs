@@ -1,4 +1,4 @@
-//! Blocks as text for a terminal or a pipe.
+//! Renders blocks as text for a terminal or a pipe.
 
 use comfy_table::{Attribute, CellAlignment, Color, ContentArrangement, Table, presets};
 use console::measure_text_width;
@@ -54,13 +54,13 @@ impl Terminal {
         self.table(facts.iter().map(line).collect(), |_| true)
     }
 
-    /// Never wrapped, so that a message can be searched for and copied whole.
+    /// Notes are never wrapped, so that a message can be searched for and copied whole.
     fn notes(self, notes: &[Cell]) -> String {
         let unbounded = Self { width: usize::from(u16::MAX), ..self };
         notes.iter().map(|note| unbounded.table(vec![vec![self.cell(note)]], |_| true)).collect()
     }
 
-    /// A grid that is too wide gets its headings on two lines, and then is cut into several.
+    /// A grid that is too wide first gets two-line headings, and is then split into several.
     fn grid(self, grid: &Grid) -> String {
         let fits = |widths: &[usize]| {
             widths.iter().map(|width| width + GAP).sum::<usize>() <= self.width + GAP
@@ -147,7 +147,7 @@ impl Terminal {
     }
 }
 
-/// Text with its control characters spelled out, so that it cannot drive the terminal.
+/// Escapes control characters, so that the text cannot send commands to the terminal.
 pub fn printable(text: &str) -> String {
     let spelled = |character: char| match character {
         '\n' | '\t' => " ".to_owned(),

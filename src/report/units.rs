@@ -1,8 +1,8 @@
-//! Figures as people read them.
+//! Formats numbers and units for people to read.
 
 use crate::results::Throughput;
 
-/// Three significant digits, or more before the point.
+/// Formats with three significant digits, or more if the integer part has more.
 pub fn significant(value: f64) -> String {
     let decimals = match value.abs() {
         99.95.. => 0,

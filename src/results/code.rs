@@ -1,14 +1,14 @@
-//! What was read from the binaries that were timed.
+//! The results of inspecting the timed binaries.
 
 use serde::{Deserialize, Serialize};
 
 use super::{Pair, Row, Suite};
 pub use crate::arch::IsaLevel;
 
-/// The share of the samples from which a kernel that is not vectorised is called partly so.
+/// A kernel that is not vectorised is "partly packed" if packed code has this share of its samples.
 const PARTLY: f64 = 0.25;
 
-/// The options that ask why.
+/// The options that inspect a run's code and counters.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Inspecting {
@@ -16,21 +16,21 @@ pub struct Inspecting {
     pub counters: bool,
     /// Whether hot loops are shown side by side.
     pub loops: bool,
-    /// Two builds, for a list of the kernels whose code differs between them.
+    /// Two builds whose code is compared, to list the kernels that differ.
     pub changed_code: Option<Pair>,
 }
 
-/// A kernel's machine code and all that it can reach. Every native run has this.
+/// A summary of the code that a kernel can reach. Every native run records this.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct MachineCode {
-    /// Equal only for the same code and constants, addresses aside. `None` if the kernel calls a
-    /// library that the fingerprint cannot vouch for.
+    /// Equal only for the same code and constants, ignoring addresses. `None` if the kernel calls a
+    /// library whose code the fingerprint does not cover.
     pub fingerprint: Option<String>,
     pub isa: IsaLevel,
     /// The CPU features above baseline that its instructions need.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub extensions: Vec<String>,
-    /// The kernel and its callees, without the language's runtime.
+    /// The size of the kernel and its callees, without the language's runtime.
     pub bytes: u64,
 }
 
@@ -40,7 +40,7 @@ pub struct MachineCode {
 pub struct CodeProfile {
     /// Whether packed code has half of the samples, or a third and the hottest loop.
     pub vectorised: bool,
-    /// The width of the registers that it works in, or 0.
+    /// The width of the hot code's vector registers, or 0 for scalar code.
     pub vector_bits: u32,
     pub vector_share: f64,
     pub bytes: u64,
@@ -51,24 +51,24 @@ pub struct CodeProfile {
     pub elsewhere: Vec<Elsewhere>,
 }
 
-/// The hottest loop, less any loops inside it, or a function's body if no loop is hotter.
+/// The hottest loop without its inner loops, or a function's body if no loop is hotter.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct HotCode {
     pub function: String,
-    /// The file that holds it, unless that is the build's own library.
+    /// The library's file name, or `None` for the build's own library.
     pub library: Option<String>,
     pub is_loop: bool,
-    /// With the loopless functions that it calls.
+    /// Its share of the samples, including those of the loop-free functions that it calls.
     pub share: f64,
     #[serde(flatten)]
     pub tally: Tally,
-    /// What it calls, where the instruction names that.
+    /// The functions that it calls directly.
     pub callees: Vec<String>,
     pub lines: Vec<CodeLine>,
 }
 
-/// Instructions as they stand in the code, not as often as they run.
+/// Static counts: each instruction counts once, however often it runs.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Tally {
@@ -81,7 +81,7 @@ pub struct Tally {
     pub trap_exits: u32,
     pub conditional_moves: u32,
     pub divisions: u32,
-    /// Such as `rep movsb`.
+    /// Repeated string instructions, which copy, fill or scan memory.
     pub string_operations: u32,
 }
 
@@ -123,7 +123,7 @@ impl Inspecting {
 }
 
 impl MachineCode {
-    /// False when unsure.
+    /// Returns false if either fingerprint is unknown.
     pub fn is_identical(&self, other: &Self) -> bool {
         self.fingerprint.is_some() && self.fingerprint == other.fingerprint
     }
@@ -163,7 +163,7 @@ impl Row {
         self.builds.get(build)?.machine_code.as_ref()
     }
 
-    /// Whether two builds are known to have the same code for this kernel, addresses aside.
+    /// Whether two builds are known to have the same code for this kernel, ignoring addresses.
     pub fn has_identical_code(&self, one: &str, other: &str) -> bool {
         let both = self.machine_code(one).zip(self.machine_code(other));
         both.is_some_and(|(one, other)| one.is_identical(other))
@@ -171,7 +171,7 @@ impl Row {
 }
 
 impl Suite {
-    /// The highest level that any of a build's kernels needs.
+    /// The highest ISA level that any of a build's kernels needs.
     pub fn isa(&self, build: &str) -> Option<IsaLevel> {
         self.rows.iter().filter_map(|row| Some(row.machine_code(build)?.isa)).max()
     }

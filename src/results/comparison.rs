@@ -1,4 +1,4 @@
-//! How a suite's run stands to an earlier one. docs/comparing.md describes the fields.
+//! A suite's comparison with a baseline run. docs/comparing.md describes the fields.
 
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
@@ -7,24 +7,24 @@ use super::{Clock, CodeProfile, Round};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Comparison {
-    /// The file or folder that the earlier run came from, as the user named it.
+    /// The baseline's file or folder, as the user named it.
     pub source: String,
     pub basis: Basis,
-    /// The least change that counts, as a fraction.
+    /// The smallest change that counts, as a fraction.
     pub threshold: f64,
     /// Each condition that was not the same in both runs.
     pub differences: Vec<Difference>,
     /// By build, whether its compiler's files had the same hashes, where both runs know them.
     pub same_compiler: IndexMap<String, bool>,
-    /// The earlier run's rows that this one's options left out.
+    /// The baseline's rows that this run's options left out.
     pub left_out: Vec<String>,
     pub changes: Vec<Change>,
-    /// By kernel, the samples of kept builds.
+    /// The samples of the baseline builds, by kernel.
     #[serde(default, skip_serializing_if = "IndexMap::is_empty")]
     pub samples: IndexMap<String, BaselineSamples>,
 }
 
-/// What is compared. In each, more is slower.
+/// The quantity that is compared. A larger value is always slower.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Basis {
@@ -32,7 +32,7 @@ pub enum Basis {
     Ratio,
     Time,
     Instructions,
-    /// The times of kept builds and of today's, taken side by side.
+    /// The times of baseline builds and current builds, measured side by side.
     #[serde(rename = "kept_builds")]
     SavedBuilds,
 }
@@ -44,7 +44,7 @@ pub struct Difference {
     pub new: String,
 }
 
-/// What became of one figure of one row.
+/// The change in one figure of one row.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Change {
     pub kernel: String,
@@ -58,13 +58,13 @@ pub struct Change {
     pub accepted: bool,
     pub old: Option<f64>,
     pub new: Option<f64>,
-    /// New over old.
+    /// The new value divided by the old.
     pub factor: Option<f64>,
-    /// The factor's interval, if the two were timed side by side.
+    /// The factor's confidence interval, if the two builds were timed side by side.
     pub interval: Option<(f64, f64)>,
-    /// How far the factor could be off, as a fraction.
+    /// The factor's uncertainty, as a fraction.
     pub noise: Option<f64>,
-    /// With `--asm`, the old side's hot code, if the new is slower.
+    /// With `--asm`, the baseline's hot code, if the new build is slower.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub old_code: Option<CodeProfile>,
 }
@@ -72,7 +72,7 @@ pub struct Change {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Verdict {
-    /// The code is identical, so no clock was asked.
+    /// The code is identical, so the timings were not compared.
     Unchanged,
     /// Any change is within the noise or the threshold.
     Level,
@@ -90,7 +90,7 @@ pub enum Verdict {
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct BaselineSamples {
-    /// One for each of the row's own rounds, which hold today's samples.
+    /// The baseline's samples for each of the row's rounds, which hold the current builds' samples.
     pub rounds: Vec<Round>,
     /// The fresh rounds of a suspected regression, with both sides' samples.
     pub confirmation: Vec<Round>,
@@ -102,7 +102,7 @@ impl Change {
         Self { verdict, reason: Some(reason.into()), ..self }
     }
 
-    /// Which of a comparison's columns it is in.
+    /// The build and its reference, which identify the change's column in a report.
     pub fn column(&self) -> (&str, Option<&str>) {
         (&self.build, self.to.as_deref())
     }

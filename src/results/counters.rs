@@ -1,4 +1,4 @@
-//! What the processor and the operating system counted.
+//! Hardware and operating system event counts.
 
 use std::collections::BTreeMap;
 
@@ -21,10 +21,10 @@ pub enum Event {
 pub struct Counters {
     /// An event that was not counted has no entry.
     pub per_call: BTreeMap<Event, f64>,
-    /// Why each of the others was not.
+    /// Why each uncounted event is missing.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub missing: BTreeMap<Event, String>,
-    /// Events that had a counter for only part of the time, and were scaled up.
+    /// The events that were multiplexed, and whose counts were scaled up.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub scaled: Vec<Event>,
     /// Whether Valgrind counted the instructions.
@@ -64,13 +64,13 @@ impl Counters {
         self.per_call.get(&event).copied()
     }
 
-    /// Instructions a cycle, if the processor counted both.
+    /// Instructions per cycle, if the processor counted both.
     pub fn ipc(&self) -> Option<f64> {
         let cycles = self.get(Event::Cycles).filter(|&cycles| cycles > 0.0 && !self.valgrind)?;
         Some(self.get(Event::Instructions)? / cycles)
     }
 
-    /// Instructions a call, if the count is repeatable enough to gate on.
+    /// Instructions per call, if the count is repeatable enough to gate on.
     pub fn exact_instructions(&self) -> Option<f64> {
         self.get(Event::Instructions).filter(|_| self.exact)
     }

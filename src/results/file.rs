@@ -1,4 +1,4 @@
-//! Results on disk.
+//! Reads and writes results files.
 
 use std::fs::Permissions;
 use std::io::Write;
@@ -46,10 +46,10 @@ impl Results {
     }
 }
 
-/// Leaves either the old file or the whole new one, whenever the process dies.
+/// Replaces a file atomically: a crash leaves either the old file or the whole new one.
 pub fn write_atomically(path: &Path, contents: &[u8]) -> Result<()> {
     let write = || -> Result<()> {
-        // Through a link, so that the file is replaced and the link stays.
+        // Resolve symbolic links, so that the target is replaced and the link stays.
         let path = path.canonicalize().or_else(|_| std::path::absolute(path))?;
         let folder = path.parent().context("it has no folder")?;
         let mut draft = tempfile::Builder::new()

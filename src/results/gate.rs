@@ -1,4 +1,4 @@
-//! What a throughput gate adds to the document.
+//! The parts of the results document that belong to a throughput gate.
 
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
@@ -12,21 +12,21 @@ pub type RuntimeFacts = IndexMap<String, serde_json::Value>;
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Gate {
     pub rule: GateRule,
-    /// Of the rule, and through it of the workloads.
+    /// The hash of `rule`, which includes a digest of the workloads.
     pub hash: String,
     /// What is counted, such as "events".
     pub unit: String,
     pub caveat: Option<String>,
-    /// What each build's runtime must be.
+    /// The runtime facts that each build is required to have.
     pub runtimes: IndexMap<String, RuntimeFacts>,
-    /// By build, for scripts. A report judges the runs afresh.
+    /// Each build's verdict, stored for scripts. Reports recompute it from the runs.
     pub verdicts: IndexMap<String, GateVerdict>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct GateRule {
     pub threshold: f64,
-    /// Below the first is a clear miss, and from the second a clear pass.
+    /// A median below the first value is a clear miss, and one from the second is a clear pass.
     pub band: [f64; 2],
     pub runs: usize,
     pub second_runs: usize,
@@ -34,7 +34,7 @@ pub struct GateRule {
     pub warmup_calls: u64,
     pub levels: Vec<String>,
     pub machine: Option<Machine>,
-    /// In the whole gate, whatever was selected.
+    /// The number of cells in the whole gate, including those not selected.
     pub cells: usize,
     /// A digest of every cell's work, calls and statistic.
     pub workloads: String,
@@ -55,7 +55,7 @@ pub struct GateRow {
     pub statistic: Statistic,
     /// The timed calls in each run.
     pub calls: u64,
-    /// The hash of the rule that it ran under.
+    /// The hash of the rule under which the row ran.
     pub rule: String,
     /// Whether a checkout that holds one of the manifests had uncommitted changes.
     pub dirty: bool,
@@ -73,12 +73,12 @@ pub enum Statistic {
 /// One build's runs of a row.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Series {
-    /// From the untimed pass, as is the peak.
+    /// The evidence from the untimed pass, which also measures `peak_bytes`.
     pub untimed: Option<Evidence>,
-    /// The most that one call held at once, beyond what was held before it.
+    /// The peak memory of one call, above what was allocated before it.
     pub peak_bytes: Option<u64>,
     pub runs: Vec<GateRun>,
-    /// For scripts, as are the verdicts. A report works them out afresh.
+    /// This and the verdicts are stored for scripts. Reports recompute them from the runs.
     pub per_second: Option<f64>,
     pub level_verdict: Option<CellVerdict>,
     pub cell_verdict: Option<CellVerdict>,
@@ -86,7 +86,7 @@ pub struct Series {
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct GateRun {
-    /// 1 or 2.
+    /// The gate's stage: 1 or 2.
     pub stage: u8,
     pub call_ns: Vec<u64>,
     #[serde(flatten)]
@@ -95,16 +95,16 @@ pub struct GateRun {
     pub suspended: bool,
 }
 
-/// What a kernel's own `check` says of a run.
+/// What a kernel's `check` function reports about a run.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Evidence {
-    /// A digest of what the kernel was fed.
+    /// A digest of the kernel's inputs.
     pub inputs: Option<String>,
     #[serde(default)]
     pub runtime: RuntimeFacts,
 }
 
-/// From best to worst. A cell has the worst of its levels'.
+/// Ordered from best to worst. A cell gets the worst verdict among its levels.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "UPPERCASE")]
 pub enum CellVerdict {
@@ -133,7 +133,7 @@ impl GateRule {
 }
 
 impl Statistic {
-    /// The time that stands for one of a run's calls.
+    /// Reduces a run's call times to one time per call.
     pub fn call_ns(self, run: &GateRun) -> Option<f64> {
         let times: Vec<f64> = run.call_ns.iter().map(|&ns| ns.max(1) as f64).collect();
         (!times.is_empty()).then(|| match self {
@@ -168,7 +168,7 @@ impl Row {
 }
 
 impl Build {
-    /// What the harness knows of its runtime, then what a run saw of it.
+    /// The facts that the harness knows about the build's runtime, overridden by those in `seen`.
     pub fn runtime_facts(&self, seen: Option<&Evidence>) -> RuntimeFacts {
         let mut facts = RuntimeFacts::new();
         if let Some(python) = &self.python {

@@ -1,4 +1,4 @@
-//! The machine that a run happened in.
+//! Describes the machine that a run was measured on.
 
 use std::path::Path;
 
@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::digest;
 
-/// Whatever could not be read is `None`.
+/// A field that could not be read is `None`.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Host {
     /// A digest that tells machines apart without naming them.

@@ -1,25 +1,25 @@
-//! What a matrix or a suite of whole processes adds to the document.
+//! The parts of the results document that belong to a matrix or a suite of whole processes.
 
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
-/// What was inside the clock, for every figure of a suite.
+/// The part of the program that was timed, for every figure of a suite.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Boundary {
     pub name: String,
     pub covers: String,
 }
 
-/// One build's times that lie outside the boundary, and so enter no ratio. Each list has an entry
-/// for every fresh worker that held the row.
+/// One build's times outside the timed boundary, which enter no ratio. Each list has one entry for
+/// every fresh worker that ran the row.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct ExcludedTimes {
     /// The first call on the instance that was then timed warm.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub first_call_ns: Vec<f64>,
-    /// By phase. `None` where it would describe something other than what was timed.
+    /// Times by phase, or `None` if the phases would not describe the instance that was timed.
     pub split_ns: Option<IndexMap<String, Vec<f64>>>,
-    /// The build's `startup` command.
+    /// The times of the build's `startup` command.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub startup_ns: Vec<f64>,
 }

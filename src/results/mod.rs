@@ -50,7 +50,7 @@ pub struct Settings {
     pub reps: Option<usize>,
     pub sample_ns: Option<u64>,
     pub timeout_seconds: f64,
-    /// A fraction, like every noise.
+    /// The noise above which a row is noisy, as a fraction.
     pub noise_limit: f64,
     pub allow_noisy: bool,
     pub shard: Option<Shard>,
@@ -102,7 +102,7 @@ pub struct Suite {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Build {
     pub name: String,
-    /// Why it is not like for like with the others, if it is not.
+    /// Why the build is not like for like with the others, if it is not.
     pub caveat: Option<String>,
     /// The profile that `--profile` chose, unless that is release.
     pub profile: Option<String>,
@@ -133,13 +133,13 @@ pub struct Geomean {
     pub group: Option<String>,
     #[serde(flatten)]
     pub ratio: Ratio,
-    /// How many rows have this ratio, out of how many in the group.
+    /// `rows` of the group's `of_rows` rows have this ratio.
     pub rows: usize,
     pub of_rows: usize,
 }
 
 impl Suite {
-    /// The builds that a table shows, which the control is not.
+    /// The builds that a table shows: all but the control.
     pub fn shown_builds(&self) -> impl Iterator<Item = &Build> {
         self.builds.iter().filter(|build| build.name != CONTROL)
     }

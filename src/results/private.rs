@@ -1,4 +1,4 @@
-//! Results get shared, so they name no home directory and no user.
+//! Removes the home directory and the user's name from results, since results get shared.
 
 use anyhow::Result;
 use regex_lite::{Regex, escape};

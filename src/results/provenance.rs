@@ -14,14 +14,14 @@ pub struct Compilation {
     pub toolchain: String,
     /// The first line that the compiler gives for its version.
     pub version: Option<String>,
-    /// The compiler's own files: its driver, and its code generator where that is separate.
+    /// The compiler's driver, and its code generator if that is a separate file.
     pub compiler: Vec<FileHash>,
     /// The compiler as it was called, with any wrapper and leading arguments.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub called_as: Vec<String>,
-    /// The build's own, without those that one kernel adds.
+    /// The build's flags, without any that a kernel adds.
     pub flags: Vec<String>,
-    /// Only what the manifest and the toolchain entry set.
+    /// The variables that the manifest and the toolchain entry set.
     pub env: IndexMap<String, String>,
     pub commands: Vec<Vec<String>>,
     pub sources: Vec<FileHash>,

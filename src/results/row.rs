@@ -19,7 +19,7 @@ pub struct Row {
     pub ratios: Vec<Ratio>,
     /// The control's ratio to the subject, which is pure noise.
     pub control: Option<Ratio>,
-    /// The row's place in a sweep.
+    /// The row's value on each axis of its sweep.
     pub axes: IndexMap<String, String>,
     pub throughput: Option<Throughput>,
     /// Whether every build is expected to tie.
@@ -29,16 +29,16 @@ pub struct Row {
     /// An index into the document's hosts.
     pub host: usize,
     pub clock: Clock,
-    /// How often each of the row's intervals may miss, which is less at a later look.
+    /// The miss probability of the row's confidence intervals, which is lower after more rounds.
     pub miss_rate: Option<f64>,
     pub rounds: Vec<Round>,
-    /// By build, its time on this row over its time on the row that this one is read against.
+    /// Each build's time on this row divided by its time on the `against` row.
     #[serde(default, skip_serializing_if = "IndexMap::is_empty")]
     pub quotients: IndexMap<String, Ratio>,
-    /// How long each build ran untimed before every sample, if the row needed that.
+    /// The untimed warm-up that each build ran before every sample, if the row needed one.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub lead_in_ns: Option<f64>,
-    /// The cores that it ran on, if its kernel asks for a number.
+    /// The number of cores that the row ran on, if its kernel sets `cores`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub cores: Option<usize>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -60,11 +60,12 @@ pub enum RowStatus {
     Refused,
 }
 
-/// One build's part in a row.
+/// One build's result on one row.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Cell {
     pub status: CellStatus,
-    /// A kept build, in the row only while it is timed. Its refusal is not the row's.
+    /// Marks a baseline build, in the row only while it is timed. Refusing it does not refuse the
+    /// row.
     #[serde(skip)]
     pub is_guest: bool,
     pub reason: Option<String>,
@@ -73,11 +74,11 @@ pub struct Cell {
     pub answer: Option<String>,
     /// Where the kernel began within a 64-byte line, at each link offset.
     pub offsets: Vec<u64>,
-    /// The slowest link offset's time over the fastest's, less 1.
+    /// The slowest link offset's time divided by the fastest's, minus 1.
     pub layout: Option<f64>,
-    /// What the same timing loop reads for a function that does nothing.
+    /// The time that the same timing loop measures for an empty function.
     pub empty_call_ns: Option<f64>,
-    /// Whether that is the cost of entering its language from C, which then counts as noise.
+    /// Whether `empty_call_ns` is the cost of entering the language from C, which counts as noise.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub foreign_entry: bool,
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -109,7 +110,7 @@ pub enum Check {
     Wrong,
 }
 
-/// Always the time of `of` over the time of `to`, however a table shows it.
+/// Always the time of `of` divided by the time of `to`, even if a table shows the inverse.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Ratio {
     pub of: String,
@@ -161,7 +162,7 @@ impl Cell {
 }
 
 impl Samples {
-    /// Nanoseconds a call, for each sample.
+    /// The nanoseconds per call in each sample.
     pub fn per_call(&self, clock: Clock) -> impl Iterator<Item = f64> {
         let totals = match clock {
             Clock::Wall => &self.wall_ns,
@@ -207,13 +208,13 @@ impl Row {
         self.ratios.iter().find(|ratio| ratio.is(pair))
     }
 
-    /// Whether a build is still to be called. The control stands or falls with the subject.
+    /// Whether a build should still be called. The control follows the subject's status.
     pub fn runs(&self, build: &str, subject: &str) -> bool {
         let owner = if build == CONTROL { subject } else { build };
         self.builds.get(owner).is_some_and(|cell| cell.status == CellStatus::Ok)
     }
 
-    /// Gives a build a reason in place of a number. The first reason stands.
+    /// Marks a build as refused, so that it gets no time. Only the first reason is recorded.
     pub fn refuse(&mut self, build: &str, reason: String) {
         let cell = self.builds.entry(build.to_owned()).or_default();
         if cell.status == CellStatus::Ok {
@@ -228,7 +229,7 @@ impl Row {
         }
     }
 
-    /// The larger of its noise and its widest quotient's half-interval.
+    /// The larger of the row's noise and the widest half-interval among its quotients.
     pub fn uncertainty(&self) -> Option<f64> {
         self.quotients.values().filter_map(Ratio::half_width).chain(self.noise).reduce(f64::max)
     }

@@ -1,4 +1,4 @@
-//! Refusing figures that no run could have stored, before anything is drawn from them.
+//! Rejects a results file with figures that no run could have stored, before it is rendered.
 
 use anyhow::{Context, Result, ensure};
 

@@ -1,4 +1,4 @@
-//! A data entry, made definite for one point of a sweep.
+//! Resolves a `[data]` entry to an array for one point of a sweep.
 
 use std::path::PathBuf;
 
@@ -15,11 +15,11 @@ const FILLS: [&str; 7] = ["unit", "int", "bits", "ramp", "cycle", "permutation",
 #[derive(Clone, Debug, PartialEq)]
 pub struct Array {
     pub name: String,
-    /// Names its random stream, with the suite's seed.
+    /// The name that, with the suite's seed, selects the array's random stream.
     pub stream: String,
     pub element: Scalar,
     pub len: usize,
-    /// How many different contents it has, for calls to take in turn.
+    /// The number of input sets, which successive calls use in turn.
     pub sets: usize,
     pub source: Source,
 }
@@ -100,7 +100,7 @@ impl Array {
         self.len * self.element.size()
     }
 
-    /// How far apart sets are stored, each on a cache line.
+    /// The distance between sets, each of which starts on a cache line.
     pub fn set_stride(&self) -> usize {
         self.bytes().next_multiple_of(64)
     }
@@ -113,7 +113,7 @@ impl Array {
 fn checked_fill(fill: &str, data: &Data, len: i128, point: &Point) -> Result<Fill> {
     let (origin, element) = (&data.origin, data.element);
     let range = element.whole_range();
-    // A swept fill may need the bounds for only some of its values.
+    // A swept `fill` may have `min` and `max` even if only some of its values are "int".
     let is_swept = data.fill.as_ref().is_some_and(|written| written != fill);
     let has_bounds = data.min.is_some() || data.max.is_some();
     origin.require(

@@ -1,4 +1,4 @@
-//! What a manifest must get right beyond its syntax: names, references and files.
+//! Checks a manifest beyond its syntax: names, references and files.
 
 use std::collections::HashSet;
 use std::path::PathBuf;

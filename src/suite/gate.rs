@@ -1,4 +1,4 @@
-//! A throughput gate as a manifest declares it, and what it fixes for each row.
+//! Checks and expands a throughput gate, and resolves its settings for each row.
 
 use std::path::Path;
 
@@ -13,7 +13,7 @@ use super::manifest::Manifest;
 use super::{Array, AxisValue, Kind, Origin, Row, Source, Value};
 use crate::digest;
 
-/// The axis that a gate's levels become.
+/// The name of the axis that a gate's levels become.
 pub const LEVEL: &str = "level";
 const MOST_RUNS: usize = 1000;
 const MOST_CALLS: u64 = 100_000;
@@ -24,13 +24,13 @@ const MOST_CALLS: u64 = 100_000;
 pub struct Gate {
     /// Items or bytes a second.
     pub threshold: Option<f64>,
-    /// Below the first is a clear miss, and from the second a clear pass. Default: 10% each way.
+    /// A median below the first value misses, and one from the second passes. Default: ±10%.
     pub band: Option<[f64; 2]>,
-    /// The runs of the first stage, each a fresh process. Default: 5.
+    /// The number of first-stage runs, each in a fresh process. Default: 5.
     pub runs: Option<usize>,
-    /// The further runs of a borderline cell. Default: 20.
+    /// The number of second-stage runs for a borderline cell. Default: 20.
     pub second_runs: Option<usize>,
-    /// How many of those must reach the threshold. Default: nine in ten.
+    /// How many second-stage runs must reach the threshold. Default: nine in ten.
     pub second_passes: Option<usize>,
     /// The untimed calls that begin a run. Default: 1.
     pub warmup_calls: Option<u64>,
@@ -69,11 +69,11 @@ pub enum Statistic {
     Total,
 }
 
-/// Each part that is given must fit.
+/// The reference machine. The host must match every field that is given.
 #[derive(Clone, Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Machine {
-    /// Words of the processor's model name.
+    /// Consecutive words from the processor's model name.
     pub cpu: String,
     pub cores: Option<usize>,
     /// Installed memory, of which Linux may report up to a tenth less.
@@ -135,7 +135,7 @@ impl Gate {
         row.point.0.get(LEVEL).filter(|_| !self.level.is_empty()).map(AxisValue::label)
     }
 
-    /// The name that a row shares with its other levels.
+    /// The row's name without its level, which identifies its cell.
     pub fn cell_name(&self, row: &Row) -> String {
         let mut point = row.point.clone();
         point.0.retain(|axis, _| axis != LEVEL || self.level.is_empty());
@@ -168,7 +168,8 @@ impl Gate {
     }
 }
 
-/// Key by key. A band belongs to its threshold, and a count of passes to its count of runs.
+/// Merges key by key. A new `threshold` drops the parent's `band`, and a new `second_runs` drops
+/// its `second_passes`.
 pub fn inherit(parent: Option<Gate>, child: Option<Gate>) -> Option<Gate> {
     let (Some(parent), Some(child)) = (parent.clone(), child.clone()) else {
         return child.or(parent);
@@ -257,7 +258,7 @@ pub fn workloads(manifest: &Manifest, gate: &Gate, seed: u64) -> Result<(usize, 
     Ok((rows.len() / gate.level.len().max(1), digest::of_bytes(serde_json::to_vec(&parts)?)))
 }
 
-/// Without any path, so that the digest is the same in every checkout.
+/// Describes an array without paths, so that the digest is the same in every checkout.
 fn describe_array(array: &Array) -> Result<serde_json::Value> {
     let source = match &array.source {
         Source::File(path) => digest::of_file(path)?,

@@ -1,4 +1,4 @@
-//! From a manifest's path to a checked suite.
+//! Loads a manifest, merges it with those it extends, and checks the result.
 
 use std::path::{Path, PathBuf};
 
@@ -8,12 +8,12 @@ use indexmap::IndexMap;
 use super::manifest::Manifest;
 use super::{Origin, Recipe, Suite, check, gate, matrix, row, unknown};
 
-/// Each is `NAME.toml` in the data folder.
+/// Each built-in suite is `NAME.toml` in the data folder.
 pub const BUILT_IN: [&str; 4] = ["codegen", "python", "catnip", "frames2py"];
 
 const DEEPEST_EXTENDS: usize = 16;
 
-/// The manifest that a built-in name, a path, or a folder with a `yardstick.toml` stands for.
+/// Finds the manifest for a built-in name, a path, or a folder with a `yardstick.toml`.
 pub fn locate(name: &str, relative_to: &Path, data_folder: &Path) -> Result<PathBuf> {
     let path = relative_to.join(name);
     if BUILT_IN.contains(&name) {
@@ -111,7 +111,7 @@ fn read(path: &Path) -> Result<Manifest> {
     Ok(manifest)
 }
 
-/// An entry with an inherited entry's name takes its place.
+/// Merges two manifests. A child's entry replaces the parent's entry of the same name.
 fn inherit(parent: Manifest, child: Manifest) -> Manifest {
     fn merged<T>(parent: Vec<T>, child: Vec<T>, name: fn(&T) -> &String) -> Vec<T> {
         let entries = parent.into_iter().chain(child).map(|entry| (name(&entry).clone(), entry));

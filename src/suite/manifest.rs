@@ -70,7 +70,7 @@ pub enum Display {
 pub struct Data {
     #[serde(rename = "type")]
     pub element: Scalar,
-    /// Elements. A `file` gives its own.
+    /// The number of elements. With `file`, it defaults to the file's length.
     pub len: Option<Value>,
     /// "unit", "int", "bits", "ramp", "cycle", "permutation" or "zeros".
     pub fill: Option<String>,
@@ -82,8 +82,8 @@ pub struct Data {
     pub generate: Option<String>,
     /// A file of little-endian elements.
     pub file: Option<String>,
-    /// How many different contents the array has. Calls take them in turn, so that a short input
-    /// is still too much for a branch predictor to learn.
+    /// The number of input sets. Calls use them in turn, so that a branch predictor cannot learn a
+    /// short input.
     pub sets: Option<usize>,
     /// Mixed into the array's random stream, so that a sweep can vary the data alone.
     pub seed: Option<Value>,
@@ -120,17 +120,17 @@ pub struct Kernel {
     pub honesty: bool,
     /// Another kernel that this one is read against.
     pub against: Option<String>,
-    /// Called once before the kernel. Natively it returns the `{ state = true }` pointer.
+    /// Called once before the kernel. A native `setup` returns the `{ state = true }` pointer.
     pub setup: Option<Setup>,
     /// Called before every call, outside the clock.
     pub reset: Option<String>,
     /// Called after the kernel, outside the clock, to give what is compared.
     pub answer: Option<String>,
     pub teardown: Option<String>,
-    /// Built into a library of this kernel's own, in place of each build's sources.
+    /// Sources for a separate library for this kernel, which replace each build's sources.
     #[serde(default)]
     pub sources: Vec<PathBuf>,
-    /// Added to each build's flags, for a library of this kernel's own.
+    /// Flags added to each build's own, in a separate library for this kernel.
     #[serde(default)]
     pub flags: Vec<String>,
     /// The axes to sweep: the kernel becomes a row for each combination.
@@ -147,9 +147,9 @@ pub struct Kernel {
     pub source: Option<PathBuf>,
     /// A Python function, as "package.module:function".
     pub entry: Option<String>,
-    /// The file that a matrix's adapter, or a whole process, is handed.
+    /// The file that is passed to a matrix's adapter or to a whole process.
     pub workload: Option<PathBuf>,
-    /// How many cores such a workload runs on. Default: 1.
+    /// The number of cores that the workload runs on. Default: 1.
     pub cores: Option<usize>,
     /// The timed calls in each run of a gate.
     pub calls: Option<Value>,
@@ -227,10 +227,10 @@ pub struct Build {
     pub process: Option<Command>,
     /// A command that starts the same program and does no work.
     pub startup: Option<Command>,
-    /// A matrix's configuration. What it leaves out is as in the reference.
+    /// This build's settings in a matrix. Omitted settings take the reference's values.
     #[serde(default)]
     pub settings: Settings,
-    /// The settings in which it differs from the reference, unless that is exactly one.
+    /// The settings in which this build differs from the reference. Required unless there is one.
     pub differs: Option<Vec<String>>,
     /// What must be true of its runtime for a gate to count, such as `numpy = "2.4"`.
     #[serde(default)]

@@ -1,4 +1,4 @@
-//! Builds that are sets of settings for an adapter, and builds that are whole processes.
+//! Checks and expands matrix suites and suites of whole processes.
 
 use std::path::PathBuf;
 
@@ -20,17 +20,17 @@ pub struct Matrix {
     pub adapter: Option<PathBuf>,
     /// The values that each setting may take.
     pub settings: IndexMap<String, Vec<Value>>,
-    /// What may be timed. The first is the default.
+    /// The parts of the program that can be timed. The first is the default.
     pub boundary: IndexMap<String, Boundary>,
     #[serde(skip)]
     pub origin: Origin,
 }
 
-/// What is inside the clock. All but `covers` are functions of the adapter.
+/// A timed part of the program. Every field but `covers` names a function of the adapter.
 #[derive(Clone, Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Boundary {
-    /// In words, for the table.
+    /// A description of what is timed, for the report.
     pub covers: String,
     /// The function that is timed.
     pub function: String,
@@ -54,7 +54,7 @@ pub fn inherit(parent: Option<Matrix>, child: Option<Matrix>) -> Option<Matrix> 
     })
 }
 
-/// Checks the keys of this file's features, and makes a matrix an ordinary Python suite.
+/// Checks the matrix and `process` keys, and turns a matrix into an ordinary Python suite.
 pub fn expand(manifest: &mut Manifest) -> Result<()> {
     let is_process = manifest.kind() == Kind::Process;
     let takes_workloads = is_process || manifest.matrix.is_some();
@@ -164,7 +164,7 @@ fn require_allowed(build: &Build, matrix: &Matrix) -> Result<()> {
 
 fn require_one_difference(build: &Build, reference: &Build) -> Result<()> {
     let mut found = differences(&build.settings, &reference.settings);
-    // These would change the result just as a setting does.
+    // These keys affect the result just as a setting does, so they count as differences.
     let toolchain = |build: &Build| build.toolchain.clone().unwrap_or("cpython".to_owned());
     let beside_settings = [
         ("env", build.env != reference.env),

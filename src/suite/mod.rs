@@ -30,15 +30,15 @@ pub struct Suite {
     pub name: String,
     /// The suite's own manifest, then those it extends.
     pub files: Vec<PathBuf>,
-    /// Everything as declared, with what is inherited merged in.
+    /// The manifest, merged with those it extends.
     pub manifest: manifest::Manifest,
     pub arrays: Vec<Array>,
     pub rows: Vec<Row>,
-    /// The built-in entries and the manifest's own.
+    /// The built-in toolchain entries and the manifest's own.
     pub toolchains: IndexMap<String, Recipe>,
 }
 
-/// Which worker runs a suite. One suite has one kind.
+/// The kind of worker that runs a suite's kernels.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Kind {
     Native,

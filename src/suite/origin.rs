@@ -14,7 +14,7 @@ const LARGEST_MANIFEST: u64 = 16 << 20;
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Origin {
     file: Arc<File>,
-    /// Table keys and list positions, from the top of the file.
+    /// The table keys and list indices that lead from the file's root to the entry.
     keys: Vec<String>,
 }
 
@@ -25,7 +25,7 @@ struct File {
 }
 
 impl Origin {
-    /// Reads a TOML file, and gives its contents and its top.
+    /// Reads a TOML file, and returns its contents and the origin of its root table.
     pub fn read<T: DeserializeOwned>(path: &Path) -> Result<(T, Self)> {
         ensure!(
             fs_err::metadata(path)?.len() <= LARGEST_MANIFEST,
@@ -62,7 +62,7 @@ impl Origin {
         self.file.path.parent().unwrap_or(Path::new("/"))
     }
 
-    /// An error at this key, or at the nearest one above it that the file has.
+    /// An error at this key's line, or at its nearest parent's if the file lacks the key.
     pub fn error(&self, message: impl Display) -> Error {
         let span = toml::de::DeTable::parse(&self.file.text).ok().and_then(|top| {
             let top = DeValue::Table(top.into_inner());
@@ -92,7 +92,7 @@ impl Origin {
     }
 }
 
-/// Says that `name` is no known `what`, and which it may have meant.
+/// Formats an "unknown `what`" message for `name`, with a suggestion from `known`.
 pub fn unknown<T: AsRef<str>>(
     what: &str,
     name: &str,
@@ -121,7 +121,7 @@ fn is_percentage(written: &str) -> bool {
     number.is_some_and(|number| number.trim().parse::<f64>().is_ok())
 }
 
-/// serde words these as "unknown field `a`, expected one of `b`, `c`".
+/// Adds a suggestion to serde's "unknown field `a`, expected one of `b`, `c`".
 fn with_suggestion(message: &str) -> String {
     let quoted: Vec<&str> = message.split('`').skip(1).step_by(2).collect();
     match quoted.split_first() {

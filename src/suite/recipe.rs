@@ -1,4 +1,4 @@
-//! A toolchain entry: a recipe, as data, from sources to something a worker can load.
+//! A toolchain entry: the steps that turn sources into something a worker can load.
 
 use indexmap::IndexMap;
 use schemars::JsonSchema;
@@ -62,7 +62,7 @@ pub struct Recipe {
     /// Python packages to install for the steps, the compiler first.
     #[serde(default)]
     pub packages: Vec<String>,
-    /// Versions of what that compiler depends on, which hold unless a build has its own `package`.
+    /// Pinned versions of the compiler's dependencies. A build with its own `package` ignores them.
     #[serde(default)]
     pub pins: Vec<String>,
     /// A step that writes a `.py` beside each `.by`. An entry that has one compiles `.by` itself.
@@ -72,12 +72,12 @@ pub struct Recipe {
     pub declines: Option<Declines>,
     /// The file name of the interpreted stubs through which its native functions are called.
     pub forwarder: Option<String>,
-    /// The steps run nothing but the compiler and the C compiler, so Python builds may be cached.
+    /// Whether Python builds may be cached: the steps run only the compiler and the C compiler.
     #[serde(default)]
     pub cacheable: bool,
     /// A function such as "main.{symbol}" that holds a kernel's code, where the export only wraps it.
     pub body: Option<String>,
-    /// How the names of the runtime's functions begin. They count in no kernel's size or ISA level.
+    /// The name prefixes of runtime functions, which are left out of a kernel's size and ISA level.
     #[serde(default)]
     pub runtime: Vec<String>,
     /// How `--asm` compiles a build again. The first that fits the compiler and succeeds is used.
@@ -107,7 +107,7 @@ pub enum Output {
 pub struct Declines {
     /// The extension of the report beside each compiled module.
     pub extension: String,
-    /// A regular expression that captures how many definitions were left.
+    /// A regular expression that captures the number of definitions left interpreted.
     pub count: String,
     /// A regular expression that captures one definition's name, then the reason.
     pub each: String,

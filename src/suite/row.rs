@@ -1,4 +1,4 @@
-//! A kernel entry, made definite for one point of its sweep.
+//! Resolves each kernel entry to a row for every point of its sweep.
 
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -19,7 +19,7 @@ pub struct Row {
     pub kernel: Arc<Kernel>,
     pub point: Point,
     pub arguments: Vec<Argument>,
-    /// The bits of the value that it must return.
+    /// The bits of the value that the kernel must return.
     pub expect: Option<u64>,
     pub items: Option<f64>,
     pub bytes: Option<f64>,
@@ -43,20 +43,20 @@ pub enum Access {
 }
 
 impl Access {
-    /// Whether the kernel finds the array's declared contents there, and not poison.
+    /// Whether the array holds its declared contents on entry. An `out` array holds poison.
     pub fn has_contents(self) -> bool {
         self != Self::Out
     }
 }
 
 impl Row {
-    /// How many different inputs its calls take in turn.
+    /// The number of input sets that the row's calls use in turn.
     pub fn sets(&self, arrays: &[Array]) -> usize {
         let read = self.arrays().filter(|(_, access)| matches!(access, Access::In | Access::Inout));
         read.map(|(array, _)| arrays[array].sets).max().unwrap_or(1)
     }
 
-    /// Each array that the kernel is handed, once.
+    /// The distinct arrays that are passed to the kernel.
     pub fn arrays(&self) -> impl Iterator<Item = (usize, Access)> {
         let arguments = self.arguments.iter().enumerate();
         arguments.filter_map(|(position, argument)| match *argument {

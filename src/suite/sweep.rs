@@ -63,7 +63,7 @@ impl Point {
         if labels.is_empty() { name.to_owned() } else { format!("{name}[{}]", labels.join(",")) }
     }
 
-    /// Replaces each `{axis}` and `{axis.field}`. A placeholder that stands alone keeps its type.
+    /// Replaces each `{axis}` and `{axis.field}`. A lone placeholder keeps its value's type.
     pub fn fill(&self, value: &Value, origin: &Origin) -> Result<Value> {
         let Value::Text(text) = value else { return Ok(value.clone()) };
         let (mut filled, mut rest) = (String::new(), text.as_str());

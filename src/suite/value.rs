@@ -62,7 +62,7 @@ impl AxisValue {
 }
 
 impl Command {
-    /// The arguments, with a relative path to the program taken from `folder`.
+    /// The command's words. A relative path to the program is resolved against `folder`.
     pub fn words(&self, folder: &std::path::Path) -> anyhow::Result<Vec<String>> {
         let words = match self {
             Self::Line(path) if folder.join(path).is_file() => Cow::Owned(vec![path.clone()]),

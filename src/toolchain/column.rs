@@ -1,12 +1,12 @@
-//! A manifest's build, with what the command line changes about it.
+//! A manifest's build, with the command line's changes applied.
 
 use crate::suite::{Build, Recipe};
 
 #[derive(Clone, Debug)]
 pub struct Column {
-    /// Its name is the column's heading.
+    /// The build, whose name is the column's heading.
     pub build: Build,
-    /// The name to use in messages: a control goes by its subject's.
+    /// The name to use in messages. A control uses its subject's name.
     pub declared_as: String,
     pub profile: Profile,
     pub variant: Variant,
@@ -78,7 +78,7 @@ impl Variant {
         }
     }
 
-    /// Why it is not like for like with a plain build.
+    /// Why this variant is not like for like with a plain build.
     pub fn caveat(self) -> Option<&'static str> {
         match self {
             Self::Plain => None,

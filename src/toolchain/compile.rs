@@ -1,4 +1,4 @@
-//! One library of one column: the entry's steps, then the link.
+//! Builds one library of one column: runs the toolchain's steps, then links.
 
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
@@ -60,7 +60,8 @@ impl Job<'_> {
         let build = &self.column.build;
         let compiler = Compiler::find(build, recipe)?;
         let flags = [self.flags(recipe)?, extra.to_vec()].concat();
-        // A built-in entry serves any manifest; a manifest's own entry may be inherited from afar.
+        // `{dir}` is the folder of the manifest that defines the entry. For a built-in, use the
+        // build's.
         let is_own = self.suite.files.iter().any(|file| file == recipe.origin.path());
         let dir = if is_own { recipe.origin.folder() } else { build.origin.folder() };
         let sources: Vec<String> =
@@ -88,7 +89,7 @@ impl Job<'_> {
         Ok(Prepared { compiler, runner, placeholders, flags })
     }
 
-    /// Runs the entry's steps, and gives the files that they left at `{output}`.
+    /// Runs the entry's steps, and returns the files that they left at `{output}`.
     pub fn compile(&self, recipe: &Recipe, prepared: &mut Prepared) -> Result<Vec<PathBuf>> {
         let Prepared { runner, placeholders, .. } = prepared;
         let work = runner.folder().to_owned();
@@ -122,7 +123,7 @@ impl Job<'_> {
         Ok(outputs)
     }
 
-    /// The images of what `compile` gave: one for each offset, or the finished library alone.
+    /// Links `outputs` once for each offset. A finished library is returned as it is.
     pub fn link(
         &self,
         recipe: &Recipe,
@@ -170,7 +171,7 @@ impl Job<'_> {
         Ok((compilation, images))
     }
 
-    /// A private copy, so that what was hashed is what runs.
+    /// Copies a prebuilt library, so that the file that is hashed is the file that runs.
     fn copy_finished(&self, work: &Path) -> Result<(Compilation, Vec<PathBuf>)> {
         let library = self.column.build.library.as_ref().context("it has no toolchain")?;
         let copy = work.join("library.so");

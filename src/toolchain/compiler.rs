@@ -1,4 +1,4 @@
-//! Which compiler a build uses, and exactly what it is.
+//! Finds a build's compiler, and records its version and hashes.
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -16,12 +16,13 @@ use crate::suite::{Build, Recipe};
 pub struct Compiler {
     /// The program with any wrapper and leading arguments.
     pub command: Vec<String>,
-    /// The files that those words name, wrapper first.
+    /// The files that `command` names, wrapper first.
     files: Vec<PathBuf>,
 }
 
 impl Compiler {
-    /// The build's own choice, else the entry's variable, else its default, else its first step's program.
+    /// Takes the first of: the build's `compiler`, the entry's variable, its default, its first
+    /// step.
     pub fn find(build: &Build, recipe: &Recipe) -> Result<Self> {
         let here = std::env::current_dir()?;
         let first_program = recipe.compile.first().map(|step| Command::Words(step[..1].to_vec()));
@@ -64,7 +65,7 @@ impl Compiler {
         std::env::var(recipe.compiler_env.as_ref()?).ok().filter(|value| !value.trim().is_empty())
     }
 
-    /// The first line of its version, once that is known to fit the entry.
+    /// Returns the first line of the compiler's version, after checking it against `fits`.
     pub fn version(
         &self,
         recipe: &Recipe,
@@ -123,7 +124,7 @@ fn tracked_files(
     let invalid = |error: &dyn std::fmt::Display| recipe.origin.at("tracked").error(error);
     let matching =
         Regex::new(matching.as_deref().unwrap_or("(?m)^/.*$")).map_err(|error| invalid(&error))?;
-    // One entry serves several compilers, and not all of them know the question.
+    // One entry serves several compilers, and some of them do not support this query.
     let printed = runner.ask(&placeholders.step(ask)).unwrap_or_default();
     let mut files = Vec::new();
     for path in matching.find_iter(&printed) {
@@ -137,7 +138,7 @@ fn tracked_files(
     Ok(files)
 }
 
-/// A code generator can be hundreds of megabytes, and several columns share it.
+/// Caches hashes, since a code generator can be hundreds of megabytes and columns share it.
 fn hash_once(file: &Path) -> Result<FileHash> {
     static HASHES: Mutex<BTreeMap<PathBuf, Arc<Mutex<Option<FileHash>>>>> =
         Mutex::new(BTreeMap::new());

@@ -1,4 +1,4 @@
-//! Children that cannot outlive the harness, however it dies.
+//! Ensures that child processes die with the harness, however it dies.
 
 use std::os::unix::process::CommandExt;
 use std::process::{Child, Command, Stdio};
@@ -7,7 +7,7 @@ use anyhow::{Context, Result};
 use rustix::process::{Pid, Signal};
 
 /// A process group whose leader waits for a pipe from the harness to close, then kills the group.
-/// The kernel closes that pipe even after SIGKILL, and a group takes in grandchildren such as cc1.
+/// Linux closes the pipe even after SIGKILL, and the group includes grandchildren such as cc1.
 pub struct ProcessGroup {
     leader: Child,
 }

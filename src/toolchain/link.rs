@@ -1,4 +1,4 @@
-//! Linking the same code behind different amounts of padding.
+//! Links the same code several times, behind different amounts of padding.
 
 use std::path::PathBuf;
 
@@ -8,7 +8,7 @@ use indexmap::IndexSet;
 use super::{Job, Prepared};
 use crate::suite::{Recipe, Source};
 
-/// Bytes of padding before a build's code: every place in a cache line that a function can start.
+/// Bytes of padding before a build's code: each offset in a cache line where a function can start.
 pub const OFFSETS: [usize; 4] = [0, 16, 32, 48];
 
 const PADDING: &str = "yardstick_padding";
@@ -39,7 +39,8 @@ pub fn at_offsets(
             Some(linker) => linker.words(build.origin.folder())?,
             None => vec!["cc".to_owned()],
         };
-        // No compile flag comes here: linking with -ffast-math changes the floating-point mode on load.
+        // Compile flags are left out: linking with -ffast-math changes the floating-point mode on
+        // load.
         command.extend(["-shared", "-o", &image, "keep.ld", &padding].map(str::to_owned));
         command.extend(objects.iter().map(|object| object.display().to_string()));
         command.extend(
@@ -64,7 +65,7 @@ pub fn at_offsets(
     Ok(images)
 }
 
-/// Every kernel's symbols, selected or not, so that a filter does not change the layout.
+/// The symbols of every kernel, selected or not, so that a filter does not change the layout.
 fn exports(job: &Job, recipe: &Recipe) -> IndexSet<String> {
     let build = &job.column.build;
     let kernels = job.kernel.map_or(&job.suite.manifest.kernel[..], std::slice::from_ref);
@@ -82,7 +83,7 @@ fn exports(job: &Job, recipe: &Recipe) -> IndexSet<String> {
             symbols.insert(build.hook_symbol(function).to_owned());
         }
     }
-    // A quote would end the name early in the linker's scripts; such a kernel is reported missing.
+    // A quote or semicolon would break the linker scripts. Such a kernel is reported as missing.
     symbols.retain(|symbol| !symbol.contains(['"', ';']));
     symbols
 }
@@ -95,7 +96,7 @@ fn padding_source(offset: usize) -> String {
 fn library_arguments(job: &Job, library: &str) -> Vec<String> {
     let folder = job.column.build.origin.folder();
     let path = folder.join(library);
-    // A kernel may be the library's own function, which nothing else refers to.
+    // Link the library even if nothing refers to it, since it may define the kernel itself.
     let mut arguments = vec!["-Wl,--no-as-needed".to_owned()];
     if library.contains('/') || path.is_file() {
         let beside = path.with_file_name("").display().to_string();

@@ -1,5 +1,5 @@
-//! From a suite's sources to shared objects. The build script compiles the stock builds with this
-//! same code, so it uses nothing to its right in the pipeline.
+//! Compiles a suite's sources to shared objects. The build script uses this module for the stock
+//! builds, so it must not import from later stages of the pipeline.
 
 mod column;
 mod compile;
@@ -31,7 +31,7 @@ use crate::suite::{Kernel, Suite};
 
 pub const DEFAULT_TIMEOUT: Duration = Duration::from_secs(600);
 
-/// A column, ready to load.
+/// A compiled column, ready to load.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Built {
     pub compilation: Compilation,
@@ -44,7 +44,7 @@ pub struct Library {
     pub kernel: Option<String>,
     /// The same code at each link offset.
     pub images: Vec<PathBuf>,
-    /// Where its dependencies are, since a copy in memory has no `$ORIGIN`.
+    /// The folders of its dependencies, resolved here because a copy in memory has no `$ORIGIN`.
     pub search_path: Vec<PathBuf>,
 }
 
@@ -74,7 +74,7 @@ impl Built {
     }
 }
 
-/// The libraries that these columns need for the suite's rows, each with its column's position.
+/// One job for each library that the suite's rows need, each with its column's index.
 pub fn jobs<'a>(suite: &'a Suite, columns: &'a [Column]) -> Vec<(usize, Job<'a>)> {
     let mut jobs = Vec::new();
     for (position, column) in columns.iter().enumerate() {

@@ -15,7 +15,7 @@ pub struct NativeBuild {
     pub build: Build,
     pub recipe: Recipe,
     pub built: Built,
-    /// For each library and each of its images, where each exported function's code is.
+    /// The address of each exported function's code, by library and then by image.
     exports: Vec<Vec<HashMap<String, u64>>>,
 }
 
@@ -32,7 +32,7 @@ impl NativeBuild {
         self.built.library(kernel).context("has no library for this kernel")
     }
 
-    /// The kernel's address in each image; none if the build's own code does not export it.
+    /// The kernel's address in each image. Empty if the build's own code does not export it.
     pub fn addresses(&self, kernel: &Kernel) -> Vec<u64> {
         let library = self.built.library(kernel);
         let position = self.built.libraries.iter().position(|other| Some(other) == library);
@@ -63,7 +63,7 @@ impl NativeBuild {
     }
 }
 
-/// Where an export only wraps a function, it is that function's place that the offsets must move.
+/// The address of each export's code. For a wrapper, that is the address of the wrapped body.
 fn code_addresses(image: &Path, recipe: &Recipe) -> Result<HashMap<String, u64>> {
     let bytes = fs_err::read(image)?;
     let mut exports = elf::exports(&bytes)?;

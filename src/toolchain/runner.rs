@@ -1,4 +1,4 @@
-//! Running a tool: an argument list, a known environment, a time limit, and a record.
+//! Runs a tool with a controlled environment and a time limit, and records the command.
 
 use std::fs::File;
 use std::io::{Read, Seek};
@@ -13,7 +13,7 @@ use rustix::fs::{MemfdFlags, memfd_create};
 
 use super::ProcessGroup;
 
-/// Variables that would add flags to a measured build behind the manifest's back, by prefix.
+/// The prefixes of variables that would add flags which the manifest does not declare.
 const HIDDEN_FLAGS: [&str; 20] = [
     "CFLAGS",
     "CXXFLAGS",
@@ -46,12 +46,12 @@ pub struct Runner {
     current_dir: PathBuf,
     timeout: Duration,
     group: ProcessGroup,
-    /// The harness's own variables that reach the tool.
+    /// The variables that the tool inherits from the harness.
     inherited: Vec<(std::ffi::OsString, std::ffi::OsString)>,
     pub env: IndexMap<String, String>,
     /// Every command that `run` was given.
     pub commands: Vec<Vec<String>>,
-    /// All that those commands printed.
+    /// The combined output of those commands.
     pub printed: String,
 }
 
@@ -73,7 +73,7 @@ impl Runner {
         Ok(runner)
     }
 
-    /// Runs commands elsewhere than in the work folder.
+    /// Changes the directory that commands run in, which is the work folder by default.
     pub fn running_in(self, current_dir: &Path) -> Self {
         Self { current_dir: current_dir.to_owned(), ..self }
     }
@@ -92,12 +92,12 @@ impl Runner {
         self.ask(arguments).inspect(|printed| self.printed += printed)
     }
 
-    /// Runs a command off the record, and gives its standard output and error together.
+    /// Runs a command without recording it, and returns its standard output and error together.
     pub fn ask(&self, arguments: &[String]) -> Result<String> {
         let shown = shlex::try_join(arguments.iter().map(String::as_str))?;
         let (program, rest) = arguments.split_first().context("a command is empty")?;
-        // Not a pipe, which stays open while any daemon that the tool started lives. Not on disk,
-        // where a tool could not say that the disk is full.
+        // The log is in memory. A pipe would stay open as long as any daemon that the tool started,
+        // and a file on a full disk would lose the tool's error message.
         let mut log = File::from(memfd_create("yardstick-log", MemfdFlags::CLOEXEC)?);
         let mut command = Command::new(program);
         command
@@ -122,7 +122,7 @@ impl Runner {
         bail!("this command {outcome}:\n  {shown}\n{}", abridged(&printed))
     }
 
-    /// Also gives the limit that the child was killed for passing, if any.
+    /// Waits for the child. If it was killed for exceeding a limit, also says which limit.
     fn wait(&self, mut child: Child, log: &File) -> Result<(ExitStatus, Option<String>)> {
         let (started, (finished, waiting)) = (Instant::now(), mpsc::channel());
         std::thread::scope(|scope| {
@@ -142,7 +142,7 @@ impl Runner {
     }
 }
 
-/// Compilers put the cause first and scripts put it last, so the middle goes.
+/// Drops the middle of long output: compilers print the cause first, and scripts print it last.
 fn abridged(printed: &str) -> String {
     let mut lines: Vec<&str> = printed.trim_end().lines().collect();
     if lines.len() > MOST_LINES_SHOWN {

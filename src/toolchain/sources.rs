@@ -1,4 +1,4 @@
-//! Which files a build read.
+//! Finds and hashes the source files that a build read.
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};

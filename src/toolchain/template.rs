@@ -2,7 +2,7 @@
 
 use indexmap::IndexMap;
 
-/// Braces around any other word stay as they are, since tools have braces of their own.
+/// Values for `{name}` placeholders. Unknown names stay as they are, since tools use braces too.
 #[derive(Clone, Debug, Default)]
 pub struct Placeholders(IndexMap<&'static str, Vec<String>>);
 
@@ -16,7 +16,7 @@ impl Placeholders {
         self
     }
 
-    /// A placeholder that is a whole argument splices its list into the step.
+    /// Expands a step. A placeholder that is a whole argument becomes one argument for each value.
     pub fn step(&self, step: &[String]) -> Vec<String> {
         let spliced = |word: &str| self.0.get(word.strip_prefix('{')?.strip_suffix('}')?).cloned();
         step.iter()
@@ -24,7 +24,7 @@ impl Placeholders {
             .collect()
     }
 
-    /// In one pass, so that braces in a value, such as a folder's name, are never expanded.
+    /// Expands in one pass, so that braces in a value, such as a folder's name, stay as they are.
     pub fn text(&self, template: &str) -> String {
         let mut pieces = template.split('{');
         let mut text = pieces.next().unwrap_or_default().to_owned();

@@ -1,4 +1,4 @@
-//! The two-stage rule, and what makes a gate's result count.
+//! Judges a throughput gate: applies the two-stage rule, and checks that the runs are valid.
 
 use indexmap::{IndexMap, IndexSet};
 use serde_json::Value;
@@ -8,7 +8,7 @@ use crate::results::gate::{CellVerdict, Gate, GateRow, GateRule, GateVerdict, Ma
 use crate::results::{Build, CellStatus, Host, Results, Row, Suite};
 use crate::stats;
 
-/// What the runs of one stage say by their figures alone.
+/// The result of one stage, judged on its throughputs alone.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Stage {
     Pass,
@@ -17,15 +17,15 @@ pub enum Stage {
     Incomplete,
 }
 
-/// One build on one row.
+/// One build's result on one row, which is one level of a cell.
 pub struct Level<'a> {
     pub row: &'a Row,
     pub first: Stage,
     /// `None` unless the first stage was borderline.
     pub second: Option<Stage>,
-    /// The throughput of each run of the stage that decides, or else of the first.
+    /// The throughput of each run in the deciding stage, or in the first if none has decided.
     pub rates: Vec<f64>,
-    /// Why it does not count.
+    /// Why the result is invalid, if it is.
     pub flaw: Option<String>,
 }
 
@@ -35,7 +35,7 @@ pub struct Cell<'a> {
     pub verdict: CellVerdict,
 }
 
-/// One build on the whole gate.
+/// One build's result on the whole gate.
 pub struct Judgement<'a> {
     pub build: &'a Build,
     pub cells: Vec<Cell<'a>>,
@@ -68,7 +68,7 @@ pub fn first_stage(rule: &GateRule, rates: &[f64]) -> Stage {
     }
 }
 
-/// The first stage's runs play no part: they were chosen for being close.
+/// Judges the second stage alone. The first stage's runs were selected for being borderline.
 pub fn second_stage(rule: &GateRule, rates: &[f64]) -> Stage {
     if rates.len() < rule.second_runs.max(1) {
         return Stage::Incomplete;
@@ -78,7 +78,7 @@ pub fn second_stage(rule: &GateRule, rates: &[f64]) -> Stage {
     if holds { Stage::Pass } else { Stage::Miss }
 }
 
-/// An entry for each build, or none if the suite has no gate.
+/// Judges each build. The list is empty if the suite has no gate.
 pub fn judge<'a>(suite: &'a Suite, hosts: &[Host]) -> Vec<Judgement<'a>> {
     let Some(gate) = &suite.gate else { return Vec::new() };
     let is_intact = gate.rule.hash() == gate.hash;
@@ -108,7 +108,7 @@ pub fn judge<'a>(suite: &'a Suite, hosts: &[Host]) -> Vec<Judgement<'a>> {
     suite.shown_builds().map(of_build).collect()
 }
 
-/// A failed check is a finding already, as a refused row.
+/// The outcome of all gates. A failed check is not counted here, since it refuses its row.
 pub fn outcome(results: &Results) -> Outcome {
     let of_suite = |suite: &Suite| {
         let of_one = |judgement: &Judgement| match judgement.verdict {
@@ -174,7 +174,7 @@ fn level<'a>(gate: &Gate, build: &Build, row: &'a Row, entry: &GateRow) -> Level
     let refused = row.builds.get(&build.name).filter(|cell| cell.status == CellStatus::Refused);
     let flaw = match refused {
         Some(cell) => {
-            // The speed of a wrong answer is no figure to show.
+            // A build with a wrong answer gets no throughput.
             rates.clear();
             Some(cell.reason.clone().unwrap_or_default())
         }

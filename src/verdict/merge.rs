@@ -1,5 +1,5 @@
-//! Joining shards into the run that one machine would have made. Every ratio was paired within
-//! its shard and stays as it is; only what spans rows is worked out again.
+//! Merges shards into the results of one run. Each ratio was paired within its shard and is left
+//! unchanged; only figures that span rows are recomputed.
 
 mod alike;
 
@@ -11,7 +11,7 @@ use indexmap::IndexSet;
 use crate::measure::estimate;
 use crate::results::{Build, Results, Suite};
 
-/// One shard's results, and what to call them in a message.
+/// One shard's results, and its name for error messages.
 pub struct Part {
     pub name: String,
     pub results: Results,
@@ -41,7 +41,7 @@ pub fn merge(parts: Vec<Part>) -> Result<Results> {
     Ok(whole)
 }
 
-/// Shards 1 to N, each once.
+/// Sorts the shards, and checks that each of 1 to N appears exactly once.
 fn in_order(parts: Vec<Part>) -> Result<Vec<Part>> {
     let mut numbered = Vec::new();
     for part in parts {
@@ -78,7 +78,7 @@ fn absorb(whole: &mut Results, part: Results) {
         suite.inputs.extend(share.inputs);
         suite.measure_seconds += share.measure_seconds;
         for (comparison, more) in suite.comparisons.iter_mut().zip(share.comparisons) {
-            // Each machine may keep the earlier run under a name of its own.
+            // Each machine may store the baseline under a different name.
             if comparison.source.split(", ").all(|source| source != more.source) {
                 comparison.source += &format!(", {}", more.source);
             }
@@ -92,7 +92,7 @@ fn absorb(whole: &mut Results, part: Results) {
     }
 }
 
-/// Kernels with sources of their own are compiled only by the shard that has them.
+/// Merges provenance, since a kernel with its own sources is compiled only by its shard.
 fn absorb_build(build: &mut Build, more: Build) {
     if !alike::was_made(build) {
         *build = more;
@@ -114,7 +114,7 @@ fn absorb_build(build: &mut Build, more: Build) {
     mine.compile_seconds = mine.compile_seconds.max(theirs.compile_seconds);
 }
 
-/// Every selected row, once, and no other.
+/// Sorts the rows into selection order, and checks that each selected row appears exactly once.
 fn put_rows_in_order(suite: &mut Suite) -> Result<()> {
     let mut by_name = HashMap::new();
     for row in suite.rows.drain(..) {
@@ -132,7 +132,7 @@ fn put_rows_in_order(suite: &mut Suite) -> Result<()> {
     }
 }
 
-/// Rows that only the earlier run has come last.
+/// Sorts the changes into selection order. Rows that only the baseline has come last.
 fn put_changes_in_order(suite: &mut Suite) {
     let order: IndexSet<&String> = suite.selected.iter().collect();
     for comparison in &mut suite.comparisons {

@@ -1,4 +1,4 @@
-//! What a results document amounts to. Nothing here reads anything else.
+//! Judges a results document. Nothing here reads any other input.
 
 pub mod compare;
 pub mod gate;
@@ -9,7 +9,7 @@ pub use notes::{Note, close_to_empty, notes};
 
 use crate::results::{Results, RowStatus};
 
-/// From best to worst. Where several apply, the worst stands.
+/// Ordered from best to worst. When several outcomes apply, the worst is reported.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Outcome {
     #[default]

@@ -1,14 +1,14 @@
-//! What a reader must know before trusting a suite's table.
+//! Finds the caveats that a reader needs in order to trust a suite's table.
 
 use crate::measure::estimate;
 use crate::results::{CellStatus, Ratio, Row, RowStatus, Suite};
 use crate::stats;
 
-/// How far from parity the honesty row may stray.
+/// How far from 1 the ratios of an `honesty` row may be.
 const HONESTY: f64 = 0.03;
-/// How far times may spread between rounds before absolute figures mean little.
+/// If times vary between rounds by more than this factor, absolute times are unreliable.
 const SPREAD: f64 = 1.25;
-/// From this share of a call, the loop and the call itself pull a ratio towards 1.
+/// Call overhead above this share of a kernel's time pulls its ratios towards 1.
 const EMPTY_SHARE: f64 = 0.1;
 
 #[derive(Debug, PartialEq)]
@@ -30,7 +30,7 @@ pub enum Note<'a> {
         row: &'a Row,
         factor: f64,
     },
-    /// Rows that are much slower between other builds' turns than in an unbroken run.
+    /// Rows that needed a warm-up before each sample, being much slower after another build's turn.
     LedIn(Vec<&'a str>),
     CloseToEmpty(Vec<&'a str>),
     /// Builds whose kernels ran at fewer than four link offsets.
@@ -81,7 +81,7 @@ pub fn close_to_empty(row: &Row) -> bool {
     row.time_ns.iter().filter_map(share).any(|share| share > EMPTY_SHARE)
 }
 
-/// Only optimised builds are expected to tie.
+/// Reports an `honesty` row whose builds do not tie. Debug builds are not expected to.
 fn dishonesty<'a>(suite: &Suite, row: &'a Row) -> Option<Note<'a>> {
     let is_debug = |name: &str| {
         suite

@@ -1,4 +1,4 @@
-//! A run against an earlier one: what differed, each row's change, and the verdict.
+//! Reports a comparison with a baseline: the conditions, each row's change, and the verdict.
 
 mod notes;
 
@@ -58,7 +58,7 @@ fn conditions(comparison: &Comparison) -> Vec<(String, String)> {
     facts
 }
 
-/// Rows whose code is unchanged in every build are left to a note.
+/// The table of changes. Rows whose code is unchanged in every build go in a note instead.
 fn grid(comparison: &Comparison, columns: &IndexSet<Column>, means: &[Geomean]) -> Option<Grid> {
     let mut groups = IndexMap::<Option<&str>, IndexMap<&str, Vec<&Change>>>::new();
     for change in &comparison.changes {
@@ -121,7 +121,7 @@ fn cell(change: &Change) -> Cell {
     if change.accepted { Tone::Warning.cell(cell.text + ", accepted") } else { cell }
 }
 
-/// In parentheses unless the change counts, so that it reads without colour.
+/// A change, in parentheses if it does not count, so that the table reads without colour.
 fn figure(verdict: Verdict, factor: Option<f64>) -> Cell {
     tone(verdict).cell(match (verdict, factor) {
         (Verdict::Level, Some(factor)) => format!("({})", signed(factor)),

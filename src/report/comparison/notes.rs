@@ -1,4 +1,4 @@
-//! The words under a comparison's table: each change that counts, and each row that was not compared.
+//! The notes under a comparison's table: significant changes, and rows that were not compared.
 
 use indexmap::{IndexMap, IndexSet};
 
@@ -81,7 +81,7 @@ fn identical_rows(comparison: &Comparison) -> usize {
     is_identical.values().filter(|&&is_identical| is_identical).count()
 }
 
-/// A change that counts, with the figures behind it.
+/// The note for a significant change, with the figures behind it.
 fn moved(suite: &Suite, comparison: &Comparison, change: &Change) -> Cell {
     let show = |value: Option<f64>| match (comparison.basis, value.unwrap_or_default()) {
         (Basis::Ratio, ratio) if suite.speedups => {

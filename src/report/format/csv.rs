@@ -1,4 +1,4 @@
-//! Lines for a spreadsheet or a data frame.
+//! CSV output, for a spreadsheet or a data frame.
 
 use anyhow::Result;
 use indexmap::IndexSet;
@@ -14,8 +14,8 @@ use crate::stats;
 pub struct Field(String);
 
 impl Field {
-    /// An apostrophe goes before a sign that starts a formula, there and after each semicolon,
-    /// which is what spreadsheets in many locales split fields on.
+    /// Puts an apostrophe before any sign that starts a formula. That includes signs after a
+    /// semicolon, on which spreadsheets in many locales split fields.
     pub fn text(text: impl AsRef<str>) -> Self {
         let defused = |part: &str| {
             let visible = part.trim_start_matches(|c: char| c.is_whitespace() || c == '"');
@@ -25,7 +25,7 @@ impl Field {
         Self(printable(text.as_ref()).split_inclusive(';').map(defused).collect())
     }
 
-    /// Empty where there is no figure.
+    /// A number, or an empty field for `None`.
     pub fn number(value: impl Into<Option<f64>>) -> Self {
         Self(value.into().map(|value| value.to_string()).unwrap_or_default())
     }

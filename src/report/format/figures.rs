@@ -1,4 +1,4 @@
-//! A run as a flat list of named figures, which is what benchmark trackers take.
+//! Flattens a run into a list of named metrics, as benchmark trackers expect.
 
 use std::collections::HashSet;
 
@@ -10,7 +10,7 @@ use crate::report::terminal::printable;
 use crate::results::{Ratio, Results, Row, RowStatus, Suite};
 use crate::stats;
 
-/// Lower is faster for every figure, however the suite's table shows it.
+/// Lower is faster for every metric, even if the suite's table shows speedups.
 pub struct Figure<'a> {
     pub name: String,
     pub value: f64,
@@ -20,7 +20,7 @@ pub struct Figure<'a> {
 }
 
 pub enum Kind<'a> {
-    /// Nanoseconds a call, with each round's own estimate.
+    /// Nanoseconds per call, with each round's own estimate.
     Time {
         row: &'a Row,
         rounds: Vec<f64>,
@@ -35,7 +35,7 @@ pub fn rows(results: &Results) -> impl Iterator<Item = (&Suite, &Row)> {
 pub fn of(results: &Results) -> Result<Vec<Figure<'_>>> {
     let mut figures = Vec::new();
     for suite in &results.suites {
-        // So that no tracker's history crosses boundaries.
+        // The name includes the boundary, so that a tracker never mixes times from different ones.
         let boundary = suite.boundary.iter().map(|boundary| format!("/{}", boundary.name));
         let folder = format!("{}{}", suite.name, String::from_iter(boundary));
         for row in &suite.rows {
@@ -53,7 +53,7 @@ pub fn of(results: &Results) -> Result<Vec<Figure<'_>>> {
             }
             figures.extend(row.ratios.iter().map(|ratio| of_ratio(&place, ratio, is_noisy)));
         }
-        // A shard's geomean is of other rows than the run's, and must not join its history.
+        // A shard's geomean covers only some rows, so it must stay out of the tracker's history.
         for mean in suite.geomeans.iter().filter(|_| results.settings.shard.is_none()) {
             let group = mean.group.as_ref().map_or(String::new(), |group| format!(" of {group}"));
             figures.push(of_ratio(&format!("{folder}/(geomean{group})"), &mean.ratio, false));

@@ -14,7 +14,7 @@ use crate::verdict::gate::{Cell, Judgement, Level, Stage, judge};
 /// Fields by heading.
 type Fields = IndexMap<String, Field>;
 
-/// A line is in three parts, so that the axes and facts of several suites stay side by side.
+/// Each line has three parts, so that the axis and runtime columns of several suites stay grouped.
 pub(super) fn render(results: &Results) -> Result<String> {
     let mut lines: Vec<[Fields; 3]> = Vec::new();
     for suite in &results.suites {
@@ -45,7 +45,7 @@ pub(super) fn render(results: &Results) -> Result<String> {
     csv::write(columns.iter().map(|(_, heading)| heading), lines.iter().map(fields))
 }
 
-/// An axis or a package may be named as a fixed column is.
+/// Prefixes the heading of any axis or package that has the same name as a fixed column.
 fn keep_headings_apart([place, runtime, figures]: &mut [Fields; 3]) {
     let rename = |fields: &mut Fields, prefix: &str, taken: &[&Fields]| {
         let free =

@@ -1,4 +1,4 @@
-//! Blocks as GitHub's Markdown, short enough for a comment.
+//! Renders blocks as GitHub Markdown, short enough for a comment.
 
 use std::collections::BTreeSet;
 
@@ -12,7 +12,7 @@ const MOST_BYTES: usize = 64_000;
 const LONGEST_TEXT: usize = 1000;
 const CUT: &str = "_The rest is left out for length; the `table` and `html` formats have it._\n";
 
-/// A comparison comes first, since it is what the reader of a pull request is after.
+/// Any comparison comes first, since it matters most to the reader of a pull request.
 pub fn of_results(results: &Results) -> String {
     render(&[report::comparison::blocks(results), report::measurements(results)].concat())
 }
@@ -87,7 +87,7 @@ fn table(grid: &Grid, most_lines: usize) -> String {
     text + &left_out(grid.lines.len() - shown.len())
 }
 
-/// The `most` items that matter most, in their own order.
+/// The `most` most urgent items, in their original order.
 fn most_pressing<T>(items: &[T], most: usize, urgency: impl Fn(&T) -> u8) -> Vec<&T> {
     let mut ranked: Vec<usize> = (0..items.len()).collect();
     ranked.sort_by_cached_key(|&at| std::cmp::Reverse(urgency(&items[at])));
@@ -125,7 +125,7 @@ fn strong(markdown: &str) -> String {
     if markdown.is_empty() { String::new() } else { format!("**{markdown}**") }
 }
 
-/// Text that reads as itself, at the start of a line too.
+/// Escapes text so that it renders literally, even at the start of a line.
 fn escaped(text: &str) -> String {
     let mut characters: Vec<char> = printable(text).trim().chars().collect();
     if characters.len() > LONGEST_TEXT {
@@ -151,8 +151,8 @@ fn escaped(text: &str) -> String {
     markdown
 }
 
-/// Addresses, mentions, references, emoji and maths are found after escapes are undone, so only a
-/// code span keeps them as text.
+/// GitHub finds URLs, mentions, references, emoji and maths after undoing escapes, so only a code
+/// span keeps them as text.
 fn github_would_link(word: &str) -> bool {
     let word = word.to_lowercase();
     ["@", "#", "$", "://", "www.", "gh-"].iter().any(|sign| word.contains(sign))

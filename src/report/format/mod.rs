@@ -43,7 +43,7 @@ pub enum Format {
     Github,
 }
 
-/// The formats that need only blocks, and so suit what is not a whole run, such as a comparison.
+/// The formats that need only blocks, so they can also render a comparison on its own.
 #[derive(Clone, Copy, Debug, Default, PartialEq, ValueEnum)]
 pub enum BlockFormat {
     /// For a terminal
@@ -80,8 +80,8 @@ pub fn render_blocks(format: BlockFormat, blocks: &[Block]) -> String {
     }
 }
 
-/// A grid's lines, each with the name that it may have left to the line above. A format that sorts
-/// or drops lines needs that.
+/// A grid's lines, with each blank name filled in from the line above. Formats that sort or drop
+/// lines need every line to be named.
 fn named_lines(grid: &Grid) -> Vec<Line> {
     let (mut lines, mut above) = (grid.lines.clone(), String::new());
     for line in &mut lines {

@@ -1,5 +1,5 @@
-//! pyperf's JSON. A round is a run with one value: pyperf's tests take values to be independent,
-//! which the samples within a round are not.
+//! pyperf's JSON. Each round becomes a run with one value, because pyperf's tests assume
+//! independent values, and the samples within a round are not independent.
 
 use anyhow::{Result, ensure};
 use serde_json::{Value, json};

@@ -1,4 +1,4 @@
-//! What, apart from the numbers, was not the same in two runs.
+//! Finds the conditions that differed between two runs, such as the host or the flags.
 
 use std::fmt::Display;
 
@@ -27,7 +27,7 @@ pub fn differences(old: Side, new: Side, basis: Basis) -> Vec<Difference> {
     names.into_iter().filter_map(difference).collect()
 }
 
-/// By content alone: a compiler is rebuilt under one name and version, and moved without changing.
+/// Compares compilers by hash, since one can be rebuilt without changing its name or version.
 pub fn same_compilers(old: &Suite, new: &Suite) -> IndexMap<String, bool> {
     let same = |build: &Build| {
         let earlier = old.builds.iter().find(|earlier| earlier.name == build.name)?;
@@ -37,7 +37,7 @@ pub fn same_compilers(old: &Suite, new: &Suite) -> IndexMap<String, bool> {
     new.shown_builds().filter_map(same).collect()
 }
 
-/// Why no figure of one can be set against the other's.
+/// The reason why the two runs cannot be compared at all, if there is one.
 pub fn why_incomparable(old: &Suite, new: &Suite) -> Option<String> {
     let [was, is] = [old, new].map(|suite| suite.boundary.as_ref().map_or(NOTHING, |it| &it.name));
     if was != is {
@@ -47,7 +47,7 @@ pub fn why_incomparable(old: &Suite, new: &Suite) -> Option<String> {
     (was != is).then(|| "they did not run under a gate with the same workloads".to_owned())
 }
 
-/// Over the rows that both runs have, or a filter would seem to change it.
+/// A build's ISA level over the rows in both runs, so that a filter does not seem to change it.
 fn isa(suite: &Suite, other: &Suite, build: &str) -> Option<IsaLevel> {
     let shared: IndexSet<&String> = other.rows.iter().map(|row| &row.kernel).collect();
     let rows = suite.rows.iter().filter(|row| shared.contains(&row.kernel));
@@ -58,7 +58,7 @@ fn hashes(files: &[FileHash]) -> IndexSet<&str> {
     files.iter().map(|file| &*file.sha256).collect()
 }
 
-/// The start of one digest, as a name for it.
+/// Abbreviates a digest for display.
 fn short(sha256: &str) -> String {
     sha256.chars().take(8).collect()
 }
@@ -67,7 +67,7 @@ impl Conditions {
     fn of(side: Side, other: Side, basis: Basis) -> Self {
         let are_same_seed = side.results.settings.seed == other.results.settings.seed;
         let mut conditions = Self::default();
-        // Kept builds are timed here and now, so where and how they once were is beside the point.
+        // Baseline builds are timed again in this run, so their old host and method do not matter.
         if basis != Basis::SavedBuilds {
             conditions.add_hosts(&side.results.hosts);
             conditions.add_method(side);
@@ -92,7 +92,7 @@ impl Conditions {
         conditions
     }
 
-    /// States each distinct value, or nothing if there is none.
+    /// Records the distinct values of a condition, unless there are none.
     fn add<T: Display>(&mut self, what: impl Display, values: impl IntoIterator<Item = T>) {
         let values: IndexSet<String> = values.into_iter().map(|value| value.to_string()).collect();
         let text = Vec::from_iter(values).join(", ");

@@ -1,4 +1,4 @@
-//! The one figure of a row that a comparison of saved runs looks at.
+//! Extracts from a row the figure that a comparison of saved runs uses, with its noise.
 
 use anyhow::{Result, ensure};
 
@@ -30,7 +30,7 @@ pub fn of(side: Side, row: &Row, change: &Change, basis: Basis) -> Option<Figure
     value.is_normal().then_some(Figure { value, noise, is_noisy })
 }
 
-/// Fails unless the run, which the user knows as `name`, can be compared by instructions.
+/// Fails unless the run has exact instruction counts. `name` identifies it in the error.
 pub fn require_instructions(results: &Results, name: &str) -> Result<()> {
     let mut rows = results.suites.iter().flat_map(|suite| &suite.rows);
     ensure!(
@@ -44,7 +44,7 @@ fn instructions(row: &Row, build: &str) -> Option<f64> {
     row.counters.get(build)?.exact_instructions()
 }
 
-/// From the samples, if that run showed other pairs.
+/// The row's stored ratio, or one computed from its samples if the run showed other pairs.
 fn ratio(row: &Row, pair: &Pair) -> Option<(f64, Option<f64>)> {
     if let Some(ratio) = row.ratio(pair) {
         return Some((ratio.value, row.noise));
@@ -53,11 +53,12 @@ fn ratio(row: &Row, pair: &Pair) -> Option<(f64, Option<f64>)> {
     Some((ratio.value, at_least_the_rows(ratio.half_width(), row)))
 }
 
-/// A time moves between rounds even where the ratios hold still, so it has a noise of its own.
+/// A build's time with its own noise, since times vary between rounds even when ratios do not.
 fn time(row: &Row, build: &str) -> Option<(f64, Option<f64>)> {
     let time = *row.time_ns.get(build)?;
     let times = estimate::round_times(&row.rounds, build, row.clock);
-    // A gate has no floor of nine runs. The range of five holds their median 94% of the time.
+    // A gate may have fewer than nine runs. The range of five holds the true median 94% of the
+    // time.
     let range = (row.gate.is_some() && times.len() >= 5)
         .then(|| (stats::percentile(&times, 0.0), stats::percentile(&times, 100.0)));
     let interval = stats::median_interval(&times, MISS_RATE).or(range);

@@ -12,13 +12,13 @@ pub struct Geomean<'a> {
     /// `None` is the overall geomean.
     pub group: Option<&'a str>,
     pub column: (&'a str, Option<&'a str>),
-    /// New over old.
+    /// The geomean of the new values divided by the old.
     pub factor: f64,
     pub rows: usize,
     pub verdict: Verdict,
 }
 
-/// Over the rows that were compared. An accepted change is left out, or it would fail here instead.
+/// The geomeans of the compared rows. Accepted changes are left out, so they cannot fail a geomean.
 pub fn geomeans<'a>(suite: &Suite, comparison: &'a Comparison) -> Vec<Geomean<'a>> {
     let mut members = IndexMap::<_, Vec<&Change>>::new();
     for change in comparison.changes.iter().filter(|change| !change.accepted) {
@@ -43,7 +43,8 @@ pub fn geomeans<'a>(suite: &Suite, comparison: &'a Comparison) -> Vec<Geomean<'a
             changes.iter().filter_map(|change| change.noise).map(|noise| noise * noise).sum();
         let verdict =
             match direction(factor, squares.sqrt() / changes.len() as f64, comparison.threshold) {
-                // Against kept builds, only what fresh rounds confirmed may fail a run.
+                // Against baseline builds, only a slowdown that fresh rounds confirmed may fail a
+                // run.
                 Verdict::Slower
                     if comparison.basis == Basis::SavedBuilds
                         && changes.iter().all(|change| change.verdict != Verdict::Slower) =>

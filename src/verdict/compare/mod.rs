@@ -1,4 +1,4 @@
-//! One run against an earlier one: what changed, and whether that fails the run.
+//! Compares a run with a baseline: what changed, and whether that fails the run.
 
 pub mod conditions;
 mod figures;
@@ -19,7 +19,7 @@ use crate::results::comparison::{Basis, Change, Comparison, Verdict};
 use crate::results::{Results, Suite};
 use crate::suite::unknown;
 
-/// What the user asks of a comparison.
+/// The user's options for a comparison.
 #[derive(Clone, Debug, Default)]
 pub struct ComparisonRule {
     pub threshold: Option<f64>,
@@ -38,7 +38,7 @@ pub struct Side<'a> {
 impl ComparisonRule {
     pub fn threshold(&self, basis: Basis) -> f64 {
         self.threshold.unwrap_or(match basis {
-            // Two runs differ by more than either one's noise shows.
+            // Separate runs differ by more than their own noise suggests, so these get more room.
             Basis::Ratio | Basis::Time => 0.1,
             Basis::Instructions | Basis::SavedBuilds => 0.02,
         })
@@ -56,7 +56,7 @@ impl ComparisonRule {
         }
     }
 
-    /// A misspelt name would otherwise accept nothing, in silence.
+    /// Fails if `--accept` names an unknown kernel, which would otherwise be silently ignored.
     pub fn require_known<'a>(&self, rows: impl Iterator<Item = &'a str>) -> Result<()> {
         let known: IndexSet<&str> = rows.flat_map(|row| [kernel_of(row), row]).collect();
         for name in &self.accept {
@@ -73,12 +73,12 @@ impl<'a> Side<'a> {
     }
 }
 
-/// A row's name without its place in a sweep.
+/// A row's name without its `[axis=value]` suffix.
 pub fn kernel_of(row: &str) -> &str {
     row.split_once('[').map_or(row, |(kernel, _)| kernel)
 }
 
-/// What every comparison in the document amounts to.
+/// The worst outcome among the document's comparisons.
 pub fn outcome(results: &Results) -> Outcome {
     let all = || {
         results
@@ -97,7 +97,7 @@ pub fn outcome(results: &Results) -> Outcome {
     all().map(of_one).fold(floor, Outcome::max)
 }
 
-/// Whether a whole run found nothing to compare with. A shard may well hold only new rows.
+/// Whether no row has a baseline. Always false for a shard, which may well hold only new rows.
 pub fn is_all_new(results: &Results) -> bool {
     let comparisons = results.suites.iter().flat_map(|suite| &suite.comparisons);
     let mut changes = comparisons.flat_map(|comparison| &comparison.changes).peekable();
@@ -106,7 +106,7 @@ pub fn is_all_new(results: &Results) -> bool {
         && changes.all(|change| change.verdict == Verdict::New)
 }
 
-/// What a verdict does to the run, unless it is accepted.
+/// The run's outcome that a verdict implies, unless the change is accepted.
 pub fn weight(verdict: Verdict) -> Outcome {
     match verdict {
         Verdict::Unchanged | Verdict::Level | Verdict::Faster | Verdict::New => Outcome::Clean,
@@ -117,7 +117,7 @@ pub fn weight(verdict: Verdict) -> Outcome {
     }
 }
 
-/// A change counts when it clears the larger of the noise and the threshold.
+/// A change counts when it exceeds both the noise and the threshold.
 fn direction(factor: f64, noise: f64, threshold: f64) -> Verdict {
     let bar = 1.0 + noise.max(threshold);
     match factor {

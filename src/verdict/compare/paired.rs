@@ -1,15 +1,15 @@
-//! Judging a build against its kept twin, from rounds in which both were timed.
+//! Judges a build against its baseline build, from rounds in which both were timed.
 //!
-//! The run's own rounds only raise suspicion: among many rows, one will always look slow. What
-//! counts is measured again with the code in ever new places, and held to a much stricter interval.
+//! The run's own rounds only pick suspects, since among many rows one will look slow by chance. A
+//! suspect is measured again at new code addresses, against a much stricter confidence interval.
 
 use crate::results::Ratio;
 use crate::results::comparison::{Change, Verdict};
 use crate::stats::FEWEST_FOR_INTERVAL;
 
-/// After how many fresh rounds a suspect is looked at.
+/// A suspect's confidence interval is checked after each of these numbers of fresh rounds.
 pub const CONFIRMING_LOOKS: [usize; 4] = [12, 24, 48, 96];
-/// How often the interval at one of those looks may miss, on either side.
+/// The probability that the interval misses, on either side, at each of those checks.
 pub const CONFIRMING_MISS_RATE: f64 = 0.001;
 
 #[derive(Clone, Copy, Debug)]
@@ -19,8 +19,8 @@ pub struct Limits {
 }
 
 impl Limits {
-    /// Whether the run's own rounds leave room for a change. They are few, and their luck may hide
-    /// some of a slowdown, or pass for a gain.
+    /// Whether the run's own rounds suggest a change that needs confirming. They are few, so chance
+    /// may hide part of a slowdown or look like a gain.
     pub fn is_suspect(self, ratio: &Ratio) -> bool {
         let may_be_slower = |high| high > 1.0 + self.threshold / 2.0;
         ratio
@@ -28,8 +28,8 @@ impl Limits {
             .is_some_and(|high| may_be_slower(high) || ratio.value * (1.0 + self.threshold) < 1.0)
     }
 
-    /// Whether more fresh rounds are worth taking: the interval straddles the threshold, and the
-    /// estimate is either a slowdown or too rough to count.
+    /// Whether more fresh rounds are worth taking: the interval contains the threshold, and the
+    /// estimate is either a slowdown or too imprecise to count.
     pub fn is_open(self, ratio: &Ratio) -> bool {
         let straddles = ratio
             .interval()
@@ -37,7 +37,7 @@ impl Limits {
         straddles && (ratio.value > 1.0 || ratio.half_width() > Some(self.noise_limit))
     }
 
-    /// `ratio` is today's time over the kept build's, from the fresh rounds if there were any.
+    /// `ratio` is the current build's time over the baseline's, from the fresh rounds if any ran.
     pub fn judge(self, change: Change, ratio: &Ratio) -> Change {
         let noise = ratio.half_width();
         let change =
@@ -47,7 +47,7 @@ impl Limits {
                 .with(Verdict::Undecided, format!("it has under {FEWEST_FOR_INTERVAL} rounds"));
         };
         let bar = 1.0 + self.threshold;
-        // On a noisy row, a harmless percent can read over the bar with an interval just above zero.
+        // The interval must clear half the threshold, or noise could fail a harmless 1% change.
         let verdict = match ratio.value {
             value if value > bar && low > 1.0 + self.threshold / 2.0 => Verdict::Slower,
             value if value < bar.recip() && high < 1.0 => Verdict::Faster,
@@ -64,8 +64,8 @@ impl Limits {
     }
 
     /// Link offsets are 16 bytes apart. An edit that moves a loop by less can make one or two more
-    /// of them unlucky, so a slowdown that small must also show between each side's best offsets.
-    /// `kept_layout` is the kept build's spread over offsets.
+    /// of them slow, so a slowdown that small must also show between each side's best offsets.
+    /// `kept_layout` is the baseline build's spread over offsets.
     pub fn allow_for_layout(self, change: Change, kept_layout: f64, at_best: &Ratio) -> Change {
         let bar = 1.0 + self.threshold;
         let may_be_luck =

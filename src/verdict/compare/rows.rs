@@ -1,4 +1,4 @@
-//! Which rows and builds two runs have in common, and what is said of the others.
+//! Matches up the rows and builds of two runs, and reports those that only one run has.
 
 use std::collections::{HashMap, HashSet};
 
@@ -11,7 +11,7 @@ use crate::results::{CellStatus, Row};
 /// A build, and the build that its figure is a ratio to.
 pub type Column = (String, Option<String>);
 
-/// Which parts of the earlier run the new one was asked for. A part that was not is not missing.
+/// The parts of the baseline that the new run selected. Unselected parts do not count as missing.
 #[derive(Clone, Copy)]
 pub struct Scope<'a> {
     pub takes_row: &'a dyn Fn(&Row) -> bool,
@@ -28,8 +28,8 @@ pub fn build_columns(old: Side, new: Side) -> IndexSet<Column> {
     builds.map(|build| (build.name.clone(), None)).collect()
 }
 
-/// Goes through both runs' rows. `judge` gets each figure whose builds stand in both, with its old
-/// row and its new one.
+/// Matches up both runs' rows. `judge` is called with the old and the new row for each figure whose
+/// builds ran in both.
 pub fn line_up(
     (old, new): (Side, Side),
     basis: Basis,

@@ -1,4 +1,4 @@
-//! Comparing two runs on their numbers alone. Nothing that a document names is opened or run.
+//! Compares two saved runs by their numbers alone. No file that they name is opened or run.
 
 use anyhow::Result;
 use indexmap::IndexSet;
@@ -10,8 +10,8 @@ use crate::results::comparison::{Basis, Change, Comparison, Verdict};
 use crate::results::{CellStatus, Pair, Results, Row, Suite};
 use crate::stats::FEWEST_FOR_INTERVAL;
 
-/// `new`, with its comparison to `old` in place of any that it had. A suite that it lacks is added
-/// with no rows, to hold the news.
+/// Returns `new` with its comparisons replaced by one against `old`. A suite that only `old` has is
+/// added with no rows, so that its rows are reported as missing.
 pub fn compare_files(
     old: &Results,
     mut new: Results,
@@ -107,14 +107,14 @@ fn basis(old: Side, new: Side, rule: &ComparisonRule) -> Basis {
 fn ratio_columns(old: &Suite, new: &Suite) -> IndexSet<Column> {
     let is_gone = |name: &String| new.builds.iter().all(|build| build.name != *name);
     let gone = old.pairs.iter().filter(|pair| is_gone(&pair.of) || is_gone(&pair.to));
-    // The subject goes on top, so that its slowing is never taken for a gain.
+    // The subject is the numerator, so that its slowdown never reads as a gain.
     let column =
         |Pair { of, to }: Pair| if to == new.subject { (to, Some(of)) } else { (of, Some(to)) };
     new.pairs.iter().chain(gone).cloned().map(column).collect()
 }
 
-/// A digest changes with the last bit of a sum. But each run held its builds to one answer, within
-/// any tolerance, so one build with the same digest in both vouches for the others.
+/// A digest changes with the last bit of a sum. But each run checked its builds against one answer,
+/// so the answers agree if any build has the same digest in both runs.
 fn answers_differ(old: &Row, new: &Row) -> bool {
     fn answer<'a>(row: &'a Row, build: &str) -> Option<&'a String> {
         row.builds.get(build).filter(|cell| cell.status == CellStatus::Ok)?.answer.as_ref()

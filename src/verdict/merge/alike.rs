@@ -1,4 +1,4 @@
-//! Whether two shards come from one run. Their machines differ, and so may their paths.
+//! Checks that shards belong to the same run, although their machines and paths may differ.
 
 use std::collections::HashMap;
 use std::path::{Component, Path, PathBuf};
@@ -9,13 +9,13 @@ use serde_json::Value;
 
 use crate::results::{Build, Compilation, FileHash, Results, Suite};
 
-/// The hash of every source that a shard has read, by suite, build and name. A shard reads only
-/// what its own rows need, so no one shard can stand for the others.
+/// The hash of every source that any shard has read, by suite, build and path. A shard reads only
+/// the sources of its own rows, so the hashes are collected from all shards.
 #[derive(Default)]
 pub struct Sources(HashMap<(String, String, PathBuf), String>);
 
 impl Sources {
-    /// A file is known by its path, and by where it lies from the manifest.
+    /// Records a suite's sources, by full path and by path from the manifest. Fails on a mismatch.
     pub fn add(&mut self, suite: &Suite) -> Result<()> {
         for build in &suite.builds {
             for FileHash { path, sha256 } in &build.compilation.sources {
@@ -45,7 +45,7 @@ pub fn require(earlier: &Results, later: &Results) -> Result<()> {
     Ok(())
 }
 
-/// A shard makes a build only if one of its rows needs it.
+/// Whether the shard compiled this build, which it does only if one of its rows needs it.
 pub fn was_made(build: &Build) -> bool {
     !build.compilation.toolchain.is_empty()
 }
@@ -100,13 +100,13 @@ fn require_build(builds: [&Build; 2]) -> Result<()> {
     Ok(())
 }
 
-/// A build that came ready-made has no compiler, so it stands for itself.
+/// The hashes of a build's compiler, or of its artefacts if it is prebuilt and has no compiler.
 fn identity(made: &Compilation) -> Vec<&str> {
     let is_ready_made = made.compiler.is_empty() && made.version.is_none();
     hashes(if is_ready_made { &made.artefacts } else { &made.compiler })
 }
 
-/// Each flag up to any path in it, since what a path leads to is compared by its hash.
+/// The flags, each cut off at any path, since the files at those paths are compared by hash.
 fn options(made: &Compilation) -> Vec<&str> {
     let leading = made.called_as.iter().filter(|word| word.starts_with('-'));
     leading.chain(&made.flags).filter_map(|flag| flag.split(['/', '~']).next()).collect()
@@ -128,7 +128,7 @@ fn relative(path: &str, folder: &Path) -> PathBuf {
     up.chain(path.components().skip(shared)).collect()
 }
 
-/// Names both values, or for records the first field in which they differ.
+/// Fails unless both values are equal. For structs, the error names the first differing field.
 fn same<'a, T, Part: Serialize>(
     what: &str,
     both: [&'a T; 2],

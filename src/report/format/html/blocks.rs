@@ -1,4 +1,4 @@
-//! Blocks as elements.
+//! Renders blocks as HTML elements.
 
 use maud::{Markup, html};
 

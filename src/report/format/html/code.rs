@@ -1,4 +1,4 @@
-//! Why a row reads as it does: its counters, and its hot loops side by side.
+//! A row's counters, and its hot loops side by side.
 
 use std::collections::BTreeSet;
 

@@ -1,4 +1,4 @@
-//! Everything known about each row, folded away under its name.
+//! The details of each row, in a collapsible section under its name.
 
 use maud::{Markup, html};
 
@@ -12,7 +12,7 @@ use crate::report::units::{self, counted};
 use crate::report::{Block, Cell, Grid, Line, Tone};
 use crate::results::{self, Clock, Results, Row, RowStatus, Suite};
 
-/// By position, since a name can be any text.
+/// A row's anchor. It uses indices, since a name can be any text.
 pub fn id(suite: usize, row: usize) -> String {
     format!("kernel-{suite}-{row}")
 }

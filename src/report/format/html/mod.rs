@@ -1,4 +1,4 @@
-//! One page that needs no network. Everything but sorting and the sample plots reads without script.
+//! A self-contained HTML page. Only sorting and the sample plots need JavaScript.
 
 mod blocks;
 mod code;

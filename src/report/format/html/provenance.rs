@@ -1,4 +1,4 @@
-//! How the figures were made, and from what.
+//! The page's section on the method and on each build's provenance.
 
 use maud::{Markup, html};
 use serde::Serialize;

@@ -52,7 +52,7 @@ pub fn draw(suite: &Suite, row: &Row, detail: Detail) -> Markup {
     }
 }
 
-/// Commas part offsets, and spaces samples. Each is 1,000 times the logarithm of its time over `centre`.
+/// Commas separate offsets, and spaces separate samples. A sample is 1000 × ln(time / `centre`).
 fn packed(row: &Row, round: &Round, build: &str, centre: f64, detail: Detail) -> String {
     let mut by_offset: Vec<Vec<f64>> = Vec::new();
     if let Some(samples) = round.samples.get(build) {

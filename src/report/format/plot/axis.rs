@@ -9,7 +9,8 @@ const FEWEST_TICKS: usize = 4;
 const MOST_TICKS: usize = 6;
 
 impl LogAxis {
-    /// Holds every value, with `margin` of their span to spare at each end. There must be a value.
+    /// An axis that spans `values`, plus `margin` of that span at each end. Needs at least one
+    /// value.
     pub fn holding(values: impl IntoIterator<Item = f64>, margin: f64) -> Self {
         let (low, high) = (values.into_iter().map(f64::log10))
             .fold((f64::MAX, f64::MIN), |(low, high), log| (low.min(log), high.max(log)));
@@ -17,12 +18,12 @@ impl LogAxis {
         Self { low: low - spare, high: high + spare }
     }
 
-    /// From 0 at the low end to 1 at the high end.
+    /// The value's position, from 0 at the low end to 1 at the high end.
     pub fn place(&self, value: f64) -> f64 {
         (value.log10() - self.low) / (self.high - self.low)
     }
 
-    /// The roundest values that keep their distance. 1 comes first, if it is on the axis.
+    /// The roundest values that are far enough apart. 1 comes first, if it is on the axis.
     pub fn ticks(&self) -> Vec<f64> {
         let mut decades: Vec<i32> = (self.low.floor() as i32..=self.high.floor() as i32).collect();
         decades.sort_by_key(|decade| decade.abs());

@@ -28,7 +28,7 @@ const SHAPES: [&str; 10] = [
 ];
 const COLOURS: usize = 6;
 
-/// What markers refer to. A document needs it once.
+/// The SVG definitions of the marker shapes, which a document needs once.
 pub fn shapes() -> Markup {
     html! { defs { @for (series, shape) in SHAPES.iter().enumerate() { path id={ "shape" (series) } d=(shape) {} } } }
 }
@@ -43,7 +43,7 @@ fn colour(series: usize) -> String {
 
 const KEY_LINE: f64 = 18.0;
 
-/// A line for each series, downwards from `top`.
+/// The legend: a line for each series, downwards from `top`.
 fn key(names: &[String], left: f64, top: f64) -> Markup {
     html! {
         @for (series, name) in names.iter().enumerate() {
@@ -54,12 +54,12 @@ fn key(names: &[String], left: f64, top: f64) -> Markup {
     }
 }
 
-/// Text fit for XML, which has no way to write control characters or these two.
+/// Escapes text for XML, which cannot represent control characters, U+FFFE or U+FFFF.
 pub fn text(text: &str) -> String {
     printable(text).replace(['\u{fffe}', '\u{ffff}'], "\u{fffd}")
 }
 
-/// At most `longest` characters. The middle goes, since a sweep's rows differ at the end.
+/// Cuts a name to `longest` characters. The middle is dropped, as a sweep's rows differ at the end.
 fn shortened(name: &str, longest: usize) -> String {
     let mut characters: Vec<char> = text(name).chars().collect();
     if characters.len() > longest {

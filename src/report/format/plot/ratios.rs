@@ -132,7 +132,7 @@ fn group(name: &str, labels_width: f64) -> Markup {
     html! { text.group x=(-labels_width) y=(HEADING_HEIGHT - 10.0) { (shortened(name, LONGEST_LABEL)) } }
 }
 
-/// In three parts, since a length is either pixels or a percentage.
+/// A line's background. It takes three rectangles, since a length cannot mix pixels and percent.
 fn band(labels_width: f64, height: f64) -> Markup {
     html! {
         g.band {
@@ -174,7 +174,7 @@ fn marks(line: &Line, names: &[String], axis: &LogAxis) -> Markup {
     html! { @for (series, ratio) in line.ratios.iter().enumerate() { @if let Some(ratio) = ratio { (mark(series, ratio)) } } }
 }
 
-/// With a digit more than the table, since a narrow interval's ends would round to one figure.
+/// Formats with one more digit than the table, so that a narrow interval's ends stay distinct.
 pub fn with_interval(ratio: &Ratio) -> String {
     let decimals = (3.0 - ratio.value.log10().floor()).clamp(0.0, 12.0) as usize;
     let ends =

@@ -1,4 +1,4 @@
-//! Curves for sweeps: each build's time along one axis, with the other axes held still.
+//! Curves for sweeps: each build's time along one axis, with the other axes fixed.
 
 use indexmap::{IndexMap, IndexSet};
 use maud::{Markup, html};
@@ -12,11 +12,11 @@ use crate::verdict::compare::kernel_of;
 pub const LABELS_WIDTH: f64 = 72.0;
 const HEIGHT: f64 = 200.0;
 const MOST_LABELS: usize = 6;
-/// Longer labels would touch on a phone, so they take two lines in turn.
+/// Longer labels would overlap on a phone, so they alternate between two lines.
 const LONGEST_IN_LINE: usize = 6;
 
 pub struct Curve<'a> {
-    /// The kernel, with the values of the axes that stay still.
+    /// The kernel's name, with the values of the fixed axes.
     pub title: String,
     axis: &'a str,
     rows: Vec<&'a Row>,
@@ -24,7 +24,7 @@ pub struct Curve<'a> {
     has_work: bool,
 }
 
-/// Each swept kernel runs along the axis that has the most values, a numeric one if it has any.
+/// Plots each swept kernel along its axis with the most values, preferring numeric axes.
 pub fn curves(suite: &Suite) -> Vec<Curve<'_>> {
     let mut kernels = IndexMap::<&str, Vec<&Row>>::new();
     for row in suite.rows.iter().filter(|row| !row.time_ns.is_empty()) {
@@ -109,7 +109,7 @@ impl Curve<'_> {
         (drawing, under_labels + 10.0 + KEY_LINE * builds.len() as f64)
     }
 
-    /// Numbers lie on a logarithmic axis, and other values evenly, in the manifest's order.
+    /// Each row's x position. Numbers use a log scale, and other values are spaced evenly.
     fn points(&self) -> Vec<(f64, &Row)> {
         let numbers: Option<Vec<f64>> =
             self.rows.iter().map(|row| number(&row.axes[self.axis])).collect();
@@ -128,7 +128,7 @@ impl Curve<'_> {
         points
     }
 
-    /// Where rows declare their work, throughput shows what times that grow with it would hide.
+    /// Throughput is plotted if every row declares its work, since times would just grow with it.
     fn unit(&self) -> Option<Throughput> {
         self.rows[0].throughput.filter(|_| self.has_work)
     }
