@@ -11,6 +11,7 @@ use object::{
     SymbolKind, elf as format,
 };
 
+use super::function::Function;
 use crate::arch::Instruction;
 use crate::elf;
 
@@ -83,6 +84,14 @@ impl<'data> Image<'data> {
 
     pub fn is_code(&self, address: u64) -> bool {
         self.section(address).is_some_and(|section| section.is_code)
+    }
+
+    pub fn is_variable(&self, address: u64) -> bool {
+        self.section(address).is_some_and(|section| section.is_variable)
+    }
+
+    pub fn decode(&self, range: Range<u64>) -> Function {
+        Function::decode(self.bytes(range.clone()), range.start)
     }
 
     /// The bytes of `range`, cut off where its section's data ends.

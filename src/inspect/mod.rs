@@ -4,6 +4,7 @@ mod addresses;
 mod elsewhere;
 mod explain;
 mod files;
+mod flow;
 mod function;
 mod hot;
 mod image;

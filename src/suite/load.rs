@@ -6,12 +6,40 @@ use anyhow::{Result, bail};
 use indexmap::IndexMap;
 
 use super::manifest::Manifest;
-use super::{Origin, Recipe, Suite, check, gate, matrix, row, unknown};
+use super::{Array, Build, Kind, Origin, Recipe, Row, check, gate, matrix, row, unknown};
 
 /// Each built-in suite is `NAME.toml` in the data folder.
 pub const BUILT_IN: [&str; 4] = ["codegen", "python", "catnip", "frames2py"];
 
 const DEEPEST_EXTENDS: usize = 16;
+
+#[derive(Clone, Debug)]
+pub struct Suite {
+    pub name: String,
+    /// The suite's own manifest, then those it extends.
+    pub files: Vec<PathBuf>,
+    /// The manifest, merged with those it extends.
+    pub manifest: Manifest,
+    pub arrays: Vec<Array>,
+    pub rows: Vec<Row>,
+    /// The built-in toolchain entries and the manifest's own.
+    pub toolchains: IndexMap<String, Recipe>,
+}
+
+impl Suite {
+    pub fn kind(&self) -> Kind {
+        self.manifest.kind()
+    }
+
+    pub fn folder(&self) -> &Path {
+        self.manifest.origin.folder()
+    }
+
+    /// The toolchain entry of a build that has one.
+    pub fn recipe(&self, build: &Build) -> Option<&Recipe> {
+        self.toolchains.get(build.toolchain.as_ref()?)
+    }
+}
 
 /// Finds the manifest for a built-in name, a path, or a folder with a `yardstick.toml`.
 pub fn locate(name: &str, relative_to: &Path, data_folder: &Path) -> Result<PathBuf> {

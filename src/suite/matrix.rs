@@ -1,46 +1,11 @@
 //! Checks and expands matrix suites and suites of whole processes.
 
-use std::path::PathBuf;
-
 use anyhow::Result;
 use indexmap::IndexMap;
-use schemars::JsonSchema;
-use serde::Deserialize;
 
+pub use super::manifest::matrix::{Boundary, Matrix, Settings};
 use super::manifest::{Manifest, Setup};
-use super::{Build, Kernel, Kind, Origin, Value, unknown};
-
-pub type Settings = IndexMap<String, Value>;
-
-/// Makes each build a configuration of one program, which a Python adapter drives.
-#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields, default)]
-pub struct Matrix {
-    /// A module with `setup(workload, settings, cache)` and `settings()`.
-    pub adapter: Option<PathBuf>,
-    /// The values that each setting may take.
-    pub settings: IndexMap<String, Vec<Value>>,
-    /// The parts of the program that can be timed. The first is the default.
-    pub boundary: IndexMap<String, Boundary>,
-    #[serde(skip)]
-    pub origin: Origin,
-}
-
-/// A timed part of the program. Every field but `covers` names a function of the adapter.
-#[derive(Clone, Debug, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-pub struct Boundary {
-    /// A description of what is timed, for the report.
-    pub covers: String,
-    /// The function that is timed.
-    pub function: String,
-    /// Called before every call, outside the clock. Without it, the instance is timed warm.
-    pub reset: Option<String>,
-    /// Gives what is compared, if the timed function does not.
-    pub answer: Option<String>,
-    /// Gives the nanoseconds of each phase on the instance that was timed, or `None`.
-    pub split: Option<String>,
-}
+use super::{Build, Kernel, Kind, unknown};
 
 pub fn inherit(parent: Option<Matrix>, child: Option<Matrix>) -> Option<Matrix> {
     let (Some(parent), Some(child)) = (parent.clone(), child.clone()) else {

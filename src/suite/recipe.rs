@@ -5,7 +5,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::Origin;
-use super::manifest::Command;
+use super::value::Command;
 
 /// Steps may use `{compiler}`, `{flags}` and `{sources}`, which splice, `{source}` and `{stem}`,
 /// which run the step once a file, and `{output}`, `{work}`, `{dir}`, `{first_source}`, `{profile}` and `{variant}`.

@@ -1,15 +1,18 @@
 //! A manifest as written. The doc comments here are the JSON Schema's descriptions.
 
+pub(super) mod gate;
+pub(super) mod matrix;
+
 use std::path::PathBuf;
 
 use indexmap::IndexMap;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::gate::Gate;
-use super::matrix::{Matrix, Settings};
+use self::gate::Gate;
+use self::matrix::{Matrix, Settings};
 pub use super::value::Command;
-use super::{AxisValue, Kind, Origin, Recipe, Value};
+use super::{AxisValue, Origin, Recipe, Value};
 use crate::inputs::Scalar;
 
 /// A yardstick suite: kernels, their data, and builds. Paths are relative to this file.
@@ -260,6 +263,16 @@ pub struct Build {
 #[serde(rename_all = "lowercase")]
 pub enum Isa {
     Baseline,
+}
+
+/// The kind of worker that runs a suite's kernels.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Kind {
+    Native,
+    Python,
+    Executable,
+    /// Commands, each timed as a whole process.
+    Process,
 }
 
 impl Manifest {
