@@ -1,20 +1,13 @@
-//! Everything that depends on the instruction set.
+//! Everything that depends on the instruction set. Each one has a folder, which is chosen here.
 
 #[cfg(not(all(target_os = "linux", target_arch = "x86_64")))]
 compile_error!("yardstick runs on Linux on x86-64");
 
-mod call;
-mod decode;
-mod float_mode;
-mod isa;
+mod common;
 mod shift;
-mod signal;
-mod work;
+#[cfg_attr(target_arch = "x86_64", path = "x86_64/mod.rs")]
+mod target;
 
-pub use call::{Arguments, Returned, Word, empty_function};
-pub use decode::{Flow, Instruction, Reference, decode};
-pub use float_mode::FloatMode;
-pub use isa::IsaLevel;
+pub use common::{Flow, Reference, Relocation, Word, empty_function};
 pub use shift::write_shifted;
-pub use signal::SignalContext;
-pub use work::{packed_arithmetic, wide_access_bits};
+pub use target::*;

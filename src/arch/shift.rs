@@ -13,10 +13,10 @@ use object::pod::{self, Pod};
 use object::read::elf::SectionHeader;
 use object::{Endianness, U64};
 
+use super::{PAGE_BYTES as PAGE, Relocation};
 use crate::elf;
 
 const ENDIAN: Endianness = Endianness::Little;
-const PAGE: u64 = 4096;
 /// The smallest shift, because compilers assume this alignment without declaring it.
 const LEAST_STEP: u64 = 16;
 const LARGEST_IMAGE: u64 = 1 << 30;
@@ -113,12 +113,9 @@ fn adjust_table(kind: format::SectionType, table: &mut [u8], distance: u64) -> R
         format::SHT_RELA => {
             for relocation in entries::<Rela64<Endianness>>(table)? {
                 add(&mut relocation.r_offset, distance);
-                if [format::R_X86_64_RELATIVE, format::R_X86_64_IRELATIVE]
-                    .contains(&relocation.r_type(ENDIAN, false))
-                {
-                    relocation
-                        .r_addend
-                        .set(ENDIAN, relocation.r_addend.get(ENDIAN).wrapping_add(distance as i64));
+                if super::relocation(relocation.r_type(ENDIAN, false)) == Relocation::Relative {
+                    let addend = &mut relocation.r_addend;
+                    addend.set(ENDIAN, addend.get(ENDIAN).wrapping_add(distance as i64));
                 }
             }
         }

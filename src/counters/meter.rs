@@ -7,11 +7,10 @@ use perf_event::events::{self, Hardware, Software};
 use perf_event::{Builder, CountAndTime, Counter};
 
 use super::{Count, Counts, Usage};
+use crate::arch::HYBRID_PMUS;
 use crate::results::Event;
 
 const DEVICES: &str = "/sys/bus/event_source/devices";
-/// A hybrid CPU has a PMU for each kind of core, and an event counts on only one of them.
-const HYBRID_PMUS: [&str; 3] = ["cpu_core", "cpu_atom", "cpu_lowpower"];
 /// The bit position of the PMU type in a generic hardware event's config.
 const PMU_TYPE_SHIFT: u32 = 32;
 
@@ -106,7 +105,7 @@ fn scaled(readings: &[CountAndTime]) -> Result<Count, String> {
 fn hybrid_pmu_types(devices: &Path) -> Vec<u64> {
     let pmu_type =
         |name| std::fs::read_to_string(devices.join(name).join("type")).ok()?.trim().parse().ok();
-    HYBRID_PMUS.into_iter().filter_map(pmu_type).collect()
+    HYBRID_PMUS.iter().filter_map(pmu_type).collect()
 }
 
 /// Describes why perf events failed, and how to fix that.

@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::function::Function;
 use super::image::{Image, POINTER_BYTES, Pointer};
 use super::loops::Hints;
-use crate::arch::{Flow, Instruction, Reference, decode};
+use crate::arch::{self, Flow, Instruction, Reference, decode};
 
 /// The name prefixes of functions that report a failure and never return.
 const PANICS: [&str; 20] = [
@@ -45,7 +45,7 @@ impl<'data> Image<'data> {
         };
         let Some(target) = instruction.target() else { return through_slot(instruction) };
         if self.section(target).is_some_and(|section| section.name.starts_with(".plt")) {
-            let mut stub = self.instructions_from(target).take(2);
+            let mut stub = self.instructions_from(target).take(arch::PLT_STUB_INSTRUCTIONS);
             return Some(stub.find_map(|jump| through_slot(&jump)).unwrap_or(Pointer::Other));
         }
         Some(Pointer::Local(target))
@@ -144,10 +144,7 @@ impl<'data> Image<'data> {
             };
             return slots.map_while(local).take_while(is_case).collect();
         }
-        let (offsets, _) = self.bytes(table).as_chunks();
-        let target =
-            |offset: &[u8; 4]| start.wrapping_add_signed(i32::from_le_bytes(*offset).into());
-        offsets.iter().map(target).take_while(is_case).collect()
+        arch::jump_table_targets(self.bytes(table), start).take_while(is_case).collect()
     }
 
     fn instructions_from(&self, address: u64) -> impl Iterator<Item = Instruction> {

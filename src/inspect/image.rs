@@ -12,7 +12,7 @@ use object::{
 };
 
 use super::function::Function;
-use crate::arch::Instruction;
+use crate::arch::{self, Instruction, Relocation};
 use crate::elf;
 
 pub const POINTER_BYTES: u64 = 8;
@@ -219,21 +219,17 @@ impl<'data> Image<'data> {
         for (slot, relocation) in self.file.dynamic_relocations().into_iter().flatten() {
             let RelocationFlags::Elf { r_type } = relocation.flags() else { continue };
             let addend = relocation.addend() as u64;
-            let pointer = match (r_type, relocation.target(), &symbols) {
-                (format::R_X86_64_RELATIVE | format::R_X86_64_IRELATIVE, ..) => {
-                    Pointer::Local(addend)
-                }
-                (
-                    format::R_X86_64_64 | format::R_X86_64_GLOB_DAT | format::R_X86_64_JUMP_SLOT,
-                    RelocationTarget::Symbol(index),
-                    Some(symbols),
-                ) => match symbols.symbol_by_index(index)? {
-                    symbol if !symbol.is_undefined() => {
-                        Pointer::Local(symbol.address().wrapping_add(addend))
+            let pointer = match (arch::relocation(r_type), relocation.target(), &symbols) {
+                (Relocation::Relative, ..) => Pointer::Local(addend),
+                (Relocation::Symbol, RelocationTarget::Symbol(index), Some(symbols)) => {
+                    match symbols.symbol_by_index(index)? {
+                        symbol if !symbol.is_undefined() => {
+                            Pointer::Local(symbol.address().wrapping_add(addend))
+                        }
+                        symbol if addend == 0 => Pointer::Import(symbol.name()?),
+                        _ => Pointer::Other,
                     }
-                    symbol if addend == 0 => Pointer::Import(symbol.name()?),
-                    _ => Pointer::Other,
-                },
+                }
                 _ => Pointer::Other,
             };
             self.pointers.insert(slot, pointer);

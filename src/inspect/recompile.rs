@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow};
 
+use crate::arch::TARGET_TRIPLE as TARGET;
 use crate::suite::Recipe;
 use crate::suite::recipe::{Explain, Family};
 use crate::toolchain::{Compiler, Job, OFFSETS};
@@ -67,7 +68,6 @@ fn attempt(
 fn family(compiler: &Compiler, work: &Path) -> Option<Family> {
     // The compiler comes after any wrapper.
     let program = compiler.command.iter().rev().find_map(|word| which::which(word).ok())?;
-    const TARGET: &str = "x86_64-unknown-linux-gnu";
     fs_err::create_dir_all(work).ok()?;
     let mut build = cc::Build::new();
     build.compiler(program).target(TARGET).host(TARGET).opt_level(0).debug(false).out_dir(work);

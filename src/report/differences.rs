@@ -4,6 +4,7 @@ use indexmap::IndexMap;
 
 use super::units::counted;
 use super::{Block, Cell, Tone};
+use crate::arch::CONDITIONAL_MOVE_NAMES;
 use crate::results::{CodeProfile, HotCode, Row, Suite, Tally};
 
 /// Loop lengths are mentioned only if they differ by at least this factor.
@@ -21,7 +22,7 @@ const FEATURES: [Feature; 7] = [
     ("division", "divisions", |tally| tally.divisions),
     ("string instruction", "string instructions", |tally| tally.string_operations),
     ("stack access", "stack accesses", |tally| tally.stack_accesses),
-    ("cmov", "cmovs", |tally| tally.conditional_moves),
+    (CONDITIONAL_MOVE_NAMES[0], CONDITIONAL_MOVE_NAMES[1], |tally| tally.conditional_moves),
     ("branch", "branches", |tally| tally.branches.saturating_sub(tally.trap_exits)),
 ];
 

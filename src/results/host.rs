@@ -4,7 +4,7 @@ use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
-use crate::digest;
+use crate::{arch, digest};
 
 /// A field that could not be read is `None`.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -27,7 +27,7 @@ impl Host {
         let uname = rustix::system::uname();
         let memory = rustix::system::sysinfo();
         let cpu = read("/proc/cpuinfo").and_then(|info| {
-            let line = info.lines().find(|line| line.starts_with("model name"))?;
+            let line = info.lines().find(|line| line.starts_with(arch::CPUINFO_MODEL_KEY))?;
             Some(line.split_once(':')?.1.trim().to_owned())
         });
         let identity = format!("yardstick {:?}", (read("/etc/machine-id"), uname.nodename(), &cpu));
@@ -41,7 +41,7 @@ impl Host {
             core,
             governor: setting(&format!("cpu{}/cpufreq/scaling_governor", core.unwrap_or(0))),
             boost: (setting("cpufreq/boost").map(|boost| boost == "1"))
-                .or_else(|| setting("intel_pstate/no_turbo").map(|off| off == "0")),
+                .or_else(|| setting(arch::NO_BOOST_FILE?).map(|off| off == "0")),
         }
     }
 }

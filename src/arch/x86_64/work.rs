@@ -15,6 +15,8 @@ const INTEGER_ARITHMETIC: [&str; 17] = [
     "pdp", "popcnt", "plzcnt", "pro", "pgather", "gather",
 ];
 const NARROWEST_VECTOR: u32 = 128;
+/// What reports call a conditional move, in the singular and the plural.
+pub const CONDITIONAL_MOVE_NAMES: [&str; 2] = ["cmov", "cmovs"];
 
 impl Instruction {
     pub fn is_conditional_move(&self) -> bool {

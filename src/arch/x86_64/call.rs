@@ -6,16 +6,11 @@
 use std::ffi::c_void;
 use std::mem::transmute;
 
+use crate::arch::Word;
+
 const INTEGER_REGISTERS: usize = 6;
 const FLOAT_REGISTERS: usize = 8;
 const STACK_WORDS: usize = 20;
-
-#[derive(Clone, Copy, Debug)]
-pub enum Word {
-    Integer(u64),
-    /// The bits of an `f64`, or of an `f32` in the low half.
-    Float(u64),
-}
 
 #[derive(Clone, Default)]
 pub struct Arguments {
@@ -109,9 +104,6 @@ impl Arguments {
         }
     }
 }
-
-/// Does nothing, so timing it measures the call overhead.
-pub extern "C" fn empty_function() {}
 
 #[cfg(test)]
 mod tests {

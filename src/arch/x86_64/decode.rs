@@ -7,30 +7,11 @@ use iced_x86::{
     SymbolResolver, SymbolResult,
 };
 
+use crate::arch::{Flow, Reference};
+
 /// A decoded instruction, and the range of its bytes that encodes a relative address.
 #[derive(Clone, Debug)]
 pub struct Instruction(pub(super) iced_x86::Instruction, Range<u8>);
-
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Flow {
-    Next,
-    Branch(u64),
-    Jump(u64),
-    Call(u64),
-    IndirectJump,
-    IndirectCall,
-    Return,
-    /// A trap, or bytes that do not decode.
-    Trap,
-}
-
-/// A memory operand at a fixed address in the image.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Reference {
-    pub address: u64,
-    /// The bytes accessed, or `None` if only the address is taken.
-    pub size: Option<u64>,
-}
 
 pub fn decode(bytes: &[u8], address: u64) -> impl Iterator<Item = Instruction> {
     let mut decoder = Decoder::with_ip(64, bytes, address, DecoderOptions::NONE);
