@@ -2,8 +2,8 @@
 
 #![no_main]
 
-use yardstick::inspect::Function;
-use yardstick::inspect::loops::{Hints, Region, Samples, regions};
+use yardstick::inspect::DecodedFunction;
+use yardstick::inspect::loops::{FlowHints, CodeRegion, AddressCounts, regions};
 
 const START: u64 = 0x1000;
 
@@ -11,11 +11,11 @@ libfuzzer_sys::fuzz_target!(|input: (Vec<u8>, Vec<u8>, Vec<u8>, &[u8])| {
     let (cases, dead_ends, sampled, code) = input;
     let addresses = |offsets: Vec<u8>| offsets.into_iter().map(|offset| START + u64::from(offset));
     let hints =
-        Hints { cases: addresses(cases).collect(), dead_ends: addresses(dead_ends).collect() };
-    let samples: Samples = addresses(sampled).map(|address| (address, 1)).collect();
-    let function = Function::decode(code, START);
+        FlowHints { cases: addresses(cases).collect(), dead_ends: addresses(dead_ends).collect() };
+    let samples: AddressCounts = addresses(sampled).map(|address| (address, 1)).collect();
+    let function = DecodedFunction::decode(code, START);
     let mut positions: Vec<usize> =
-        regions(&function, &hints, &samples).iter().flat_map(Region::positions).collect();
+        regions(&function, &hints, &samples).iter().flat_map(CodeRegion::positions).collect();
     positions.sort_unstable();
     assert!(positions.into_iter().eq(0..function.instructions.len()));
 });

@@ -18,7 +18,7 @@ use crate::elf;
 
 const ENDIAN: Endianness = Endianness::Little;
 /// The smallest shift, because compilers assume this alignment without declaring it.
-const LEAST_STEP: u64 = 16;
+const MIN_STEP: u64 = 16;
 const LARGEST_IMAGE: u64 = 1 << 30;
 const ADDRESS_TAGS: [format::DynamicTag; 14] = [
     format::DT_PLTGOT,
@@ -56,7 +56,7 @@ pub fn write_shifted(library: &[u8], choice: u64, new: &File) -> Result<()> {
         loaded().map(|section| section.sh_addralign(ENDIAN)).max().context("it has no sections")?;
     ensure!(step < PAGE, "it is aligned to pages");
     // The first page is for the new headers.
-    let distance = PAGE + choice.wrapping_mul(step.max(LEAST_STEP)) % PAGE;
+    let distance = PAGE + choice.wrapping_mul(step.max(MIN_STEP)) % PAGE;
 
     let mut segments: Vec<Segment> = file.elf_program_headers().to_vec();
     segments.retain(|segment| {

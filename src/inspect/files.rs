@@ -47,17 +47,17 @@ impl Profiled<'_> {
             let Some((_, first, _)) = rows.first() else { continue };
             let job =
                 Job { suite, column, kernel: library.kernel.as_ref().map(|_| &*first.kernel) };
-            let twin = recompile(&job, &work.join(number.to_string()), timeout);
-            for file in twin.iter().flat_map(|twin| &twin.files) {
+            let rebuilt = recompile(&job, &work.join(number.to_string()), timeout);
+            for file in rebuilt.iter().flat_map(|rebuilt| &rebuilt.files) {
                 let name = file.file_name().unwrap_or_default().display();
                 let owner = library.kernel.as_ref().map(|kernel| safe_name(kernel) + ".");
                 let name = format!("{}{name}", owner.unwrap_or_default());
                 fs_err::copy(file, folder.join(&name))?;
                 beside.push(name);
             }
-            let twin = twin.map_err(|error| failure = Some(error)).ok();
-            let twin = twin.as_ref().map(|twin| twin.image.as_path());
-            explained.add_library((target, library), twin, job.sources(), &rows)?;
+            let rebuilt = rebuilt.map_err(|error| failure = Some(error)).ok();
+            let rebuilt = rebuilt.as_ref().map(|rebuilt| rebuilt.image.as_path());
+            explained.add_library((target, library), rebuilt, job.sources(), &rows)?;
         }
 
         let lacks = lacks(&explained, failure);
@@ -97,7 +97,7 @@ fn lacks(explained: &Explained, failure: Option<anyhow::Error>) -> Option<String
 
 /// Turns a name into a single, safe path component.
 pub fn safe_name(name: &str) -> String {
-    const MOST_BYTES: usize = 100;
+    const MAX_BYTES: usize = 100;
     let is_safe = |character: char| character.is_alphanumeric() || "-_+".contains(character);
-    name[..name.floor_char_boundary(MOST_BYTES)].replace(|character| !is_safe(character), "_")
+    name[..name.floor_char_boundary(MAX_BYTES)].replace(|character| !is_safe(character), "_")
 }

@@ -2,9 +2,9 @@
 
 use std::ops::Range;
 
-use super::function::Function;
-use super::image::{Image, POINTER_BYTES, Pointer};
-use super::loops::Hints;
+use super::function::DecodedFunction;
+use super::image::{ElfImage, POINTER_BYTES, Pointer};
+use super::loops::FlowHints;
 use crate::arch::{self, Flow, Instruction, Reference, decode};
 
 /// The name prefixes of functions that report a failure and never return.
@@ -33,9 +33,9 @@ const PANICS: [&str; 20] = [
 const IMPORTED_PANICS: [&str; 5] =
     ["abort", "__assert_fail", "__stack_chk_fail", "__ubsan_handle_", "_ZSt24__throw_out_of_range"];
 /// How many instructions are followed in search of a trap.
-const MOST_STEPS_TO_A_TRAP: usize = 48;
+const MAX_STEPS_TO_A_TRAP: usize = 48;
 
-impl<'data> Image<'data> {
+impl<'data> ElfImage<'data> {
     /// The final destination of a jump or call, after following PLT stubs and GOT slots.
     pub fn destination(&self, instruction: &Instruction) -> Option<Pointer<'data>> {
         let through_slot = |instruction: &Instruction| {
@@ -69,11 +69,11 @@ impl<'data> Image<'data> {
         self.is_panic(destination) || self.pointer_name(destination).is_some_and(grows_stack)
     }
 
-    pub fn hints(&self, function: &Function) -> Hints {
+    pub fn hints(&self, function: &DecodedFunction) -> FlowHints {
         let ends = |call: &&Instruction| {
             call.is_call() && self.destination(call).is_some_and(|to| self.is_side_exit(to))
         };
-        Hints {
+        FlowHints {
             cases: self.jump_tables(function).into_iter().flat_map(|(_, cases)| cases).collect(),
             dead_ends: function
                 .instructions
@@ -86,7 +86,7 @@ impl<'data> Image<'data> {
 
     /// Whether the code at `address` reaches a panic or a trap unconditionally.
     pub fn leads_to_trap(&self, address: u64) -> bool {
-        self.reaches_trap(address, &mut { MOST_STEPS_TO_A_TRAP })
+        self.reaches_trap(address, &mut { MAX_STEPS_TO_A_TRAP })
     }
 
     fn reaches_trap(&self, address: u64, steps: &mut usize) -> bool {
@@ -107,7 +107,7 @@ impl<'data> Image<'data> {
     }
 
     /// The address and the targets of each of the function's jump tables.
-    pub fn jump_tables(&self, function: &Function) -> Vec<(u64, Vec<u64>)> {
+    pub fn jump_tables(&self, function: &DecodedFunction) -> Vec<(u64, Vec<u64>)> {
         let instructions = function.instructions.iter();
         if !instructions.clone().any(Instruction::is_computed_jump) {
             return Vec::new();
@@ -127,7 +127,7 @@ impl<'data> Image<'data> {
 
     /// A table holds pointers or offsets. Its length is not recorded, so it is assumed to end at
     /// the first entry that points outside the function.
-    fn table_entries(&self, function: &Function, table: Range<u64>) -> Vec<u64> {
+    fn table_entries(&self, function: &DecodedFunction, table: Range<u64>) -> Vec<u64> {
         let is_case = |&target: &u64| {
             let is_in_cold_part = || {
                 let name = self.function(target).and_then(|part| self.name(part.start));

@@ -4,23 +4,23 @@ use std::ops::Range;
 
 use crate::arch::{Instruction, decode};
 
-pub struct Function {
+pub struct DecodedFunction {
     /// The function's addresses, without trailing padding.
     pub range: Range<u64>,
     pub instructions: Vec<Instruction>,
 }
 
-impl Function {
+impl DecodedFunction {
     pub fn decode(bytes: &[u8], address: u64) -> Self {
         let mut instructions: Vec<Instruction> = decode(bytes, address).collect();
         let is_filler = |instruction: &&Instruction| {
             let rest = &bytes[instruction.address().wrapping_sub(address) as usize..];
             instruction.is_padding() || rest.iter().all(|&byte| byte == 0)
         };
-        let kept = instructions.len() - instructions.iter().rev().take_while(is_filler).count();
+        let code_len = instructions.len() - instructions.iter().rev().take_while(is_filler).count();
         // Padding that execution falls into is part of the code.
-        if instructions[..kept].last().is_some_and(|last| !last.falls_through()) {
-            instructions.truncate(kept);
+        if instructions[..code_len].last().is_some_and(|last| !last.falls_through()) {
+            instructions.truncate(code_len);
         }
         Self { range: address..instructions.last().map_or(address, Instruction::end), instructions }
     }

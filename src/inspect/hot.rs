@@ -4,30 +4,30 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use indexmap::{IndexMap, IndexSet};
 
-use super::function::Function;
-use super::image::{Image, Pointer};
-use super::loops::{self, Region, Samples};
+use super::function::DecodedFunction;
+use super::image::{ElfImage, Pointer};
+use super::loops::{self, AddressCounts, CodeRegion};
 use crate::arch::{Flow, Instruction};
-use crate::results::Tally;
+use crate::results::CodeCounts;
 
 /// A loop is vectorised if its packed blocks have this share of its samples. It is under a half
 /// because a sample lands after the slow instruction, which may be in the next block.
 const PACKED_SHARE: f64 = 0.25;
 
 /// A function, with the samples that fell in it.
-pub struct Sampled<'a> {
-    pub image: &'a Image<'a>,
+pub struct SampledFunction<'a> {
+    pub image: &'a ElfImage<'a>,
     /// The library's file name, or `None` for the build's own library.
     pub library: Option<String>,
-    pub samples: &'a Samples,
-    pub function: Function,
-    regions: Vec<Region>,
+    pub samples: &'a AddressCounts,
+    pub function: DecodedFunction,
+    regions: Vec<CodeRegion>,
 }
 
 /// A region of code. A loop also counts the samples of the loop-free code that it calls.
-pub struct Spot<'a> {
-    pub within: &'a Sampled<'a>,
-    pub region: &'a Region,
+pub struct Hotspot<'a> {
+    pub within: &'a SampledFunction<'a>,
+    pub region: &'a CodeRegion,
     pub samples: u64,
     pub vector_bits: Option<u32>,
 }
@@ -35,12 +35,12 @@ pub struct Spot<'a> {
 /// The index of a function, and the index of one of its regions.
 type Key = (usize, usize);
 
-impl<'a> Sampled<'a> {
+impl<'a> SampledFunction<'a> {
     /// Decodes every function that contains a sample or one of the addresses in `others`.
     pub fn all_in(
-        image: &'a Image<'a>,
+        image: &'a ElfImage<'a>,
         library: Option<String>,
-        samples: &'a Samples,
+        samples: &'a AddressCounts,
         others: impl Iterator<Item = u64>,
     ) -> Vec<Self> {
         let ranges = others.chain(samples.keys().copied()).filter_map(|at| image.function(at));
@@ -57,11 +57,11 @@ impl<'a> Sampled<'a> {
         self.image.function_name(self.function.range.start)
     }
 
-    fn instructions(&self, region: &Region) -> impl Iterator<Item = &Instruction> {
+    fn instructions(&self, region: &CodeRegion) -> impl Iterator<Item = &Instruction> {
         region.positions().map(|position| &self.function.instructions[position])
     }
 
-    fn may_call(&self, region: &Region, callee: &Self) -> bool {
+    fn may_call(&self, region: &CodeRegion, callee: &Self) -> bool {
         let is_own = std::ptr::eq(self, callee);
         self.instructions(region).any(|instruction| match self.image.destination(instruction) {
             Some(Pointer::Local(target)) => {
@@ -77,7 +77,10 @@ impl<'a> Sampled<'a> {
 
 /// Divides the samples among hotspots, hottest first. The loop in `repeater` replaces the harness's
 /// timing loop, so it is not credited with the samples of the kernel that it calls.
-pub fn spots<'a>(functions: &'a [Sampled<'a>], repeater: Option<u64>) -> Vec<Spot<'a>> {
+pub fn hotspots<'a>(
+    functions: &'a [SampledFunction<'a>],
+    repeater: Option<u64>,
+) -> Vec<Hotspot<'a>> {
     let region = |(function, region): Key| &functions[function].regions[region];
     let keys =
         (0..functions.len()).flat_map(|f| (0..functions[f].regions.len()).map(move |r| (f, r)));
@@ -106,26 +109,26 @@ pub fn spots<'a>(functions: &'a [Sampled<'a>], repeater: Option<u64>) -> Vec<Spo
 
     candidates.retain(|members| total(members) > 0);
 
-    let mut spots = Vec::new();
+    let mut hotspots = Vec::new();
     while let Some(members) = candidates
         .iter()
         .max_by_key(|members| (total(members), region(members[0]).is_loop, total(&members[..1])))
     {
         let within = &functions[members[0].0];
-        let regions: Vec<&Region> = members.iter().copied().map(region).collect();
+        let regions: Vec<&CodeRegion> = members.iter().copied().map(region).collect();
         let has_calls = within.instructions(regions[0]).any(Instruction::is_call);
         let vector_bits = vector_bits(&regions, has_calls);
-        spots.push(Spot { within, region: regions[0], samples: total(members), vector_bits });
+        hotspots.push(Hotspot { within, region: regions[0], samples: total(members), vector_bits });
         left.retain(|key| !members.contains(key));
         candidates.retain(|members| left.contains(&members[0]));
         candidates.iter_mut().for_each(|members| members.retain(|key| left.contains(key)));
         candidates.retain(|members| total(members) > 0);
     }
-    spots
+    hotspots
 }
 
 /// In a loop with calls, vector loads and stores are ignored: they only copy arguments or results.
-fn vector_bits(regions: &[&Region], has_calls: bool) -> Option<u32> {
+fn vector_bits(regions: &[&CodeRegion], has_calls: bool) -> Option<u32> {
     let blocks = regions.iter().flat_map(|region| &region.blocks);
     let mut by_width = BTreeMap::<u32, u64>::new();
     for block in blocks.clone() {
@@ -142,20 +145,20 @@ fn vector_bits(regions: &[&Region], has_calls: bool) -> Option<u32> {
         .map(|(bits, _)| bits)
 }
 
-impl Spot<'_> {
+impl Hotspot<'_> {
     /// The region's instructions, without padding that never runs.
     pub fn instructions(&self) -> impl Iterator<Item = &Instruction> {
         (self.within.instructions(self.region))
             .filter(|instruction| self.region.is_loop || !instruction.is_padding())
     }
 
-    pub fn tally(&self) -> Tally {
-        let Sampled { image, function, .. } = self.within;
+    pub fn tally(&self) -> CodeCounts {
+        let SampledFunction { image, function, .. } = self.within;
         let has_frame_pointer = function.has_frame_pointer();
         let count = |is_one: &dyn Fn(&Instruction) -> bool| {
             self.instructions().filter(|instruction| is_one(instruction)).count() as u32
         };
-        Tally {
+        CodeCounts {
             instructions: count(&|_| true),
             branches: count(&|jump| matches!(jump.flow(), Flow::Branch(_) | Flow::IndirectJump)),
             calls: count(&Instruction::is_call),

@@ -11,13 +11,13 @@ use object::{
     SymbolKind, elf as format,
 };
 
-use super::function::Function;
+use super::function::DecodedFunction;
 use crate::arch::{self, Instruction, Relocation};
 use crate::elf;
 
 pub const POINTER_BYTES: u64 = 8;
 
-pub struct Image<'data> {
+pub struct ElfImage<'data> {
     pub file: elf::File<'data>,
     pub sections: Vec<Section<'data>>,
     /// Functions by start address. Their ends come from symbol sizes or the unwind tables.
@@ -52,7 +52,7 @@ pub enum Pointer<'data> {
     Other,
 }
 
-impl<'data> Image<'data> {
+impl<'data> ElfImage<'data> {
     pub fn parse(bytes: &'data [u8]) -> Result<Self> {
         let file = elf::parse(bytes)?;
         let mut image = Self {
@@ -90,8 +90,8 @@ impl<'data> Image<'data> {
         self.section(address).is_some_and(|section| section.is_variable)
     }
 
-    pub fn decode(&self, range: Range<u64>) -> Function {
-        Function::decode(self.bytes(range.clone()), range.start)
+    pub fn decode(&self, range: Range<u64>) -> DecodedFunction {
+        DecodedFunction::decode(self.bytes(range.clone()), range.start)
     }
 
     /// The bytes of `range`, cut off where its section's data ends.

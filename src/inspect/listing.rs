@@ -3,29 +3,29 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Write;
 
-use super::function::Function;
-use super::image::Image;
-use super::loops::Samples;
-use super::source::{Line, Texts};
+use super::function::DecodedFunction;
+use super::image::ElfImage;
+use super::loops::AddressCounts;
+use super::source::{SourceCache, SourceLine};
 use crate::arch::Instruction;
 use crate::results::CodeLine;
 
 pub struct Lister<'a> {
-    image: &'a Image<'a>,
-    function: &'a Function,
+    image: &'a ElfImage<'a>,
+    function: &'a DecodedFunction,
     labels: BTreeMap<u64, String>,
-    samples: &'a Samples,
+    samples: &'a AddressCounts,
     /// The kernel's total number of samples.
     total: u64,
-    source: &'a dyn Fn(u64) -> Option<Line>,
+    source: &'a dyn Fn(u64) -> Option<SourceLine>,
 }
 
 impl<'a> Lister<'a> {
     pub fn new(
-        image: &'a Image<'a>,
-        function: &'a Function,
-        (samples, total): (&'a Samples, u64),
-        source: &'a dyn Fn(u64) -> Option<Line>,
+        image: &'a ElfImage<'a>,
+        function: &'a DecodedFunction,
+        (samples, total): (&'a AddressCounts, u64),
+        source: &'a dyn Fn(u64) -> Option<SourceLine>,
     ) -> Self {
         let jumps = function.instructions.iter().filter(|jump| !jump.is_call());
         let targets = jumps.filter_map(Instruction::target).chain(image.hints(function).cases);
@@ -51,7 +51,7 @@ impl<'a> Lister<'a> {
     pub fn write(
         &self,
         hot: &BTreeSet<u64>,
-        texts: &mut Texts,
+        texts: &mut SourceCache,
         out: &mut String,
     ) -> std::fmt::Result {
         writeln!(out, "\n{}:", self.image.function_name(self.function.range.start))?;

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
-use super::function::Function;
+use super::function::DecodedFunction;
 use crate::arch::{self, Flow, Instruction};
 
 /// Outside a loop, code counts as packed if one instruction in this many is packed arithmetic.
@@ -11,11 +11,11 @@ use crate::arch::{self, Flow, Instruction};
 const SPARSEST_OUTSIDE_A_LOOP: usize = 8;
 
 /// The number of samples at each address.
-pub type Samples = BTreeMap<u64, u64>;
+pub type AddressCounts = BTreeMap<u64, u64>;
 
 /// Control flow that cannot be read from a function's instructions alone.
 #[derive(Default)]
-pub struct Hints {
+pub struct FlowHints {
     /// The possible targets of its computed jumps.
     pub cases: Vec<u64>,
     /// The addresses of the calls that do not return.
@@ -24,14 +24,14 @@ pub struct Hints {
 
 /// A loop without its inner loops, or all of a function's code that is in no loop.
 #[derive(Debug)]
-pub struct Region {
+pub struct CodeRegion {
     pub is_loop: bool,
-    pub blocks: Vec<Block>,
+    pub blocks: Vec<BasicBlock>,
 }
 
 /// A run of instructions with no jump into or out of its middle.
 #[derive(Debug)]
-pub struct Block {
+pub struct BasicBlock {
     /// Indices into the function's instructions.
     pub instructions: Range<usize>,
     pub samples: u64,
@@ -41,7 +41,7 @@ pub struct Block {
     pub wide_bits: Option<u32>,
 }
 
-impl Region {
+impl CodeRegion {
     pub fn samples(&self) -> u64 {
         self.blocks.iter().map(|block| block.samples).sum()
     }
@@ -52,16 +52,20 @@ impl Region {
 }
 
 /// Splits a function into regions. Every instruction is in exactly one region.
-pub fn regions(function: &Function, hints: &Hints, samples: &Samples) -> Vec<Region> {
+pub fn regions(
+    function: &DecodedFunction,
+    hints: &FlowHints,
+    samples: &AddressCounts,
+) -> Vec<CodeRegion> {
     let blocks = blocks(function, hints);
     let innermost = innermost_loops(&successors(function, &blocks, hints));
     let has_frame_pointer = function.has_frame_pointer();
-    let mut regions = BTreeMap::<Option<usize>, Vec<Block>>::new();
+    let mut regions = BTreeMap::<Option<usize>, Vec<BasicBlock>>::new();
     for (instructions, header) in blocks.into_iter().zip(innermost) {
         let code = &function.instructions[instructions.clone()];
         let packed = arch::packed_arithmetic(code, has_frame_pointer);
         let counts = header.is_some() || packed.len() * SPARSEST_OUTSIDE_A_LOOP >= code.len();
-        regions.entry(header).or_default().push(Block {
+        regions.entry(header).or_default().push(BasicBlock {
             instructions,
             samples: code.iter().filter_map(|found| samples.get(&found.address())).sum(),
             packed_bits: packed.into_iter().max().filter(|_| counts),
@@ -70,27 +74,31 @@ pub fn regions(function: &Function, hints: &Hints, samples: &Samples) -> Vec<Reg
     }
     regions
         .into_iter()
-        .map(|(header, blocks)| Region { is_loop: header.is_some(), blocks })
+        .map(|(header, blocks)| CodeRegion { is_loop: header.is_some(), blocks })
         .collect()
 }
 
-fn goes_on(instruction: &Instruction, hints: &Hints) -> bool {
+fn continues(instruction: &Instruction, hints: &FlowHints) -> bool {
     instruction.falls_through() && !hints.dead_ends.contains(&instruction.address())
 }
 
-fn blocks(function: &Function, hints: &Hints) -> Vec<Range<usize>> {
+fn blocks(function: &DecodedFunction, hints: &FlowHints) -> Vec<Range<usize>> {
     let mut starts = BTreeSet::from([0, function.instructions.len()]);
     starts.extend(hints.cases.iter().filter_map(|&case| function.position(case)));
     for (position, instruction) in function.instructions.iter().enumerate() {
         starts.extend(instruction.target().and_then(|target| function.position(target)));
-        if matches!(instruction.flow(), Flow::Branch(_)) || !goes_on(instruction, hints) {
+        if matches!(instruction.flow(), Flow::Branch(_)) || !continues(instruction, hints) {
             starts.insert(position + 1);
         }
     }
     starts.iter().zip(starts.iter().skip(1)).map(|(&start, &end)| start..end).collect()
 }
 
-fn successors(function: &Function, blocks: &[Range<usize>], hints: &Hints) -> Vec<Vec<usize>> {
+fn successors(
+    function: &DecodedFunction,
+    blocks: &[Range<usize>],
+    hints: &FlowHints,
+) -> Vec<Vec<usize>> {
     let block_at = |address: u64| {
         blocks.binary_search_by_key(&function.position(address)?, |block| block.start).ok()
     };
@@ -98,7 +106,7 @@ fn successors(function: &Function, blocks: &[Range<usize>], hints: &Hints) -> Ve
     let direct = |block: &Range<usize>| {
         let last = last(block);
         let jump = last.target().filter(|_| !last.is_call());
-        let next = goes_on(last, hints).then(|| last.end());
+        let next = continues(last, hints).then(|| last.end());
         next.into_iter().chain(jump).filter_map(block_at).collect::<Vec<usize>>()
     };
     let mut successors: Vec<Vec<usize>> = blocks.iter().map(direct).collect();

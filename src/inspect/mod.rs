@@ -1,16 +1,16 @@
 //! Reads the timed binaries to explain why they differ. docs/why.md has the rules.
 
 mod addresses;
-mod elsewhere;
 mod explain;
+mod external;
 mod files;
 mod flow;
+mod fragment;
 mod function;
 mod hot;
 mod image;
 mod listing;
 pub mod loops;
-mod part;
 mod reach;
 mod recompile;
 mod source;
@@ -20,10 +20,10 @@ use anyhow::Result;
 pub use addresses::{AddressSamples, Location};
 pub use explain::Explained;
 pub use files::{Profiled, safe_name};
-pub use function::Function;
+pub use function::DecodedFunction;
 
-use self::image::{Image, Pointer};
-use self::reach::Survey;
+use self::image::{ElfImage, Pointer};
+use self::reach::Analyser;
 use crate::results::{IsaLevel, MachineCode};
 use crate::suite::Kernel;
 use crate::toolchain::NativeBuild;
@@ -40,11 +40,11 @@ pub fn read(target: &NativeBuild, kernels: &[&Kernel]) -> Result<Vec<Option<Read
     let mut readings: Vec<Option<Reading>> = kernels.iter().map(|_| None).collect();
     for library in &target.built.libraries {
         let bytes = fs_err::read(&library.images[0])?;
-        let image = Image::parse(&bytes)?;
-        let mut survey = Survey::new(&image, target)?;
+        let image = ElfImage::parse(&bytes)?;
+        let mut analyser = Analyser::new(&image, target)?;
         for (kernel, reading) in kernels.iter().zip(&mut readings) {
             if target.built.library(kernel) == Some(library) {
-                *reading = (survey.kernel(kernel)).map(|reach| Reading {
+                *reading = (analyser.kernel(kernel)).map(|reach| Reading {
                     machine_code: reach.machine_code,
                     highest: reach.highest,
                 });
@@ -56,9 +56,9 @@ pub fn read(target: &NativeBuild, kernels: &[&Kernel]) -> Result<Vec<Option<Read
 
 /// The external functions in which a build's kernels may spend time.
 pub fn imports(target: &NativeBuild) -> Result<Vec<String>> {
-    let mut names = indexmap::IndexSet::from(elsewhere::ROUTINES.map(str::to_owned));
+    let mut names = indexmap::IndexSet::from(external::ROUTINES.map(str::to_owned));
     for library in &target.built.libraries {
-        for pointer in Image::parse(&fs_err::read(&library.images[0])?)?.pointers.values() {
+        for pointer in ElfImage::parse(&fs_err::read(&library.images[0])?)?.pointers.values() {
             if let Pointer::Import(name) = *pointer {
                 names.insert(name.to_owned());
             }

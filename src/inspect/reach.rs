@@ -7,8 +7,8 @@ use anyhow::Result;
 use indexmap::IndexSet;
 use xxhash_rust::xxh3::Xxh3Default;
 
-use super::image::{Image, Pointer};
-use super::part::{Part, Place};
+use super::fragment::{Fragment, FragmentId};
+use super::image::{ElfImage, Pointer};
 use crate::elf;
 use crate::results::MachineCode;
 use crate::suite::Kernel;
@@ -27,11 +27,11 @@ const SYSTEM_LIBRARIES: [&str; 8] = [
 ];
 
 /// Analyses one library of a build. Each fragment is read once, however many kernels reach it.
-pub struct Survey<'a, 'data> {
-    image: &'a Image<'data>,
+pub struct Analyser<'a, 'data> {
+    image: &'a ElfImage<'data>,
     target: &'a NativeBuild,
     has_only_system_libraries: bool,
-    parts: HashMap<Place<'data>, Rc<Part<'data>>>,
+    fragments: HashMap<FragmentId<'data>, Rc<Fragment<'data>>>,
 }
 
 pub struct Reach<'data> {
@@ -41,7 +41,7 @@ pub struct Reach<'data> {
     /// The address of the language's own repeat loop, which calls the kernel.
     pub repeater: Option<u64>,
     /// The fragments that the kernel certainly uses, itself first, with their instruction hashes.
-    places: Vec<(Place<'data>, u128)>,
+    places: Vec<(FragmentId<'data>, u128)>,
 }
 
 impl Reach<'_> {
@@ -51,7 +51,7 @@ impl Reach<'_> {
     }
 
     pub fn imports(&self, name: &str) -> bool {
-        self.places.iter().any(|(place, _)| *place == Place::Import(name))
+        self.places.iter().any(|(place, _)| *place == FragmentId::Import(name))
     }
 
     /// Maps each function's address to its address in `other`, if all have the same instructions.
@@ -63,19 +63,19 @@ impl Reach<'_> {
 
     fn hashed_functions(&self) -> impl Iterator<Item = (u64, u128)> {
         self.places.iter().filter_map(|(place, hash)| match place {
-            Place::Code(code) => Some((code.start, *hash)),
+            FragmentId::Code(code) => Some((code.start, *hash)),
             _ => None,
         })
     }
 }
 
-impl<'a, 'data> Survey<'a, 'data> {
-    pub fn new(image: &'a Image<'data>, target: &'a NativeBuild) -> Result<Self> {
+impl<'a, 'data> Analyser<'a, 'data> {
+    pub fn new(image: &'a ElfImage<'data>, target: &'a NativeBuild) -> Result<Self> {
         let is_system = |name: &String| SYSTEM_LIBRARIES.iter().any(|own| name.starts_with(own));
         let has_only_system_libraries = elf::needed(image.file.data())?.iter().all(is_system)
             && elf::run_path(image.file.data())?.is_empty()
             && !target.build.env.keys().any(|name| name.starts_with("LD_"));
-        Ok(Self { image, target, has_only_system_libraries, parts: HashMap::new() })
+        Ok(Self { image, target, has_only_system_libraries, fragments: HashMap::new() })
     }
 
     /// Returns `None` if the library does not contain the kernel.
@@ -88,14 +88,14 @@ impl<'a, 'data> Survey<'a, 'data> {
                 let name = image.name(start).unwrap_or_default();
                 recipe.runtime.iter().any(|prefix| name.trim_start_matches('<').starts_with(prefix))
             };
-            is_certain && !matches!(to, Place::Code(code) if is_runtime(code.start))
+            is_certain && !matches!(to, FragmentId::Code(code) if is_runtime(code.start))
         });
         let mut machine_code = MachineCode::default();
         let mut highest = None;
         for place in &places {
-            let part = self.part(place);
-            machine_code.bytes += part.code_bytes;
-            for (feature, (level, instruction)) in &part.extensions {
+            let fragment = self.fragment(place);
+            machine_code.bytes += fragment.code_bytes;
+            for (feature, (level, instruction)) in &fragment.extensions {
                 machine_code.extensions.push(feature.clone());
                 if *level > machine_code.isa {
                     machine_code.isa = *level;
@@ -114,7 +114,7 @@ impl<'a, 'data> Survey<'a, 'data> {
         let roots: Option<Vec<u64>> =
             [Some(entry)].into_iter().chain(repeat.map(Some)).chain(hooks).collect();
         machine_code.fingerprint = roots.and_then(|roots| self.fingerprint(roots));
-        let places = places.iter().map(|place| (place.clone(), self.parts[place].instructions));
+        let places = places.iter().map(|place| (place.clone(), self.fragments[place].instructions));
         Some(Reach { machine_code, highest, repeater: repeat, places: places.collect() })
     }
 
@@ -128,15 +128,15 @@ impl<'a, 'data> Survey<'a, 'data> {
 
     fn fingerprint(&mut self, mut roots: Vec<u64>) -> Option<String> {
         let mut places = self.closure(&roots, |_, _, _| true);
-        let has_variables = places.iter().any(|place| self.parts[place].is_variable);
+        let has_variables = places.iter().any(|place| self.fragments[place].is_variable);
         if has_variables {
             roots.extend(self.constructors());
             places = self.closure(&roots, |_, _, _| true);
         }
-        let is_opaque = places.iter().any(|place| self.parts[place].is_opaque);
-        let has_imports = is_opaque || places.iter().any(|to| matches!(to, Place::Import(_)));
+        let is_opaque = places.iter().any(|place| self.fragments[place].is_opaque);
+        let has_imports = is_opaque || places.iter().any(|to| matches!(to, FragmentId::Import(_)));
         if (has_imports && !self.has_only_system_libraries)
-            || places.contains(&Place::Import("dlopen"))
+            || places.contains(&FragmentId::Import("dlopen"))
         {
             return None;
         }
@@ -146,11 +146,11 @@ impl<'a, 'data> Survey<'a, 'data> {
             hasher.update(format!("{:?}", self.target.build.env).as_bytes());
         }
         for place in &places {
-            let part = &self.parts[place];
-            hasher.update(&part.hash.to_le_bytes());
+            let fragment = &self.fragments[place];
+            hasher.update(&fragment.hash.to_le_bytes());
             // Fragments are numbered in discovery order, which does not depend on addresses.
-            for link in &part.links {
-                hasher.update(&places.get_index_of(&link.to)?.to_le_bytes());
+            for edge in &fragment.edges {
+                hasher.update(&places.get_index_of(&edge.to)?.to_le_bytes());
             }
         }
         if is_opaque {
@@ -179,15 +179,15 @@ impl<'a, 'data> Survey<'a, 'data> {
     fn closure(
         &mut self,
         roots: &[u64],
-        follows: impl Fn(&Image, &Place, bool) -> bool,
-    ) -> IndexSet<Place<'data>> {
+        follows: impl Fn(&ElfImage, &FragmentId, bool) -> bool,
+    ) -> IndexSet<FragmentId<'data>> {
         let functions = roots.iter().filter_map(|&root| self.image.function(root));
-        let mut places: IndexSet<Place> = functions.map(Place::Code).collect();
+        let mut places: IndexSet<FragmentId> = functions.map(FragmentId::Code).collect();
         let mut done = 0;
         while let Some(place) = places.get_index(done) {
-            for link in &self.part(place).links {
-                if !places.contains(&link.to) && follows(self.image, &link.to, link.is_certain) {
-                    places.insert(link.to.clone());
+            for edge in &self.fragment(place).edges {
+                if !places.contains(&edge.to) && follows(self.image, &edge.to, edge.is_certain) {
+                    places.insert(edge.to.clone());
                 }
             }
             done += 1;
@@ -195,8 +195,8 @@ impl<'a, 'data> Survey<'a, 'data> {
         places
     }
 
-    fn part(&mut self, place: &Place<'data>) -> Rc<Part<'data>> {
-        let read = || Rc::new(Part::read(self.image, place));
-        self.parts.entry(place.clone()).or_insert_with(read).clone()
+    fn fragment(&mut self, place: &FragmentId<'data>) -> Rc<Fragment<'data>> {
+        let read = || Rc::new(Fragment::read(self.image, place));
+        self.fragments.entry(place.clone()).or_insert_with(read).clone()
     }
 }

@@ -6,25 +6,25 @@ use std::path::{Path, PathBuf};
 use addr2line::gimli::{Dwarf, EndianSlice, LittleEndian, SectionId};
 use object::{CompressionFormat, Object, ObjectSection};
 
-use super::image::Image;
+use super::image::ElfImage;
 
 #[derive(Clone, PartialEq)]
-pub struct Line {
+pub struct SourceLine {
     file: PathBuf,
     number: u32,
 }
 
-pub struct Lines<'data> {
+pub struct LineTable<'data> {
     context: addr2line::Context<EndianSlice<'data, LittleEndian>>,
     sources: Vec<PathBuf>,
 }
 
 /// The lines of each source file that has been read so far.
 #[derive(Default)]
-pub struct Texts(HashMap<PathBuf, Vec<String>>);
+pub struct SourceCache(HashMap<PathBuf, Vec<String>>);
 
-impl<'data> Lines<'data> {
-    pub fn of(image: &Image<'data>, sources: &[PathBuf]) -> Option<Self> {
+impl<'data> LineTable<'data> {
+    pub fn of(image: &ElfImage<'data>, sources: &[PathBuf]) -> Option<Self> {
         let section = |id: SectionId| {
             let data = image.file.section_by_name(id.name())?.compressed_data().ok()?;
             (data.format == CompressionFormat::None).then_some(data.data)
@@ -37,7 +37,7 @@ impl<'data> Lines<'data> {
     }
 
     /// The source line of `address`. For inlined library code, this is the build's calling line.
-    pub fn at(&self, address: u64) -> Option<Line> {
+    pub fn at(&self, address: u64) -> Option<SourceLine> {
         let mut frames = self.context.find_frames(address).skip_all_loads().ok()?;
         let mut innermost = None;
         while let Ok(Some(frame)) = frames.next() {
@@ -49,7 +49,8 @@ impl<'data> Lines<'data> {
                 .sources
                 .iter()
                 .find(|source| file.is_relative() && source.file_name() == file.file_name());
-            let line = Line { file: original.map_or(file, PathBuf::as_path).to_owned(), number };
+            let line =
+                SourceLine { file: original.map_or(file, PathBuf::as_path).to_owned(), number };
             if self
                 .sources
                 .iter()
@@ -64,8 +65,8 @@ impl<'data> Lines<'data> {
     }
 }
 
-impl Texts {
-    pub fn get(&mut self, line: &Line) -> &str {
+impl SourceCache {
+    pub fn get(&mut self, line: &SourceLine) -> &str {
         let read = || {
             let text = line.file.is_file().then(|| std::fs::read_to_string(&line.file).ok());
             text.flatten().unwrap_or_default().lines().map(|text| text.trim().to_owned()).collect()
@@ -75,7 +76,7 @@ impl Texts {
     }
 }
 
-impl std::fmt::Display for Line {
+impl std::fmt::Display for SourceLine {
     fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
         write!(formatter, "{}:{}", self.file.file_name().unwrap_or_default().display(), self.number)
     }

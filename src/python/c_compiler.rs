@@ -19,7 +19,7 @@ pub struct CCompiler {
     pub name: String,
     pub version: String,
     /// The folder of shims, which goes at the front of PATH.
-    pub stand_ins: PathBuf,
+    pub shims: PathBuf,
     /// Its part of a cache key, or `None` if it is a script or is behind a launcher.
     pub identity: Option<String>,
 }
@@ -58,20 +58,20 @@ impl CCompiler {
         let name = base_name(
             command.iter().take_while(|word| !word.starts_with('-')).last().unwrap_or(&command[0]),
         );
-        let stand_ins = workspace.empty_folder()?.keep();
+        let shims = workspace.empty_folder()?.keep();
         for alias in [&name, &base_name(own)] {
-            write_stand_in(&stand_ins.join(alias), &command)?;
+            write_shim(&shims.join(alias), &command)?;
         }
         Ok(Self {
             name,
             version,
-            stand_ins,
+            shims,
             identity: digest.map(|digest| format!("{digest} {command:?}")),
         })
     }
 }
 
-fn write_stand_in(path: &Path, command: &[String]) -> Result<()> {
+fn write_shim(path: &Path, command: &[String]) -> Result<()> {
     let search = std::env::var_os("PATH").unwrap_or_default();
     let script = format!(
         "#!/bin/sh\nprintf '%s\\t' {options} \"$@\" >> \"${LOG_VARIABLE}\"\necho >> \"${LOG_VARIABLE}\"\nPATH={search} exec {command} \"$@\"\n",

@@ -10,9 +10,9 @@ use crate::digest;
 const RECORD: &str = "record.json";
 const FILES: &str = "files";
 
-pub struct Slot(PathBuf);
+pub struct CacheEntry(PathBuf);
 
-impl Slot {
+impl CacheEntry {
     pub fn new(key: &str, workspace: &Workspace) -> Self {
         Self(workspace.kept.join(pruning::BUILDS.name).join(key))
     }

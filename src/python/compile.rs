@@ -6,7 +6,7 @@ use std::time::Instant;
 
 use anyhow::{Context, Result, ensure};
 
-use super::cache::Slot;
+use super::cache::CacheEntry;
 use super::sources::{Sources, has_extension, is_module};
 use super::tools::{Tools, names_a_path};
 use super::{Failure, Program, Workspace, c_compiler, declines, key_of, text};
@@ -25,23 +25,23 @@ pub struct Unit<'a> {
 
 impl Unit<'_> {
     /// The unit's cache entry, or `None` if some input to the build cannot be hashed.
-    pub fn slot(&self, workspace: &Workspace) -> Result<Option<Slot>> {
+    pub fn cache_entry(&self, workspace: &Workspace) -> Result<Option<CacheEntry>> {
         let flags = &self.kernel.flags;
         let Ok(identity) = &self.tools.identity else { return Ok(None) };
         let key = key_of(&(identity, self.stamp()?, flags))?;
-        Ok((!flags.iter().any(|flag| names_a_path(flag))).then(|| Slot::new(&key, workspace)))
+        Ok((!flags.iter().any(|flag| names_a_path(flag))).then(|| CacheEntry::new(&key, workspace)))
     }
 
     pub fn build(&self, workspace: &Workspace) -> Result<Result<Program, Failure>> {
         let outcome = self.compile(workspace)?;
         // Only expected rejections are cached. Other failures, such as a full disk, may be
         // transient.
-        let is_lasting = match &outcome {
+        let is_cacheable = match &outcome {
             Ok(_) => true,
             Err(failure) => self.expects_rejection && matches!(failure, Failure::Rejected(_)),
         };
-        match self.slot(workspace)? {
-            Some(slot) if is_lasting => slot.store(outcome),
+        match self.cache_entry(workspace)? {
+            Some(cache_entry) if is_cacheable => cache_entry.store(outcome),
             _ => Ok(outcome),
         }
     }
@@ -71,9 +71,9 @@ impl Unit<'_> {
                 let reason = format!("it did not compile; {error:#}");
                 // A full disk is not the program's fault, and must not be recorded in a ledger.
                 ensure!(!reason.contains("No space left on device"), error);
-                let said_no =
+                let was_rejected =
                     reason.lines().next().is_some_and(|line| line.contains("exit status"));
-                return Ok(Err(if said_no {
+                return Ok(Err(if was_rejected {
                     Failure::Rejected(reason)
                 } else {
                     Failure::Refused(reason)

@@ -114,7 +114,9 @@ impl Environment {
         }
         // The installers need the caller's proxies, indexes and certificates.
         let mut runner = Runner::new(&workspace.work, workspace.timeout)?;
-        runner.inherit_only(|name| !name.starts_with("PYTHON") && !ELSEWHERE.contains(&name));
+        runner.inherit_only(|name| {
+            !name.starts_with("PYTHON") && !REDIRECTING_VARIABLES.contains(&name)
+        });
         let (base, folder, python) =
             (text(&interpreter.executable), text(&self.folder), text(&self.python()));
         let uv = which::which("uv").ok().map(|uv| text(&uv));
@@ -156,7 +158,7 @@ impl Environment {
 }
 
 /// Variables that would redirect an install out of the environment.
-const ELSEWHERE: [&str; 6] =
+const REDIRECTING_VARIABLES: [&str; 6] =
     ["VIRTUAL_ENV", "PIP_TARGET", "PIP_PREFIX", "PIP_USER", "PIP_PYTHON", "UV_SYSTEM_PYTHON"];
 
 /// A requirement, a wheel, or a project's folder.

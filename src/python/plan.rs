@@ -32,7 +32,7 @@ pub fn build_all(
     })?;
     let kernels: IndexMap<&String, &Kernel> =
         suite.rows.iter().map(|row| (&row.kernel.name, &*row.kernel)).collect();
-    let mut reader = Reader {
+    let mut reader = SourceReader {
         suite,
         all_tools: &all_tools,
         workspace,
@@ -82,10 +82,11 @@ pub fn build_all(
 }
 
 /// A unit's outcome, and whether it came from the cache.
-type Outcome = (Result<Program, Failure>, bool);
+type UnitResult = (Result<Program, Failure>, bool);
 
-fn build_units(units: &[Unit], workspace: &Workspace) -> Result<Vec<Outcome>> {
-    let cached = |unit: &Unit| Ok(unit.slot(workspace)?.and_then(|slot| slot.load()));
+fn build_units(units: &[Unit], workspace: &Workspace) -> Result<Vec<UnitResult>> {
+    let cached =
+        |unit: &Unit| Ok(unit.cache_entry(workspace)?.and_then(|cache_entry| cache_entry.load()));
     let cached: Vec<_> = units.iter().map(cached).collect::<Result<_>>()?;
     let to_compile = units
         .iter()
@@ -133,7 +134,7 @@ fn describe(tools: &Tools, programs: IndexMap<String, Result<Program, Failure>>)
     })
 }
 
-fn record(built: &mut Built, unit: &Unit, (outcome, was_cached): &Outcome) {
+fn record(built: &mut Built, unit: &Unit, (outcome, was_cached): &UnitResult) {
     let Built { compilation, runtime, .. } = built;
     for source in &unit.sources.originals {
         if !compilation.sources.contains(source) {
@@ -154,7 +155,7 @@ fn record(built: &mut Built, unit: &Unit, (outcome, was_cached): &Outcome) {
 }
 
 /// Reads each set of sources once, and transpiles it once.
-struct Reader<'a> {
+struct SourceReader<'a> {
     suite: &'a Suite,
     all_tools: &'a [Tools<'a>],
     workspace: &'a Workspace,
@@ -162,7 +163,7 @@ struct Reader<'a> {
     lowered: IndexMap<String, Result<Sources, Failure>>,
 }
 
-impl Reader<'_> {
+impl SourceReader<'_> {
     fn sources(&mut self, tools: &Tools, kernel: &Kernel) -> Result<Result<Sources, Failure>> {
         let listed = kernel
             .source

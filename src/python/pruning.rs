@@ -31,10 +31,10 @@ pub struct CacheLock {
 }
 
 impl CacheLock {
-    pub fn open(kept: &Path) -> Result<Self> {
+    pub fn open(cache_root: &Path) -> Result<Self> {
         let mut locked = Vec::new();
         for CacheFolder { name, most } in [ENVIRONMENTS, BUILDS, DIGESTS] {
-            let folder = kept.join(name);
+            let folder = cache_root.join(name);
             fs_err::create_dir_all(&folder)?;
             let lock = File::open(&folder)?;
             lock.lock_shared()?;

@@ -13,8 +13,8 @@ use crate::suite::{Kernel, Suite};
 
 /// The worker checks this variable in each module.
 const STAMP_NAME: &str = "_yardstick_stamp";
-const MOST_FILES: usize = 5_000;
-const MOST_BYTES: u64 = 256 << 20;
+const MAX_FILES: usize = 5_000;
+const MAX_BYTES: u64 = 256 << 20;
 
 #[derive(Clone, Debug, Default)]
 pub struct Sources {
@@ -57,9 +57,9 @@ impl Sources {
     fn add(&mut self, file: &Path, root: &Path) -> Result<()> {
         let held: usize = self.files.values().map(Vec::len).sum();
         ensure!(
-            self.files.len() < MOST_FILES
-                && held as u64 + fs_err::metadata(file)?.len() <= MOST_BYTES,
-            "its sources are over the limit of {MOST_FILES} files or 256 MiB"
+            self.files.len() < MAX_FILES
+                && held as u64 + fs_err::metadata(file)?.len() <= MAX_BYTES,
+            "its sources are over the limit of {MAX_FILES} files or 256 MiB"
         );
         ensure!(
             !(is_module(file)

@@ -216,10 +216,10 @@ fn specialised(mut recipe: Recipe, base: &Base, environment: &Environment) -> Re
     for word in words.chain(recipe.files.values_mut()).chain(recipe.env.values_mut()) {
         *word = known.text(word);
     }
-    let stand_ins = base.c_compiler.iter().map(|c_compiler| c_compiler.stand_ins.clone());
+    let shims = base.c_compiler.iter().map(|c_compiler| c_compiler.shims.clone());
     let callers = std::env::var_os("PATH").unwrap_or_default();
     let search = std::env::join_paths(
-        stand_ins.chain([environment.folder.join("bin")]).chain(std::env::split_paths(&callers)),
+        shims.chain([environment.folder.join("bin")]).chain(std::env::split_paths(&callers)),
     )?;
     let defaults = [
         ("PATH", text(search.as_ref())),

@@ -5,7 +5,7 @@ use indexmap::IndexMap;
 use super::units::counted;
 use super::{Block, Cell, Tone};
 use crate::arch::CONDITIONAL_MOVE_NAMES;
-use crate::results::{CodeProfile, HotCode, Row, Suite, Tally};
+use crate::results::{CodeCounts, CodeProfile, HotCode, Row, Suite};
 
 /// Loop lengths are mentioned only if they differ by at least this factor.
 const NOTABLE_LENGTH: f64 = 1.2;
@@ -13,7 +13,7 @@ const NOTABLE_LENGTH: f64 = 1.2;
 /// Another library is mentioned only if it has at least this share of the samples.
 const NOTABLE_SHARE: f64 = 0.1;
 
-type Feature = (&'static str, &'static str, fn(&Tally) -> u32);
+type Feature = (&'static str, &'static str, fn(&CodeCounts) -> u32);
 
 /// The kinds of instruction that are compared, each with its singular and plural name.
 const FEATURES: [Feature; 7] = [

@@ -7,7 +7,7 @@ use super::{Block, Cell, Grid, Line, Tone};
 use crate::results::gate::{CellVerdict, Gate, GateVerdict, Series};
 use crate::results::{Results, Row, RowStatus, Suite};
 use crate::stats;
-use crate::verdict::gate::{self, Judgement, Level, judge};
+use crate::verdict::gate::{self, JudgedLevel, Judgement, judge};
 
 /// In calls shorter than this, reading the clock twice is a visible share of the time.
 const SHORT_CALL_NS: f64 = 5e3;
@@ -132,7 +132,7 @@ fn grid(gate: &Gate, judgement: &Judgement) -> Grid {
         }
         let mut cells = vec![Cell::from(label)];
         for name in &levels {
-            let is_named = |level: &&Level| {
+            let is_named = |level: &&JudgedLevel| {
                 level.row.gate.as_ref().is_some_and(|entry| entry.level.as_ref() == *name)
             };
             cells.extend(figures(cell.levels.iter().find(is_named), &judgement.build.name));
@@ -143,7 +143,7 @@ fn grid(gate: &Gate, judgement: &Judgement) -> Grid {
     Grid { prose: vec![headings.len() - 1], headings, lines }
 }
 
-fn figures(level: Option<&Level>, build: &str) -> [Cell; 3] {
+fn figures(level: Option<&JudgedLevel>, build: &str) -> [Cell; 3] {
     let dash = || Tone::Quiet.cell("-");
     let Some((level, rate)) = level.and_then(|level| Some((level, level.per_second()?))) else {
         return [Tone::Quiet.cell("- "), dash(), dash()];
@@ -201,7 +201,7 @@ fn warnings(suite: &Suite) -> Vec<Cell> {
 }
 
 fn checked(gate: &Gate, judgement: &Judgement) -> Cell {
-    let is_refused = |cell: &&gate::Cell| {
+    let is_refused = |cell: &&gate::JudgedCell| {
         cell.levels.iter().any(|it| it.flaw.is_some() && it.row.status == RowStatus::Refused)
     };
     let refused = judgement.cells.iter().filter(is_refused).count();

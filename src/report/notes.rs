@@ -35,7 +35,7 @@ fn worded(note: &Note, results: &Results) -> Cell {
             units::percent(results.settings.noise_limit),
             row.load().unwrap_or_default()
         )),
-        Note::Dishonest(row, ratio) => Tone::Warning.cell(format!(
+        Note::FailedTie(row, ratio) => Tone::Warning.cell(format!(
             "Distrust this run: optimised builds should tie on {}, yet {} takes {} the time of {}.",
             row.kernel,
             ratio.of,
@@ -47,7 +47,7 @@ fn worded(note: &Note, results: &Results) -> Cell {
             row.kernel,
             units::ratio(*factor)
         )),
-        Note::LedIn(kernels) => Tone::Quiet.cell(format!(
+        Note::WarmedUp(kernels) => Tone::Quiet.cell(format!(
             "Much quicker when called without a break, and so timed that way: {}. If a branch \
              predictor is learning the inputs, give them `sets`.",
             some_of(kernels)

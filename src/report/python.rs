@@ -1,7 +1,7 @@
 //! What a Python suite adds to a report: intervals, pairs, and what stayed interpreted.
 
 use super::ratios::{
-    as_shown, by_build, figure, grouped, has_times_apart, pair_heading, ratio_cell,
+    as_shown, by_build, figure, grouped, has_times_table, pair_heading, ratio_cell,
 };
 use super::{Block, Cell, Grid, Line, Tone, units};
 use crate::measure::estimate;
@@ -67,7 +67,7 @@ fn times(suite: &Suite) -> Option<Grid> {
     };
     let is_timed = suite.rows.iter().any(|row| !row.time_ns.is_empty());
     let lines = grouped(suite, cells, |_| None);
-    (is_timed && has_times_apart(suite)).then(|| Grid {
+    (is_timed && has_times_table(suite)).then(|| Grid {
         headings: by_build("time a call", suite),
         lines,
         prose: Vec::new(),
@@ -140,8 +140,9 @@ fn notes(suite: &Suite) -> Vec<Cell> {
         };
         notes.extend(facts.declined.iter().map(note));
     }
-    let kept = suite.builds.iter().find_map(|build| build.python.as_ref()?.transpiled.as_ref());
-    notes.extend(kept.map(|folder| {
+    let transpiled =
+        suite.builds.iter().find_map(|build| build.python.as_ref()?.transpiled.as_ref());
+    notes.extend(transpiled.map(|folder| {
         Tone::Quiet.cell(format!("The Python that .by programs became is in {folder}"))
     }));
     for (kernel, build, facts) in &facts {

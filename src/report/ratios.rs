@@ -56,12 +56,12 @@ pub fn grouped(
 }
 
 /// Whether the times get a table of their own, because speedups fill the main one.
-pub fn has_times_apart(suite: &Suite) -> bool {
+pub fn has_times_table(suite: &Suite) -> bool {
     suite.speedups && suite.pairs.len() > suite.shown_builds().count()
 }
 
 fn timed_builds(suite: &Suite) -> impl Iterator<Item = &crate::results::Build> {
-    suite.shown_builds().filter(|_| !has_times_apart(suite))
+    suite.shown_builds().filter(|_| !has_times_table(suite))
 }
 
 fn times_and_ratios(suite: &Suite) -> Grid {

@@ -48,7 +48,7 @@ pub struct CodeProfile {
     /// `None` if nearly all the time is in a routine such as memcpy.
     pub hot: Option<HotCode>,
     /// Time outside the build's own library, largest first.
-    pub elsewhere: Vec<Elsewhere>,
+    pub elsewhere: Vec<ExternalTime>,
 }
 
 /// The hottest loop without its inner loops, or a function's body if no loop is hotter.
@@ -62,7 +62,7 @@ pub struct HotCode {
     /// Its share of the samples, including those of the loop-free functions that it calls.
     pub share: f64,
     #[serde(flatten)]
-    pub tally: Tally,
+    pub tally: CodeCounts,
     /// The functions that it calls directly.
     pub callees: Vec<String>,
     pub lines: Vec<CodeLine>,
@@ -71,7 +71,7 @@ pub struct HotCode {
 /// Static counts: each instruction counts once, however often it runs.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
-pub struct Tally {
+pub struct CodeCounts {
     pub instructions: u32,
     /// Conditional and indirect jumps.
     pub branches: u32,
@@ -99,7 +99,7 @@ pub struct CodeLine {
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Elsewhere {
+pub struct ExternalTime {
     pub library: String,
     pub function: Option<String>,
     pub share: f64,
@@ -129,7 +129,7 @@ impl MachineCode {
     }
 }
 
-impl std::fmt::Display for Elsewhere {
+impl std::fmt::Display for ExternalTime {
     fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
         match &self.function {
             Some(function) => write!(formatter, "{function} of {}", self.library),
@@ -152,7 +152,7 @@ impl CodeProfile {
     }
 
     /// Where most of the time goes, if that is outside the build's own library.
-    pub fn mostly_elsewhere(&self) -> Option<&Elsewhere> {
+    pub fn mostly_elsewhere(&self) -> Option<&ExternalTime> {
         let share: f64 = self.elsewhere.iter().map(|place| place.share).sum();
         self.elsewhere.first().filter(|_| share >= 0.5)
     }

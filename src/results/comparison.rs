@@ -13,7 +13,7 @@ pub struct Comparison {
     /// The smallest change that counts, as a fraction.
     pub threshold: f64,
     /// Each condition that was not the same in both runs.
-    pub differences: Vec<Difference>,
+    pub differences: Vec<ChangedCondition>,
     /// By build, whether its compiler's files had the same hashes, where both runs know them.
     pub same_compiler: IndexMap<String, bool>,
     /// The baseline's rows that this run's options left out.
@@ -38,7 +38,7 @@ pub enum Basis {
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Difference {
+pub struct ChangedCondition {
     pub what: String,
     pub old: String,
     pub new: String,

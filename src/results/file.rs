@@ -23,11 +23,11 @@ impl Results {
 
     pub fn parse(text: &str) -> Result<Self> {
         #[derive(Deserialize)]
-        struct Header {
+        struct FormatHeader {
             format: u32,
         }
         let text = text.trim_start_matches('\u{feff}');
-        let Header { format } = serde_json::from_str(text).map_err(|error| {
+        let FormatHeader { format } = serde_json::from_str(text).map_err(|error| {
             let cause = if error.is_eof() { "cut short" } else { "not a yardstick results file" };
             anyhow::Error::new(error).context(format!("it is {cause}"))
         })?;
@@ -37,7 +37,7 @@ impl Results {
         );
         let results: Self =
             serde_json::from_str(text).context("it is not a whole yardstick results file")?;
-        results.require_sound().context("it is damaged")?;
+        results.validate().context("it is damaged")?;
         Ok(results)
     }
 

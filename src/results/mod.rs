@@ -8,17 +8,18 @@ mod file;
 pub mod gate;
 mod host;
 pub mod matrix;
-mod private;
 pub mod provenance;
 pub mod python;
+mod redact;
 mod row;
-mod sound;
+mod validate;
 
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
 pub use code::{
-    CodeLine, CodeProfile, Elsewhere, HotCode, Inspecting, IsaLevel, Listing, MachineCode, Tally,
+    CodeCounts, CodeLine, CodeProfile, ExternalTime, HotCode, Inspecting, IsaLevel, Listing,
+    MachineCode,
 };
 pub use counters::{Counters, Event};
 pub use file::write_atomically;

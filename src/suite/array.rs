@@ -9,7 +9,7 @@ use super::{Point, unknown};
 use crate::inputs::{Fill, Scalar};
 
 const LARGEST_ARRAY: i128 = 4 << 30;
-const MOST_SETS: usize = 1024;
+const MAX_SETS: usize = 1024;
 const FILLS: [&str; 7] = ["unit", "int", "bits", "ramp", "cycle", "permutation", "zeros"];
 
 #[derive(Clone, Debug, PartialEq)]
@@ -67,8 +67,8 @@ impl Array {
         origin.at("len").require(len > 0, format_args!("`{name}` needs at least one element"))?;
         let sets = data.sets.unwrap_or(1);
         origin.at("sets").require(
-            (1..=MOST_SETS).contains(&sets),
-            format_args!("expected 1 to {MOST_SETS} sets"),
+            (1..=MAX_SETS).contains(&sets),
+            format_args!("expected 1 to {MAX_SETS} sets"),
         )?;
         origin.at("sets").require(sets == 1 || file.is_none(), "a `file` is one set")?;
         origin.at("len").require(

@@ -9,7 +9,7 @@ use indexmap::IndexMap;
 use super::manifest::Manifest;
 use super::{Build, Kernel, Kind, Origin, Recipe, unknown};
 
-const MOST_BUILDS: usize = 64;
+const MAX_BUILDS: usize = 64;
 const LONGEST_NAME: usize = 200;
 
 pub fn names<'a>(
@@ -38,8 +38,8 @@ pub fn manifest(manifest: &Manifest, toolchains: &IndexMap<String, Recipe>) -> R
         "a suite needs a [[build]] that is not optional",
     )?;
     top.require(
-        manifest.build.len() <= MOST_BUILDS,
-        format_args!("a suite may have at most {MOST_BUILDS} builds"),
+        manifest.build.len() <= MAX_BUILDS,
+        format_args!("a suite may have at most {MAX_BUILDS} builds"),
     )?;
     top.require(
         !manifest.kernel.is_empty() || kind == Kind::Executable,

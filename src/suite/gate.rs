@@ -13,8 +13,8 @@ use crate::digest;
 
 /// The name of the axis that a gate's levels become.
 pub const LEVEL: &str = "level";
-const MOST_RUNS: usize = 1000;
-const MOST_CALLS: u64 = 100_000;
+const MAX_RUNS: usize = 1000;
+const MAX_CALLS: u64 = 100_000;
 
 impl Gate {
     pub fn threshold(&self) -> f64 {
@@ -51,8 +51,8 @@ impl Gate {
         let origin = row.kernel.origin.at("calls");
         let calls = u64::try_from(row.point.whole(value, &origin)?).unwrap_or(0);
         origin.require(
-            (1..=MOST_CALLS).contains(&calls),
-            format_args!("`{}` needs 1 to {MOST_CALLS} calls", row.name),
+            (1..=MAX_CALLS).contains(&calls),
+            format_args!("`{}` needs 1 to {MAX_CALLS} calls", row.name),
         )?;
         Ok(calls)
     }
@@ -92,13 +92,13 @@ impl Gate {
             0.0 <= low && low <= threshold && threshold <= high && high.is_finite(),
             "the band must hold the threshold, as [clear miss below, clear pass from]",
         )?;
-        let runs = format!("expected 1 to {MOST_RUNS} runs");
-        require("runs", (1..=MOST_RUNS).contains(&self.runs()), &runs)?;
-        require("second_runs", (1..=MOST_RUNS).contains(&self.second_runs()), &runs)?;
+        let runs = format!("expected 1 to {MAX_RUNS} runs");
+        require("runs", (1..=MAX_RUNS).contains(&self.runs()), &runs)?;
+        require("second_runs", (1..=MAX_RUNS).contains(&self.second_runs()), &runs)?;
         let can_pass = self.second_passes() <= self.second_runs();
         require("second_passes", can_pass, "this is more than `second_runs`")?;
-        let calls = format!("expected at most {MOST_CALLS} calls");
-        require("warmup_calls", self.warmup_calls() <= MOST_CALLS, &calls)?;
+        let calls = format!("expected at most {MAX_CALLS} calls");
+        require("warmup_calls", self.warmup_calls() <= MAX_CALLS, &calls)?;
         let names_cpu = self.machine.as_ref().is_none_or(|machine| !machine.cpu.trim().is_empty());
         require("machine", names_cpu, "its `cpu` is empty")
     }

@@ -13,13 +13,13 @@ const LARGEST_MANIFEST: u64 = 16 << 20;
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Origin {
-    file: Arc<File>,
+    file: Arc<TomlFile>,
     /// The table keys and list indices that lead from the file's root to the entry.
     keys: Vec<String>,
 }
 
 #[derive(Debug, Default, PartialEq)]
-struct File {
+struct TomlFile {
     path: PathBuf,
     text: String,
 }
@@ -32,7 +32,8 @@ impl Origin {
             "{} is over the limit of 16 MiB for a manifest",
             path.display()
         );
-        let file = File { text: fs_err::read_to_string(path)?, path: fs_err::canonicalize(path)? };
+        let file =
+            TomlFile { text: fs_err::read_to_string(path)?, path: fs_err::canonicalize(path)? };
         let top = Self { file: Arc::new(file), keys: Vec::new() };
         match toml::from_str(&top.file.text) {
             Ok(contents) => Ok((contents, top)),
@@ -83,7 +84,7 @@ impl Origin {
     }
 
     fn error_at(&self, span: Option<Range<usize>>, message: impl Display) -> Error {
-        let File { path, text } = &*self.file;
+        let TomlFile { path, text } = &*self.file;
         let Some(span) = span else { return anyhow!("{}: {message}", path.display()) };
         let number = text.bytes().take(span.start).filter(|&byte| byte == b'\n').count() + 1;
         let line: String =
@@ -109,11 +110,11 @@ pub fn unknown<T: AsRef<str>>(
 }
 
 fn closest<'a>(name: &str, known: &'a [String]) -> Option<&'a String> {
-    let likeness = |other: &String| strsim::jaro(&name.to_lowercase(), &other.to_lowercase());
+    let similarity = |other: &String| strsim::jaro(&name.to_lowercase(), &other.to_lowercase());
     known
         .iter()
-        .max_by(|a, b| likeness(a).total_cmp(&likeness(b)))
-        .filter(|best| likeness(best) > 0.75)
+        .max_by(|a, b| similarity(a).total_cmp(&similarity(b)))
+        .filter(|best| similarity(best) > 0.75)
 }
 
 fn is_percentage(written: &str) -> bool {

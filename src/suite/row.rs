@@ -7,11 +7,11 @@ use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
 use super::manifest::{Arg, Manifest};
-use super::sweep::{self, MOST_ROWS};
+use super::sweep::{self, MAX_ROWS};
 use super::{Array, Kernel, Origin, Point, Value, unknown};
 use crate::inputs::Scalar;
 
-const MOST_ARGUMENTS: usize = 22;
+const MAX_ARGUMENTS: usize = 22;
 
 #[derive(Clone, Debug, Default)]
 pub struct Row {
@@ -71,26 +71,26 @@ impl Row {
 /// Every row of a suite, and the distinct arrays that they use.
 pub fn sweep(manifest: &Manifest) -> Result<(Vec<Row>, Vec<Array>)> {
     sweep::check_axes(&manifest.axes, &manifest.origin)?;
-    let mut arrays = Arrays { manifest, all: Vec::new(), by_name: HashMap::new() };
+    let mut arrays = ArrayTable { manifest, all: Vec::new(), by_name: HashMap::new() };
     let mut rows = Vec::new();
     for kernel in manifest.kernel.iter().cloned().map(Arc::new) {
         for point in sweep::points(&kernel, &manifest.axes)? {
             rows.push(row(&kernel, point, &mut arrays)?);
         }
         kernel.origin.require(
-            rows.len() <= MOST_ROWS,
-            format_args!("the suite is over the limit of {MOST_ROWS} rows"),
+            rows.len() <= MAX_ROWS,
+            format_args!("the suite is over the limit of {MAX_ROWS} rows"),
         )?;
     }
     Ok((rows, arrays.all))
 }
 
-fn row(kernel: &Arc<Kernel>, point: Point, arrays: &mut Arrays) -> Result<Row> {
+fn row(kernel: &Arc<Kernel>, point: Point, arrays: &mut ArrayTable) -> Result<Row> {
     let origin = &kernel.origin;
     let args = origin.at("args");
     args.require(
-        kernel.args.len() <= MOST_ARGUMENTS,
-        format_args!("a kernel may have at most {MOST_ARGUMENTS} arguments"),
+        kernel.args.len() <= MAX_ARGUMENTS,
+        format_args!("a kernel may have at most {MAX_ARGUMENTS} arguments"),
     )?;
     let arguments = (kernel.args.iter().enumerate())
         .map(|(position, arg)| argument(arg, &point, &args.at(position), arrays))
@@ -157,7 +157,12 @@ fn check_signature(row: &Row, arrays: &[Array]) -> Result<()> {
     )
 }
 
-fn argument(arg: &Arg, point: &Point, origin: &Origin, arrays: &mut Arrays) -> Result<Argument> {
+fn argument(
+    arg: &Arg,
+    point: &Point,
+    origin: &Origin,
+    arrays: &mut ArrayTable,
+) -> Result<Argument> {
     let mut array =
         |name: &str, access| Ok(Argument::Array(arrays.index(name, point, origin)?, access));
     let scalar =
@@ -192,13 +197,13 @@ fn encode(kind: Scalar, value: &Value, point: &Point, origin: &Origin) -> Result
     kind.encode(number).ok_or_else(|| origin.error(format!("{kind} cannot hold {number}")))
 }
 
-struct Arrays<'a> {
+struct ArrayTable<'a> {
     manifest: &'a Manifest,
     all: Vec<Array>,
     by_name: HashMap<String, Vec<usize>>,
 }
 
-impl Arrays<'_> {
+impl ArrayTable<'_> {
     fn index(&mut self, name: &str, point: &Point, origin: &Origin) -> Result<usize> {
         let name = point.text(name, origin)?;
         let declared = &self.manifest.data;

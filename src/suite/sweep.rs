@@ -8,7 +8,7 @@ use indexmap::IndexMap;
 use super::{AxisValue, Kernel, Origin, Value, unknown};
 use crate::inputs::Number;
 
-pub const MOST_ROWS: usize = 10_000;
+pub const MAX_ROWS: usize = 10_000;
 
 /// One value of each axis that a kernel sweeps.
 #[derive(Clone, Debug, Default)]
@@ -35,8 +35,8 @@ pub fn points(kernel: &Kernel, axes: &IndexMap<String, Vec<AxisValue>>) -> Resul
         origin
             .require(!points[0].0.contains_key(name), format_args!("`{name}` is listed twice"))?;
         origin.require(
-            points.len() * values.len() <= MOST_ROWS,
-            format_args!("this sweep is over the limit of {MOST_ROWS} rows"),
+            points.len() * values.len() <= MAX_ROWS,
+            format_args!("this sweep is over the limit of {MAX_ROWS} rows"),
         )?;
         let extend = |point: &Point, value: &AxisValue| {
             let mut point = point.clone();

@@ -36,10 +36,10 @@ const HIDDEN_FLAGS: [&str; 20] = [
     "CGO_",
     "CLIPPY_",
 ];
-const MOST_OUTPUT_KEPT: u64 = 16 << 20;
-const MOST_OUTPUT: u64 = 256 << 20;
+const MAX_OUTPUT_KEPT: u64 = 16 << 20;
+const MAX_OUTPUT: u64 = 256 << 20;
 const CHECK_EVERY: Duration = Duration::from_millis(250);
-const MOST_LINES_SHOWN: usize = 80;
+const MAX_LINES_SHOWN: usize = 80;
 
 pub struct Runner {
     folder: PathBuf,
@@ -113,7 +113,7 @@ impl Runner {
 
         let mut printed = Vec::new();
         log.rewind()?;
-        log.take(MOST_OUTPUT_KEPT).read_to_end(&mut printed)?;
+        log.take(MAX_OUTPUT_KEPT).read_to_end(&mut printed)?;
         let printed = String::from_utf8_lossy(&printed).into_owned();
         if status.success() {
             return Ok(printed);
@@ -132,7 +132,7 @@ impl Runner {
                     return Ok((status?, None));
                 } else if started.elapsed() >= self.timeout {
                     break format!("timed out after {} s", self.timeout.as_secs_f64());
-                } else if log.metadata().is_ok_and(|log| log.len() > MOST_OUTPUT) {
+                } else if log.metadata().is_ok_and(|log| log.len() > MAX_OUTPUT) {
                     break "printed over the limit of 256 MiB".to_owned();
                 }
             };
@@ -145,8 +145,8 @@ impl Runner {
 /// Drops the middle of long output: compilers print the cause first, and scripts print it last.
 fn abridged(printed: &str) -> String {
     let mut lines: Vec<&str> = printed.trim_end().lines().collect();
-    if lines.len() > MOST_LINES_SHOWN {
-        lines.splice(MOST_LINES_SHOWN / 2..lines.len() - MOST_LINES_SHOWN / 2, ["..."]);
+    if lines.len() > MAX_LINES_SHOWN {
+        lines.splice(MAX_LINES_SHOWN / 2..lines.len() - MAX_LINES_SHOWN / 2, ["..."]);
     }
     lines.join("\n")
 }

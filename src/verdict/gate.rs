@@ -18,7 +18,7 @@ pub enum Stage {
 }
 
 /// One build's result on one row, which is one level of a cell.
-pub struct Level<'a> {
+pub struct JudgedLevel<'a> {
     pub row: &'a Row,
     pub first: Stage,
     /// `None` unless the first stage was borderline.
@@ -29,20 +29,20 @@ pub struct Level<'a> {
     pub flaw: Option<String>,
 }
 
-pub struct Cell<'a> {
+pub struct JudgedCell<'a> {
     pub name: &'a str,
-    pub levels: Vec<Level<'a>>,
+    pub levels: Vec<JudgedLevel<'a>>,
     pub verdict: CellVerdict,
 }
 
 /// One build's result on the whole gate.
 pub struct Judgement<'a> {
     pub build: &'a Build,
-    pub cells: Vec<Cell<'a>>,
+    pub cells: Vec<JudgedCell<'a>>,
     pub verdict: GateVerdict,
 }
 
-impl Level<'_> {
+impl JudgedLevel<'_> {
     pub fn per_second(&self) -> Option<f64> {
         (!self.rates.is_empty()).then(|| stats::median(&self.rates))
     }
@@ -86,7 +86,7 @@ pub fn judge<'a>(suite: &'a Suite, hosts: &[Host]) -> Vec<Judgement<'a>> {
         suite.rows.iter().any(|row| !hosts.get(row.host).is_some_and(|host| fits(machine, host)))
     });
     let of_build = |build: &'a Build| {
-        let mut cells = IndexMap::<&str, Vec<Level>>::new();
+        let mut cells = IndexMap::<&str, Vec<JudgedLevel>>::new();
         for (row, entry) in suite.rows.iter().filter_map(|row| Some((row, row.gate.as_ref()?))) {
             let mut level = level(gate, build, row, entry);
             if !is_intact || entry.rule != gate.hash {
@@ -94,7 +94,7 @@ pub fn judge<'a>(suite: &'a Suite, hosts: &[Host]) -> Vec<Judgement<'a>> {
             }
             cells.entry(&entry.cell).or_default().push(level);
         }
-        let cells: Vec<Cell> =
+        let cells: Vec<JudgedCell> =
             cells.into_iter().map(|(name, levels)| cell(&gate.rule, name, levels)).collect();
         let count = |verdict| cells.iter().filter(|cell| cell.verdict == verdict).count();
         let verdict = match (count(CellVerdict::NotMet), count(CellVerdict::Pass)) {
@@ -155,13 +155,17 @@ pub fn record(suite: &mut Suite, hosts: &[Host]) {
     }
 }
 
-fn cell<'a>(rule: &GateRule, name: &'a str, levels: Vec<Level<'a>>) -> Cell<'a> {
+fn cell<'a>(rule: &GateRule, name: &'a str, levels: Vec<JudgedLevel<'a>>) -> JudgedCell<'a> {
     let has_all = levels.len() == rule.levels.len().max(1);
     let least = if has_all { CellVerdict::Pass } else { CellVerdict::Incomplete };
-    Cell { name, verdict: levels.iter().map(Level::verdict).fold(least, Ord::max), levels }
+    JudgedCell {
+        name,
+        verdict: levels.iter().map(JudgedLevel::verdict).fold(least, Ord::max),
+        levels,
+    }
 }
 
-fn level<'a>(gate: &Gate, build: &Build, row: &'a Row, entry: &GateRow) -> Level<'a> {
+fn level<'a>(gate: &Gate, build: &Build, row: &'a Row, entry: &GateRow) -> JudgedLevel<'a> {
     let (first_rates, second_rates) = (row.rates(&build.name, 1), row.rates(&build.name, 2));
     let first = first_stage(&gate.rule, &first_rates);
     let second = (first == Stage::Borderline).then(|| second_stage(&gate.rule, &second_rates));
@@ -181,7 +185,7 @@ fn level<'a>(gate: &Gate, build: &Build, row: &'a Row, entry: &GateRow) -> Level
         None if is_repeated => Some("it has more runs than the rule allows".to_owned()),
         None => entry.builds.get(&build.name).and_then(|series| flaw(gate, build, entry, series)),
     };
-    Level { row, first, second, rates, flaw }
+    JudgedLevel { row, first, second, rates, flaw }
 }
 
 fn flaw(gate: &Gate, build: &Build, entry: &GateRow, series: &Series) -> Option<String> {

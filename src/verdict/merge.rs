@@ -1,7 +1,7 @@
 //! Merges shards into the results of one run. Each ratio was paired within its shard and is left
 //! unchanged; only figures that span rows are recomputed.
 
-mod alike;
+mod consistency;
 
 use std::collections::HashMap;
 
@@ -22,11 +22,11 @@ pub fn merge(parts: Vec<Part>) -> Result<Results> {
     let first = parts.next().context("no shard was given")?;
     let (mut whole, mut earlier) = (first.results, first.name.clone());
     whole.settings.shard = None;
-    let mut sources = alike::Sources::default();
+    let mut sources = consistency::SourceHashes::default();
     whole.suites.iter().try_for_each(|suite| sources.add(suite))?;
     for Part { name, mut results } in parts {
         results.settings.shard = None;
-        alike::require(&whole, &results)
+        consistency::require(&whole, &results)
             .and_then(|()| results.suites.iter().try_for_each(|suite| sources.add(suite)))
             .with_context(|| format!("{name} does not belong with {earlier}"))?;
         absorb(&mut whole, results);
@@ -94,7 +94,7 @@ fn absorb(whole: &mut Results, part: Results) {
 
 /// Merges provenance, since a kernel with its own sources is compiled only by its shard.
 fn absorb_build(build: &mut Build, more: Build) {
-    if !alike::was_made(build) {
+    if !consistency::was_built(build) {
         *build = more;
         return;
     }

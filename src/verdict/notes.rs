@@ -25,13 +25,13 @@ pub enum Note<'a> {
     },
     Noisy(&'a Row),
     /// Builds that should tie did not.
-    Dishonest(&'a Row, &'a Ratio),
+    FailedTie(&'a Row, &'a Ratio),
     Spread {
         row: &'a Row,
         factor: f64,
     },
     /// Rows that needed a warm-up before each sample, being much slower after another build's turn.
-    LedIn(Vec<&'a str>),
+    WarmedUp(Vec<&'a str>),
     CloseToEmpty(Vec<&'a str>),
     /// Builds whose kernels ran at fewer than four link offsets.
     FewOffsets {
@@ -53,7 +53,7 @@ pub fn notes(suite: &Suite) -> Vec<Note<'_>> {
         }));
     }
     notes.extend(
-        suite.rows.iter().filter(|row| row.honesty).filter_map(|row| dishonesty(suite, row)),
+        suite.rows.iter().filter(|row| row.honesty).filter_map(|row| failed_tie(suite, row)),
     );
     notes.extend(suite.rows.iter().filter(|row| row.status == RowStatus::Noisy).map(Note::Noisy));
     notes.extend(worst_spread(suite));
@@ -61,7 +61,7 @@ pub fn notes(suite: &Suite) -> Vec<Note<'_>> {
         Some(suite.rows.iter().filter(|row| keep(row)).map(|row| &*row.kernel).collect::<Vec<_>>())
             .filter(|kernels| !kernels.is_empty())
     };
-    notes.extend(kernels(&|row| row.lead_in_ns.is_some()).map(Note::LedIn));
+    notes.extend(kernels(&|row| row.lead_in_ns.is_some()).map(Note::WarmedUp));
     notes.extend(kernels(&close_to_empty).map(Note::CloseToEmpty));
     notes.extend(
         kernels(&|row| {
@@ -82,7 +82,7 @@ pub fn close_to_empty(row: &Row) -> bool {
 }
 
 /// Reports an `honesty` row whose builds do not tie. Debug builds are not expected to.
-fn dishonesty<'a>(suite: &Suite, row: &'a Row) -> Option<Note<'a>> {
+fn failed_tie<'a>(suite: &Suite, row: &'a Row) -> Option<Note<'a>> {
     let is_debug = |name: &str| {
         suite
             .builds
@@ -96,7 +96,7 @@ fn dishonesty<'a>(suite: &Suite, row: &'a Row) -> Option<Note<'a>> {
         .chain(&row.control)
         .filter(|ratio| !is_debug(&ratio.of) && !is_debug(&ratio.to));
     let worst = ratios.max_by(|a, b| distance(a).total_cmp(&distance(b)))?;
-    (distance(worst) > HONESTY.ln_1p()).then_some(Note::Dishonest(row, worst))
+    (distance(worst) > HONESTY.ln_1p()).then_some(Note::FailedTie(row, worst))
 }
 
 fn worst_spread(suite: &Suite) -> Option<Note<'_>> {

@@ -1,17 +1,17 @@
 //! Loop finding, on bytes that no compiler wrote.
 
 use proptest::prelude::*;
-use yardstick::inspect::Function;
-use yardstick::inspect::loops::{Hints, Samples, regions};
+use yardstick::inspect::DecodedFunction;
+use yardstick::inspect::loops::{AddressCounts, FlowHints, regions};
 
 const START: u64 = 0x1000;
 
 /// Each loop's instructions' offsets and its samples, where instruction `i` has `i` samples.
 fn loops(code: &str) -> Vec<(Vec<u64>, u64)> {
-    let function = Function::decode(&hex::decode(code.replace(' ', "")).unwrap(), START);
+    let function = DecodedFunction::decode(&hex::decode(code.replace(' ', "")).unwrap(), START);
     let samples = function.instructions.iter().map(|found| found.address()).zip(0..).collect();
     let offset = |position: usize| function.instructions[position].address() - START;
-    let regions = regions(&function, &Hints::default(), &samples);
+    let regions = regions(&function, &FlowHints::default(), &samples);
     let loops = regions.iter().filter(|region| region.is_loop);
     loops.map(|region| (region.positions().map(offset).collect(), region.samples())).collect()
 }
@@ -51,9 +51,9 @@ proptest! {
         samples in prop::collection::btree_map(START..START + 200, 1u64..100, 0..40),
         cases in prop::collection::vec(START..START + 200, 0..3),
     ) {
-        let function = Function::decode(&pieces.concat(), START);
-        let samples: Samples = samples;
-        let regions = regions(&function, &Hints { cases, ..Hints::default() }, &samples);
+        let function = DecodedFunction::decode(&pieces.concat(), START);
+        let samples: AddressCounts = samples;
+        let regions = regions(&function, &FlowHints { cases, ..FlowHints::default() }, &samples);
         let mut positions: Vec<usize> = regions.iter().flat_map(|region| region.positions()).collect();
         positions.sort_unstable();
         prop_assert!(positions.into_iter().eq(0..function.instructions.len()));

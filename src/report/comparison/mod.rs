@@ -10,16 +10,17 @@ use super::{Block, Cell, Grid, Line, Tone};
 use crate::results::comparison::{Basis, Change, Comparison, Verdict};
 use crate::results::{Results, Row, Suite};
 use crate::verdict::Outcome;
-use crate::verdict::compare::{self, Geomean};
+use crate::verdict::compare::{self, GeomeanChange};
 
-type Column<'a> = (&'a str, Option<&'a str>);
+type ColumnKey<'a> = (&'a str, Option<&'a str>);
 
 /// Every comparison in the document, and one line on all of them.
 pub fn blocks(results: &Results) -> Vec<Block> {
     let mut blocks = Vec::new();
     for suite in &results.suites {
         for comparison in &suite.comparisons {
-            let columns: IndexSet<Column> = comparison.changes.iter().map(Change::column).collect();
+            let columns: IndexSet<ColumnKey> =
+                comparison.changes.iter().map(Change::column).collect();
             let means = compare::geomeans(suite, comparison);
             blocks.push(Block::Heading(format!("{} against {}", suite.name, comparison.source)));
             blocks.push(Block::Facts(conditions(comparison)));
@@ -59,7 +60,11 @@ fn conditions(comparison: &Comparison) -> Vec<(String, String)> {
 }
 
 /// The table of changes. Rows whose code is unchanged in every build go in a note instead.
-fn grid(comparison: &Comparison, columns: &IndexSet<Column>, means: &[Geomean]) -> Option<Grid> {
+fn grid(
+    comparison: &Comparison,
+    columns: &IndexSet<ColumnKey>,
+    means: &[GeomeanChange],
+) -> Option<Grid> {
     let mut groups = IndexMap::<Option<&str>, IndexMap<&str, Vec<&Change>>>::new();
     for change in &comparison.changes {
         groups
@@ -69,13 +74,13 @@ fn grid(comparison: &Comparison, columns: &IndexSet<Column>, means: &[Geomean]) 
             .or_default()
             .push(change);
     }
-    let line = |label: &str, cell: &dyn Fn(Column) -> Option<Cell>| -> Vec<Cell> {
+    let line = |label: &str, cell: &dyn Fn(ColumnKey) -> Option<Cell>| -> Vec<Cell> {
         let cells =
             columns.iter().map(|&column| cell(column).unwrap_or_else(|| Tone::Quiet.cell("-")));
         std::iter::once(label.into()).chain(cells).collect()
     };
     let geomean_line = |label: &str, group: Option<&str>| {
-        let cell = |column: Column| {
+        let cell = |column: ColumnKey| {
             let mean = means.iter().find(|mean| (mean.group, mean.column) == (group, column))?;
             let mut cell = figure(mean.verdict, Some(mean.factor));
             cell.text = format!("{}: {}", counted(mean.rows, "row"), cell.text);
@@ -94,7 +99,7 @@ fn grid(comparison: &Comparison, columns: &IndexSet<Column>, means: &[Geomean]) 
             group.or(has_groups.then_some("ungrouped")).map(|name| Line::Group(name.to_owned())),
         );
         for (kernel, changes) in rows {
-            let cell = |column: Column| {
+            let cell = |column: ColumnKey| {
                 changes.iter().find(|change| change.column() == column).map(|one| cell(one))
             };
             lines.push(Line::Cells(line(kernel, &cell)));
@@ -112,7 +117,7 @@ fn grid(comparison: &Comparison, columns: &IndexSet<Column>, means: &[Geomean]) 
     Some(Grid { headings, lines, prose: Vec::new() })
 }
 
-fn heading((build, to): Column) -> String {
+fn heading((build, to): ColumnKey) -> String {
     to.map_or_else(|| build.to_owned(), |to| format!("{build} vs {to}"))
 }
 

@@ -2,21 +2,21 @@
 
 use indexmap::{IndexMap, IndexSet};
 
-use super::{Column, cell, heading, signed, tone, word};
+use super::{ColumnKey, cell, heading, signed, tone, word};
 use crate::report::units::{self, counted, some_of};
 use crate::report::{Cell, Tone};
 use crate::results::Suite;
 use crate::results::comparison::{Basis, Change, Comparison, Verdict};
-use crate::verdict::compare::Geomean;
+use crate::verdict::compare::GeomeanChange;
 
 pub fn notes(
     suite: &Suite,
     comparison: &Comparison,
-    columns: &IndexSet<Column>,
-    means: &[Geomean],
+    columns: &IndexSet<ColumnKey>,
+    means: &[GeomeanChange],
 ) -> Vec<Cell> {
     let mut notes = Vec::new();
-    let mut alike = IndexMap::<_, IndexMap<&str, Vec<Column>>>::new();
+    let mut alike = IndexMap::<_, IndexMap<&str, Vec<ColumnKey>>>::new();
     for change in &comparison.changes {
         match change.verdict {
             Verdict::Level if change.reason.is_none() => {}
@@ -38,7 +38,8 @@ pub fn notes(
         );
     }
     for ((verdict, reason, accepted), kernels) in alike {
-        let name = |(kernel, within): (&&str, &Vec<Column>)| match within.len() == columns.len() {
+        let name = |(kernel, within): (&&str, &Vec<ColumnKey>)| match within.len() == columns.len()
+        {
             true => (*kernel).to_owned(),
             false => format!(
                 "{kernel} ({})",

@@ -11,15 +11,15 @@ use crate::results::{Ratio, Results, Row, RowStatus, Suite};
 use crate::stats;
 
 /// Lower is faster for every metric, even if the suite's table shows speedups.
-pub struct Figure<'a> {
+pub struct Metric<'a> {
     pub name: String,
     pub value: f64,
     pub interval: Option<(f64, f64)>,
-    pub kind: Kind<'a>,
+    pub kind: MetricKind<'a>,
     pub is_noisy: bool,
 }
 
-pub enum Kind<'a> {
+pub enum MetricKind<'a> {
     /// Nanoseconds per call, with each round's own estimate.
     Time {
         row: &'a Row,
@@ -32,7 +32,7 @@ pub fn rows(results: &Results) -> impl Iterator<Item = (&Suite, &Row)> {
     results.suites.iter().flat_map(|suite| suite.rows.iter().map(move |row| (suite, row)))
 }
 
-pub fn of(results: &Results) -> Result<Vec<Figure<'_>>> {
+pub fn of(results: &Results) -> Result<Vec<Metric<'_>>> {
     let mut figures = Vec::new();
     for suite in &results.suites {
         // The name includes the boundary, so that a tracker never mixes times from different ones.
@@ -43,11 +43,11 @@ pub fn of(results: &Results) -> Result<Vec<Figure<'_>>> {
             let is_noisy = row.status == RowStatus::Noisy;
             for (build, &value) in &row.time_ns {
                 let rounds = estimate::round_times(&row.rounds, build, row.clock);
-                figures.push(Figure {
+                figures.push(Metric {
                     name: printable(&format!("{place}/{build}")),
                     value,
                     interval: stats::median_interval(&rounds, row.miss_rate.unwrap_or(0.05)),
-                    kind: Kind::Time { row, rounds },
+                    kind: MetricKind::Time { row, rounds },
                     is_noisy,
                 });
             }
@@ -61,7 +61,7 @@ pub fn of(results: &Results) -> Result<Vec<Figure<'_>>> {
     }
     ensure!(!figures.is_empty(), "nothing was timed in this run, so there is nothing to export");
     let mut names = HashSet::new();
-    for Figure { name, .. } in &figures {
+    for Metric { name, .. } in &figures {
         ensure!(names.insert(name), "two figures would be exported as `{name}`; rename one");
     }
     Ok(figures)
@@ -71,12 +71,12 @@ pub fn json(document: &Value) -> String {
     format!("{document:#}\n")
 }
 
-fn of_ratio(place: &str, ratio: &Ratio, is_noisy: bool) -> Figure<'static> {
-    Figure {
+fn of_ratio(place: &str, ratio: &Ratio, is_noisy: bool) -> Metric<'static> {
+    Metric {
         name: printable(&format!("{place}/{} vs {}", ratio.of, ratio.to)),
         value: ratio.value,
         interval: ratio.interval(),
-        kind: Kind::Ratio,
+        kind: MetricKind::Ratio,
         is_noisy,
     }
 }

@@ -9,7 +9,7 @@ use crate::report::gate::{coordinates, latency_ns};
 use crate::results::gate::Gate;
 use crate::results::{Results, Suite};
 use crate::stats;
-use crate::verdict::gate::{Cell, Judgement, Level, Stage, judge};
+use crate::verdict::gate::{JudgedCell, JudgedLevel, Judgement, Stage, judge};
 
 /// Fields by heading.
 type Fields = IndexMap<String, Field>;
@@ -59,7 +59,7 @@ fn keep_headings_apart([place, runtime, figures]: &mut [Fields; 3]) {
     rename(place, "axis", &[runtime, figures]);
 }
 
-fn place(suite: &Suite, level: &Level) -> Fields {
+fn place(suite: &Suite, level: &JudgedLevel) -> Fields {
     let (kernel, axes) = coordinates(level.row);
     let mut fields = named([("suite", Field::text(&suite.name)), ("kernel", Field::text(kernel))]);
     for (axis, value) in axes {
@@ -69,7 +69,7 @@ fn place(suite: &Suite, level: &Level) -> Fields {
     fields
 }
 
-fn runtime(Judgement { build, .. }: &Judgement, level: &Level) -> Fields {
+fn runtime(Judgement { build, .. }: &Judgement, level: &JudgedLevel) -> Fields {
     let seen = level.row.series(&build.name).and_then(|series| series.evidence().next());
     let mut fields = named([("runtime", Field::text(&build.name))]);
     for (name, value) in build.runtime_facts(seen) {
@@ -83,8 +83,8 @@ fn figures(
     suite: &Suite,
     gate: &Gate,
     judgement: &Judgement,
-    cell: &Cell,
-    level: &Level,
+    cell: &JudgedCell,
+    level: &JudgedLevel,
 ) -> Fields {
     let (row, build) = (level.row, &judgement.build.name);
     let entry = row.gate.as_ref();

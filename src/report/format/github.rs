@@ -3,15 +3,15 @@
 use anyhow::Result;
 use serde_json::json;
 
-use super::figures::{self, Figure, Kind};
+use super::figures::{self, Metric, MetricKind};
 use crate::report::units::significant;
 use crate::results::Results;
 
 pub fn render(results: &Results) -> Result<String> {
-    let entry = |figure: Figure| {
+    let entry = |figure: Metric| {
         let unit = match figure.kind {
-            Kind::Time { .. } => "ns",
-            Kind::Ratio => "x",
+            MetricKind::Time { .. } => "ns",
+            MetricKind::Ratio => "x",
         };
         let mut entry = json!({ "name": figure.name, "unit": unit, "value": figure.value });
         if let Some((low, high)) = figure.interval {

@@ -8,7 +8,7 @@ use crate::report::{self, Block, Cell, Grid, Line, Tone};
 use crate::results::Results;
 
 /// GitHub refuses a comment of over 65,536 characters. The rest is for the poster's own words.
-const MOST_BYTES: usize = 64_000;
+const MAX_BYTES: usize = 64_000;
 const LONGEST_TEXT: usize = 1000;
 const CUT: &str = "_The rest is left out for length; the `table` and `html` formats have it._\n";
 
@@ -21,13 +21,13 @@ pub fn render(blocks: &[Block]) -> String {
     let drawn = |most_lines| blocks.iter().map(move |block| draw(block, most_lines) + "\n");
     for most_lines in [usize::MAX, 400, 200, 100, 50, 25, 12] {
         let text: String = drawn(most_lines).collect();
-        if text.len() <= MOST_BYTES {
+        if text.len() <= MAX_BYTES {
             return text;
         }
     }
     let mut text = String::new();
     for block in drawn(6) {
-        if text.len() + block.len() > MOST_BYTES {
+        if text.len() + block.len() > MAX_BYTES {
             return text + CUT;
         }
         text += &block;

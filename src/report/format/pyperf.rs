@@ -4,13 +4,13 @@
 use anyhow::{Result, ensure};
 use serde_json::{Value, json};
 
-use super::figures::{self, Figure, Kind};
+use super::figures::{self, Metric, MetricKind};
 use crate::report::terminal::printable;
 use crate::results::Results;
 
 pub fn render(results: &Results) -> Result<String> {
-    let benchmark = |figure: Figure| {
-        let Kind::Time { row, rounds } = figure.kind else { return None };
+    let benchmark = |figure: Metric| {
+        let MetricKind::Time { row, rounds } = figure.kind else { return None };
         let mut metadata = json!({ "name": figure.name, "unit": "second" });
         if let Some(cpu) = results.hosts.get(row.host).and_then(|host| host.cpu.as_ref()) {
             metadata["cpu_model_name"] = printable(cpu).into();

@@ -5,7 +5,7 @@ use std::fmt::Display;
 use indexmap::{IndexMap, IndexSet};
 
 use super::Side;
-use crate::results::comparison::{Basis, Difference};
+use crate::results::comparison::{Basis, ChangedCondition};
 use crate::results::{Build, FileHash, Host, IsaLevel, Suite};
 
 const NOTHING: &str = "none";
@@ -13,7 +13,7 @@ const NOTHING: &str = "none";
 #[derive(Default)]
 struct Conditions(IndexMap<String, String>);
 
-pub fn differences(old: Side, new: Side, basis: Basis) -> Vec<Difference> {
+pub fn differences(old: Side, new: Side, basis: Basis) -> Vec<ChangedCondition> {
     if old.suite.builds.is_empty() {
         return Vec::new();
     }
@@ -22,7 +22,7 @@ pub fn differences(old: Side, new: Side, basis: Basis) -> Vec<Difference> {
     let difference = |what: &String| {
         let [old, new] = [&before, &after]
             .map(|side| side.0.get(what).map_or(NOTHING, String::as_str).to_owned());
-        (old != new).then(|| Difference { what: what.clone(), old, new })
+        (old != new).then(|| ChangedCondition { what: what.clone(), old, new })
     };
     names.into_iter().filter_map(difference).collect()
 }

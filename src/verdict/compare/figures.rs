@@ -50,7 +50,7 @@ fn ratio(row: &Row, pair: &Pair) -> Option<(f64, Option<f64>)> {
         return Some((ratio.value, row.noise));
     }
     let ratio = estimate::ratio(row, pair, MISS_RATE)?;
-    Some((ratio.value, at_least_the_rows(ratio.half_width(), row)))
+    Some((ratio.value, at_least_row_noise(ratio.half_width(), row)))
 }
 
 /// A build's time with its own noise, since times vary between rounds even when ratios do not.
@@ -62,9 +62,9 @@ fn time(row: &Row, build: &str) -> Option<(f64, Option<f64>)> {
     let range = (row.gate.is_some() && times.len() >= 5)
         .then(|| (stats::percentile(&times, 0.0), stats::percentile(&times, 100.0)));
     let interval = stats::median_interval(&times, MISS_RATE).or(range);
-    Some((time, at_least_the_rows(interval.map(|(low, high)| (high - low) / 2.0 / time), row)))
+    Some((time, at_least_row_noise(interval.map(|(low, high)| (high - low) / 2.0 / time), row)))
 }
 
-fn at_least_the_rows(noise: Option<f64>, row: &Row) -> Option<f64> {
+fn at_least_row_noise(noise: Option<f64>, row: &Row) -> Option<f64> {
     noise.into_iter().chain(row.noise).reduce(f64::max)
 }

@@ -8,7 +8,7 @@ use crate::results::comparison::{Basis, Change, Comparison, Verdict};
 use crate::stats;
 
 #[derive(Clone, Debug, PartialEq)]
-pub struct Geomean<'a> {
+pub struct GeomeanChange<'a> {
     /// `None` is the overall geomean.
     pub group: Option<&'a str>,
     pub column: (&'a str, Option<&'a str>),
@@ -19,7 +19,7 @@ pub struct Geomean<'a> {
 }
 
 /// The geomeans of the compared rows. Accepted changes are left out, so they cannot fail a geomean.
-pub fn geomeans<'a>(suite: &Suite, comparison: &'a Comparison) -> Vec<Geomean<'a>> {
+pub fn geomeans<'a>(suite: &Suite, comparison: &'a Comparison) -> Vec<GeomeanChange<'a>> {
     let mut members = IndexMap::<_, Vec<&Change>>::new();
     for change in comparison.changes.iter().filter(|change| !change.accepted) {
         if !matches!(
@@ -53,7 +53,7 @@ pub fn geomeans<'a>(suite: &Suite, comparison: &'a Comparison) -> Vec<Geomean<'a
                 }
                 verdict => verdict,
             };
-        Geomean { group, column, factor, rows: changes.len(), verdict }
+        GeomeanChange { group, column, factor, rows: changes.len(), verdict }
     };
     members.into_iter().map(geomean).collect()
 }

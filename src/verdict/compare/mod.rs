@@ -11,7 +11,7 @@ use anyhow::{Result, ensure};
 use indexmap::IndexSet;
 
 pub use figures::require_instructions;
-pub use geomean::{Geomean, geomeans};
+pub use geomean::{GeomeanChange, geomeans};
 pub use saved::{compare_files, compare_suite};
 
 use super::Outcome;

@@ -65,11 +65,12 @@ impl Limits {
 
     /// Link offsets are 16 bytes apart. An edit that moves a loop by less can make one or two more
     /// of them slow, so a slowdown that small must also show between each side's best offsets.
-    /// `kept_layout` is the baseline build's spread over offsets.
-    pub fn allow_for_layout(self, change: Change, kept_layout: f64, at_best: &Ratio) -> Change {
+    /// `baseline_layout` is the baseline build's spread over offsets.
+    pub fn allow_for_layout(self, change: Change, baseline_layout: f64, at_best: &Ratio) -> Change {
         let bar = 1.0 + self.threshold;
-        let may_be_luck =
-            change.factor.is_some_and(|factor| factor > bar && factor - 1.0 <= kept_layout / 2.0);
+        let may_be_luck = change
+            .factor
+            .is_some_and(|factor| factor > bar && factor - 1.0 <= baseline_layout / 2.0);
         match at_best.interval().filter(|&(low, _)| may_be_luck && low <= 1.0) {
             None => change,
             Some((_, high)) if high <= bar => change.with(

@@ -9,7 +9,7 @@ use crate::results::comparison::{Basis, Change, Comparison, Verdict};
 use crate::results::{CellStatus, Row};
 
 /// A build, and the build that its figure is a ratio to.
-pub type Column = (String, Option<String>);
+pub type ComparedBuilds = (String, Option<String>);
 
 /// The parts of the baseline that the new run selected. Unselected parts do not count as missing.
 #[derive(Clone, Copy)]
@@ -23,7 +23,7 @@ impl Scope<'_> {
 }
 
 /// A column for each build of either run.
-pub fn build_columns(old: Side, new: Side) -> IndexSet<Column> {
+pub fn build_columns(old: Side, new: Side) -> IndexSet<ComparedBuilds> {
     let builds = new.suite.shown_builds().chain(old.suite.shown_builds());
     builds.map(|build| (build.name.clone(), None)).collect()
 }
@@ -33,7 +33,7 @@ pub fn build_columns(old: Side, new: Side) -> IndexSet<Column> {
 pub fn line_up(
     (old, new): (Side, Side),
     basis: Basis,
-    mut columns: IndexSet<Column>,
+    mut columns: IndexSet<ComparedBuilds>,
     scope: Scope,
     judge: impl Fn(Change, &Row, &Row) -> Change,
 ) -> Comparison {
@@ -69,15 +69,15 @@ pub fn line_up(
         for (build, to) in columns.iter().cloned() {
             let (kernel, group) = (named.kernel.clone(), named.group.clone());
             let change = Change { kernel, group, build, to, ..Change::default() };
-            changes.extend(match (standing(old_row, &change), standing(new_row, &change)) {
-                (_, Standing::Refused(reason)) => Some(change.with(Verdict::Refused, reason)),
-                (Standing::Absent, Standing::Absent) => None,
-                (_, Standing::Absent) => Some(Change { verdict: Verdict::Missing, ..change }),
-                (Standing::Absent, _) => Some(Change { verdict: Verdict::New, ..change }),
-                (Standing::Refused(_), _) => {
+            changes.extend(match (row_state(old_row, &change), row_state(new_row, &change)) {
+                (_, RowState::Refused(reason)) => Some(change.with(Verdict::Refused, reason)),
+                (RowState::Absent, RowState::Absent) => None,
+                (_, RowState::Absent) => Some(Change { verdict: Verdict::Missing, ..change }),
+                (RowState::Absent, _) => Some(Change { verdict: Verdict::New, ..change }),
+                (RowState::Refused(_), _) => {
                     Some(change.with(Verdict::New, "it was refused before"))
                 }
-                (Standing::Stands(old), Standing::Stands(new)) => Some(judge(change, old, new)),
+                (RowState::Present(old), RowState::Present(new)) => Some(judge(change, old, new)),
             });
         }
     }
@@ -91,27 +91,27 @@ pub fn line_up(
     }
 }
 
-enum Standing<'a> {
-    Stands(&'a Row),
+enum RowState<'a> {
+    Present(&'a Row),
     Absent,
     Refused(String),
 }
 
-fn standing<'a>(row: Option<&'a Row>, change: &Change) -> Standing<'a> {
-    let Some(row) = row else { return Standing::Absent };
+fn row_state<'a>(row: Option<&'a Row>, change: &Change) -> RowState<'a> {
+    let Some(row) = row else { return RowState::Absent };
     let cells = || {
         std::iter::once(&change.build).chain(&change.to).map(|name| (name, row.builds.get(name)))
     };
     for (name, cell) in cells() {
         if let Some(cell) = cell.filter(|cell| cell.status == CellStatus::Refused) {
-            return Standing::Refused(format!(
+            return RowState::Refused(format!(
                 "{name}: {}",
                 cell.reason.as_deref().unwrap_or_default()
             ));
         }
     }
     match cells().all(|(_, cell)| cell.is_some_and(|cell| cell.status == CellStatus::Ok)) {
-        true => Standing::Stands(row),
-        false => Standing::Absent,
+        true => RowState::Present(row),
+        false => RowState::Absent,
     }
 }

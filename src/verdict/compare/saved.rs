@@ -4,7 +4,7 @@ use anyhow::Result;
 use indexmap::IndexSet;
 
 use super::figures::{self, Figure};
-use super::rows::{self, Column, Scope};
+use super::rows::{self, ComparedBuilds, Scope};
 use super::{ComparisonRule, Side, conditions, direction};
 use crate::results::comparison::{Basis, Change, Comparison, Verdict};
 use crate::results::{CellStatus, Pair, Results, Row, Suite};
@@ -104,7 +104,7 @@ fn basis(old: Side, new: Side, rule: &ComparisonRule) -> Basis {
 }
 
 /// The new run's ratios, and those of the old run whose builds are gone.
-fn ratio_columns(old: &Suite, new: &Suite) -> IndexSet<Column> {
+fn ratio_columns(old: &Suite, new: &Suite) -> IndexSet<ComparedBuilds> {
     let is_gone = |name: &String| new.builds.iter().all(|build| build.name != *name);
     let gone = old.pairs.iter().filter(|pair| is_gone(&pair.of) || is_gone(&pair.to));
     // The subject is the numerator, so that its slowdown never reads as a gain.

@@ -8,7 +8,7 @@ use crate::results::{Results, Round, Row, Suite};
 use crate::stats;
 
 /// A sample takes about three bytes of the page.
-const MOST_SAMPLES: usize = 500_000;
+const MAX_SAMPLES: usize = 500_000;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Detail {
@@ -22,7 +22,7 @@ impl Detail {
         let rounds = figures::rows(results).flat_map(|(_, row)| &row.rounds);
         let samples =
             rounds.flat_map(|round| round.samples.values()).map(|samples| samples.offset.len());
-        if samples.sum::<usize>() <= MOST_SAMPLES { Self::EverySample } else { Self::Medians }
+        if samples.sum::<usize>() <= MAX_SAMPLES { Self::EverySample } else { Self::Medians }
     }
 }
 

@@ -6,7 +6,7 @@ pub struct LogAxis {
 }
 
 const FEWEST_TICKS: usize = 4;
-const MOST_TICKS: usize = 6;
+const MAX_TICKS: usize = 6;
 
 impl LogAxis {
     /// An axis that spans `values`, plus `margin` of that span at each end. Needs at least one
@@ -39,7 +39,7 @@ impl LogAxis {
                 let tick = f64::from(step) / 100.0 * 10_f64.powi(decade);
                 let place = self.place(tick);
                 let is_clear =
-                    |other: &f64| (self.place(*other) - place).abs() * MOST_TICKS as f64 > 1.0;
+                    |other: &f64| (self.place(*other) - place).abs() * MAX_TICKS as f64 > 1.0;
                 if (0.0..=1.0).contains(&place) && ticks.iter().all(is_clear) {
                     ticks.push(tick);
                 }
@@ -66,7 +66,7 @@ mod tests {
             [[1.0, 1.0], [0.97, 1.02], [0.2, 5.0], [1.0, 300.0], [1e-39, 1e39], [31.0, 32.0]]
         {
             let ticks = LogAxis::holding(span, 0.1).ticks();
-            assert!((2..=MOST_TICKS).contains(&ticks.len()), "{span:?}: {ticks:?}");
+            assert!((2..=MAX_TICKS).contains(&ticks.len()), "{span:?}: {ticks:?}");
         }
     }
 }

@@ -25,10 +25,10 @@ pub struct Plot {
 
 enum Entry<'a> {
     Group(&'a str),
-    Line(Line<'a>),
+    Line(PlotLine<'a>),
 }
 
-struct Line<'a> {
+struct PlotLine<'a> {
     label: String,
     /// `None` for a geomean.
     row: Option<&'a Row>,
@@ -95,7 +95,7 @@ fn entries(suite: &Suite) -> Vec<Entry<'_>> {
             }
             _ => label.to_owned(),
         };
-        Some(Entry::Line(Line {
+        Some(Entry::Line(PlotLine {
             label: shortened(&label, LONGEST_LABEL),
             row: None,
             ratios: means().map(|mean| shown(mean.map(|mean| &mean.ratio))).collect(),
@@ -112,7 +112,7 @@ fn entries(suite: &Suite) -> Vec<Entry<'_>> {
                 RowStatus::Noisy => " (noisy)",
                 RowStatus::Refused => " (refused)",
             };
-            entries.push(Entry::Line(Line {
+            entries.push(Entry::Line(PlotLine {
                 label: shortened(&row.kernel, LONGEST_LABEL) + sign,
                 row: Some(row),
                 ratios: suite.pairs.iter().map(|pair| shown(row.ratio(pair))).collect(),
@@ -143,7 +143,7 @@ fn band(labels_width: f64, height: f64) -> Markup {
     }
 }
 
-fn label(line: &Line, link: Option<String>, x: f64, y: f64) -> Markup {
+fn label(line: &PlotLine, link: Option<String>, x: f64, y: f64) -> Markup {
     let label = html! {
         text.label.mean[line.row.is_none()] x=(x) y=(y) {
             @if let Some(row) = line.row { title { (text(&row.kernel)) } }
@@ -153,7 +153,7 @@ fn label(line: &Line, link: Option<String>, x: f64, y: f64) -> Markup {
     html! { @if let Some(link) = link { a href=(link) { (label) } } @else { (label) } }
 }
 
-fn marks(line: &Line, names: &[String], axis: &LogAxis) -> Markup {
+fn marks(line: &PlotLine, names: &[String], axis: &LogAxis) -> Markup {
     let at = |value: f64| percent(axis.place(value));
     let mark = |series: usize, ratio: &Ratio| {
         let y = LINE_GAP / 2.0 + MARK_HEIGHT * (series as f64 + 0.5);

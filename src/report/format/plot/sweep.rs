@@ -11,7 +11,7 @@ use crate::verdict::compare::kernel_of;
 
 pub const LABELS_WIDTH: f64 = 72.0;
 const HEIGHT: f64 = 200.0;
-const MOST_LABELS: usize = 6;
+const MAX_LABELS: usize = 6;
 /// Longer labels would overlap on a phone, so they alternate between two lines.
 const LONGEST_IN_LINE: usize = 6;
 
@@ -86,7 +86,7 @@ impl Curve<'_> {
         };
         let mut labelled = f64::MIN;
         let labels = points.iter().filter(|(x, _)| {
-            let is_clear = (x - labelled) * MOST_LABELS as f64 >= 0.9;
+            let is_clear = (x - labelled) * MAX_LABELS as f64 >= 0.9;
             labelled = if is_clear { *x } else { labelled };
             is_clear
         });

@@ -5,14 +5,14 @@ use anyhow::{Context, Result, ensure};
 use super::{Ratio, Results, Row};
 
 impl Results {
-    pub(super) fn require_sound(&self) -> Result<()> {
+    pub(super) fn validate(&self) -> Result<()> {
         for suite in &self.suites {
             for row in &suite.rows {
-                require_sound_row(row, self.hosts.len())
+                validate_row(row, self.hosts.len())
                     .with_context(|| format!("in the row `{}` of `{}`", row.kernel, suite.name))?;
             }
             ensure!(
-                suite.geomeans.iter().all(|mean| is_sound(&mean.ratio)),
+                suite.geomeans.iter().all(|mean| is_valid(&mean.ratio)),
                 "a geomean of `{}` is out of range",
                 suite.name
             );
@@ -21,11 +21,11 @@ impl Results {
     }
 }
 
-fn require_sound_row(row: &Row, hosts: usize) -> Result<()> {
+fn validate_row(row: &Row, hosts: usize) -> Result<()> {
     ensure!(row.host < hosts, "its host is not listed");
     ensure!(row.time_ns.values().copied().all(is_in_range), "a time is out of range");
     ensure!(
-        row.ratios.iter().chain(&row.control).chain(row.quotients.values()).all(is_sound),
+        row.ratios.iter().chain(&row.control).chain(row.quotients.values()).all(is_valid),
         "a ratio is out of range"
     );
     for samples in row.rounds.iter().flat_map(|round| round.samples.values()) {
@@ -36,7 +36,7 @@ fn require_sound_row(row: &Row, hosts: usize) -> Result<()> {
     Ok(())
 }
 
-fn is_sound(ratio: &Ratio) -> bool {
+fn is_valid(ratio: &Ratio) -> bool {
     [ratio.low, Some(ratio.value), ratio.high].into_iter().flatten().all(is_in_range)
 }
 

@@ -12,9 +12,9 @@ use crate::results::{Build, Compilation, FileHash, Results, Suite};
 /// The hash of every source that any shard has read, by suite, build and path. A shard reads only
 /// the sources of its own rows, so the hashes are collected from all shards.
 #[derive(Default)]
-pub struct Sources(HashMap<(String, String, PathBuf), String>);
+pub struct SourceHashes(HashMap<(String, String, PathBuf), String>);
 
-impl Sources {
+impl SourceHashes {
     /// Records a suite's sources, by full path and by path from the manifest. Fails on a mismatch.
     pub fn add(&mut self, suite: &Suite) -> Result<()> {
         for build in &suite.builds {
@@ -46,7 +46,7 @@ pub fn require(earlier: &Results, later: &Results) -> Result<()> {
 }
 
 /// Whether the shard compiled this build, which it does only if one of its rows needs it.
-pub fn was_made(build: &Build) -> bool {
+pub fn was_built(build: &Build) -> bool {
     !build.compilation.toolchain.is_empty()
 }
 
@@ -82,7 +82,7 @@ fn require_suite(suites: [&Suite; 2]) -> Result<()> {
 
 fn require_build(builds: [&Build; 2]) -> Result<()> {
     same("the profiles", builds, |build| &build.profile)?;
-    if !builds.into_iter().all(was_made) {
+    if !builds.into_iter().all(was_built) {
         return Ok(());
     }
     let made = builds.map(|build| &build.compilation);

@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use super::addresses::Location;
-use super::image::Image;
-use super::loops::Samples;
+use super::image::ElfImage;
+use super::loops::AddressCounts;
 
 /// These routines are named in a profile but not disassembled: the C library picks their code for
 /// the CPU, and no compiler under test generated it.
@@ -15,20 +15,20 @@ pub const ROUTINES: [&str; 10] = [
 ];
 
 /// The samples in one external library, by function.
-pub struct Divided {
+pub struct ExternalSamples {
     pub by_function: BTreeMap<Option<String>, u64>,
     /// The samples that are in none of the [`ROUTINES`].
-    pub own_work: Samples,
+    pub own_work: AddressCounts,
 }
 
 /// `imports` gives the address at which the worker found each function, because the C library's
 /// per-CPU variants have no symbols. If a function has two names, the first is used.
-pub fn divide(
+pub fn attribute(
     library: &Path,
-    image: Option<&Image>,
-    samples: &Samples,
+    image: Option<&ElfImage>,
+    samples: &AddressCounts,
     imports: &[(String, Location)],
-) -> Divided {
+) -> ExternalSamples {
     let mut names = BTreeMap::<u64, &str>::new();
     let imports = imports.iter().filter(|(_, at)| at.library.as_deref() == Some(library));
     for ((name, at), image) in imports.filter_map(|import| Some((import, image?))) {
@@ -44,16 +44,17 @@ pub fn divide(
         }
     }
 
-    let mut divided = Divided { by_function: BTreeMap::new(), own_work: Samples::new() };
+    let mut external =
+        ExternalSamples { by_function: BTreeMap::new(), own_work: AddressCounts::new() };
     for (&address, &count) in samples {
         let name = image.and_then(|image| {
             let start = image.function(address)?.start;
             names.get(&start).map(|name| super::image::demangled(name)).or(image.name(start))
         });
         if name.as_deref().is_none_or(|name| !ROUTINES.contains(&name)) {
-            divided.own_work.insert(address, count);
+            external.own_work.insert(address, count);
         }
-        *divided.by_function.entry(name).or_default() += count;
+        *external.by_function.entry(name).or_default() += count;
     }
-    divided
+    external
 }

@@ -5,8 +5,8 @@ use std::ops::Range;
 
 use xxhash_rust::xxh3::{Xxh3Default, xxh3_128};
 
-use super::function::Function;
-use super::image::{Image, POINTER_BYTES, Pointer};
+use super::function::DecodedFunction;
+use super::image::{ElfImage, POINTER_BYTES, Pointer};
 use crate::arch::{Flow, Instruction, IsaLevel, Reference};
 
 /// A kernel that reaches one of these may survive a panic, so its panics are part of its work.
@@ -17,25 +17,25 @@ const CATCHERS: [&str; 4] =
 const OPAQUE_IMPORTS: [&str; 2] = ["__cxa_begin_catch", "dlsym"];
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub enum Place<'data> {
+pub enum FragmentId<'data> {
     Code(Range<u64>),
     Data(Range<u64>),
     Import(&'data str),
 }
 
-pub struct Link<'data> {
-    pub to: Place<'data>,
+pub struct Edge<'data> {
+    pub to: FragmentId<'data>,
     /// False if the target is included only because the code might index into it.
     pub is_certain: bool,
 }
 
 #[derive(Default)]
-pub struct Part<'data> {
+pub struct Fragment<'data> {
     /// Covers the contents, and each edge's offset in this fragment and in its target.
     pub hash: u128,
     /// The hash of the instructions alone, if the fragment is code.
     pub instructions: u128,
-    pub links: Vec<Link<'data>>,
+    pub edges: Vec<Edge<'data>>,
     /// Whether it may reach code or data that its edges do not show.
     pub is_opaque: bool,
     pub is_variable: bool,
@@ -44,49 +44,50 @@ pub struct Part<'data> {
     pub extensions: BTreeMap<String, (IsaLevel, Instruction)>,
 }
 
-struct Reader<'a, 'data> {
-    image: &'a Image<'data>,
+struct FragmentReader<'a, 'data> {
+    image: &'a ElfImage<'data>,
     hasher: Xxh3Default,
-    part: Part<'data>,
+    fragment: Fragment<'data>,
 }
 
-impl<'data> Part<'data> {
-    pub fn read(image: &Image<'data>, place: &Place<'data>) -> Self {
-        let mut reader = Reader { image, hasher: Xxh3Default::new(), part: Self::default() };
+impl<'data> Fragment<'data> {
+    pub fn read(image: &ElfImage<'data>, place: &FragmentId<'data>) -> Self {
+        let mut reader =
+            FragmentReader { image, hasher: Xxh3Default::new(), fragment: Self::default() };
         match place {
-            Place::Code(range) => reader.code(&image.decode(range.clone())),
-            Place::Data(range) => reader.data(range.clone()),
-            Place::Import(name) => {
-                reader.part.is_opaque = OPAQUE_IMPORTS.contains(name);
-                reader.note(b'i', name);
+            FragmentId::Code(range) => reader.code(&image.decode(range.clone())),
+            FragmentId::Data(range) => reader.data(range.clone()),
+            FragmentId::Import(name) => {
+                reader.fragment.is_opaque = OPAQUE_IMPORTS.contains(name);
+                reader.hash(b'i', name);
             }
         }
-        Self { hash: reader.hasher.digest128(), ..reader.part }
+        Self { hash: reader.hasher.digest128(), ..reader.fragment }
     }
 }
 
-impl<'data> Reader<'_, 'data> {
-    fn code(&mut self, function: &Function) {
+impl<'data> FragmentReader<'_, 'data> {
+    fn code(&mut self, function: &DecodedFunction) {
         let image = self.image;
         let start = function.range.start;
         let name = image.name(start).unwrap_or_default();
-        self.part.is_opaque = CATCHERS.iter().any(|catcher| name.contains(catcher));
-        self.part.code_bytes = function.bytes();
+        self.fragment.is_opaque = CATCHERS.iter().any(|catcher| name.contains(catcher));
+        self.fragment.code_bytes = function.bytes();
         let tables = image.jump_tables(function);
-        let doomed = doomed(image, function);
+        let panics = panics(image, function);
         let mut bytes = image.bytes(function.range.clone()).to_vec();
-        for (instruction, is_doomed) in function.instructions.iter().zip(doomed) {
+        for (instruction, will_panic) in function.instructions.iter().zip(panics) {
             let stays = instruction.target().is_some_and(|target| function.range.contains(&target));
             if stays || instruction.address_bytes().is_empty() {
                 continue;
             }
             let offset = instruction.address() - start;
             bytes[offset as usize..][instruction.address_bytes()].fill(0);
-            self.note(b'@', offset.to_le_bytes());
+            self.hash(b'@', offset.to_le_bytes());
             match (image.destination(instruction), instruction.reference()) {
                 (Some(destination), _) => self.call(destination),
                 // A kernel that returns never reads a panic's message or line number.
-                _ if is_doomed => {}
+                _ if will_panic => {}
                 (_, Some(reference)) => self.operand(instruction, reference, &tables),
                 _ => {}
             }
@@ -95,18 +96,18 @@ impl<'data> Reader<'_, 'data> {
         if last.is_some_and(|last| last.falls_through() && !last.is_call() && !last.is_padding()) {
             self.pointer(Pointer::Local(function.range.end), true);
         }
-        self.part.instructions = xxh3_128(&bytes);
-        self.note(b'c', bytes);
+        self.fragment.instructions = xxh3_128(&bytes);
+        self.hash(b'c', bytes);
         for instruction in runnable(function) {
             for (level, feature) in instruction.extensions() {
-                self.part.extensions.entry(feature).or_insert((level, instruction.clone()));
+                self.fragment.extensions.entry(feature).or_insert((level, instruction.clone()));
             }
         }
     }
 
     fn data(&mut self, range: Range<u64>) {
         let image = self.image;
-        self.part.is_variable = image.is_variable(range.start);
+        self.fragment.is_variable = image.is_variable(range.start);
         let mut bytes = image.bytes(range.clone()).to_vec();
         for (&slot, &pointer) in image.pointers.range(range.clone()) {
             let offset = slot - range.start;
@@ -115,11 +116,11 @@ impl<'data> Reader<'_, 'data> {
                 .skip(offset as usize)
                 .take(POINTER_BYTES as usize)
                 .for_each(|b| *b = 0);
-            self.note(b'@', offset.to_le_bytes());
+            self.hash(b'@', offset.to_le_bytes());
             self.pointer(pointer, true);
         }
-        self.note(b'l', (range.end - range.start).to_le_bytes());
-        self.note(b'd', bytes);
+        self.hash(b'l', (range.end - range.start).to_le_bytes());
+        self.hash(b'd', bytes);
     }
 
     fn call(&mut self, destination: Pointer<'data>) {
@@ -127,7 +128,7 @@ impl<'data> Reader<'_, 'data> {
             && let Some(name) = self.image.name(address)
             && self.image.is_side_exit(destination)
         {
-            return self.note(b'p', name);
+            return self.hash(b'p', name);
         }
         self.pointer(destination, true);
     }
@@ -141,13 +142,13 @@ impl<'data> Reader<'_, 'data> {
                 self.call(image.pointers[&address]);
             }
             (Some(size), _) if is_constant => {
-                self.link(Place::Data(address..address.saturating_add(size)), 0, true);
+                self.add_edge(FragmentId::Data(address..address.saturating_add(size)), 0, true);
             }
             (Some(_), _) => match image.object(address) {
                 Some(object) => {
-                    self.link(Place::Data(object.clone()), address - object.start, true)
+                    self.add_edge(FragmentId::Data(object.clone()), address - object.start, true)
                 }
-                None => self.part.is_opaque = true,
+                None => self.fragment.is_opaque = true,
             },
             (None, Some((_, cases))) if !image.is_named_object(address) => {
                 cases.iter().for_each(|&case| self.pointer(Pointer::Local(case), true));
@@ -157,21 +158,21 @@ impl<'data> Reader<'_, 'data> {
                 }
             }
             // Code that takes its own address goes on to compute others from it.
-            (None, _) if address == instruction.address() => self.part.is_opaque = true,
+            (None, _) if address == instruction.address() => self.fragment.is_opaque = true,
             (None, _) => self.pointer(Pointer::Local(address), true),
         }
     }
 
     fn pointer(&mut self, pointer: Pointer<'data>, is_certain: bool) {
         match pointer {
-            Pointer::Import(name) => self.link(Place::Import(name), 0, is_certain),
+            Pointer::Import(name) => self.add_edge(FragmentId::Import(name), 0, is_certain),
             Pointer::Local(address) => match self.image.function(address) {
                 Some(code) => {
-                    self.link(Place::Code(code.clone()), address - code.start, is_certain)
+                    self.add_edge(FragmentId::Code(code.clone()), address - code.start, is_certain)
                 }
                 None => self.pointer_to_data(address),
             },
-            Pointer::Other => self.part.is_opaque = true,
+            Pointer::Other => self.fragment.is_opaque = true,
         }
     }
 
@@ -181,16 +182,16 @@ impl<'data> Reader<'_, 'data> {
         let image = self.image;
         let is_loaders = image.section(address).is_some_and(|found| found.name.starts_with(".got"));
         let Some(object) = image.object(address).filter(|_| !is_loaders) else {
-            self.part.is_opaque = true;
+            self.fragment.is_opaque = true;
             return;
         };
         let is_named = image.is_named_object(object.start);
-        self.link(Place::Data(object.clone()), address - object.start, is_named);
+        self.add_edge(FragmentId::Data(object.clone()), address - object.start, is_named);
         let before = (address == object.start).then(|| address.wrapping_sub(1));
         let after = (address != object.start || !is_named).then_some(object.end);
         for neighbour in before.into_iter().chain(after).filter_map(|at| image.object(at)) {
             if image.is_named_object(neighbour.start) {
-                self.link(Place::Data(neighbour), 0, false);
+                self.add_edge(FragmentId::Data(neighbour), 0, false);
             }
         }
         if !is_named {
@@ -203,26 +204,26 @@ impl<'data> Reader<'_, 'data> {
         }
     }
 
-    fn link(&mut self, to: Place<'data>, offset: u64, is_certain: bool) {
-        self.note(b'+', offset.to_le_bytes());
-        self.part.links.push(Link { to, is_certain });
+    fn add_edge(&mut self, to: FragmentId<'data>, offset: u64, is_certain: bool) {
+        self.hash(b'+', offset.to_le_bytes());
+        self.fragment.edges.push(Edge { to, is_certain });
     }
 
-    fn note(&mut self, kind: u8, bytes: impl AsRef<[u8]>) {
+    fn hash(&mut self, kind: u8, bytes: impl AsRef<[u8]>) {
         self.hasher.update(&[kind]);
         self.hasher.update(&xxh3_128(bytes.as_ref()).to_le_bytes());
     }
 }
 
 /// For each instruction, whether it leads only to a panic.
-fn doomed(image: &Image, function: &Function) -> Vec<bool> {
-    let mut doomed = vec![false; function.instructions.len() + 1];
+fn panics(image: &ElfImage, function: &DecodedFunction) -> Vec<bool> {
+    let mut panics = vec![false; function.instructions.len() + 1];
     // The second pass resolves backward jumps.
     for _ in 0..2 {
         for (position, instruction) in function.instructions.iter().enumerate().rev() {
-            doomed[position] = match instruction.flow() {
-                Flow::Next => doomed[position + 1],
-                Flow::Jump(target) => function.position(target).is_some_and(|at| doomed[at]),
+            panics[position] = match instruction.flow() {
+                Flow::Next => panics[position + 1],
+                Flow::Jump(target) => function.position(target).is_some_and(|at| panics[at]),
                 _ if instruction.is_call() => {
                     image.destination(instruction).is_some_and(|callee| image.is_panic(callee))
                 }
@@ -230,11 +231,11 @@ fn doomed(image: &Image, function: &Function) -> Vec<bool> {
             };
         }
     }
-    doomed
+    panics
 }
 
 /// The reachable instructions, so that constants embedded in the code are not read as code.
-fn runnable(function: &Function) -> impl Iterator<Item = &Instruction> {
+fn runnable(function: &DecodedFunction) -> impl Iterator<Item = &Instruction> {
     let instructions = &function.instructions;
     let has_table = instructions.iter().any(Instruction::is_computed_jump);
     let mut reached = vec![has_table; instructions.len()];
