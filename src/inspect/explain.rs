@@ -16,8 +16,7 @@ use super::reach::{Analyser, Reach};
 use super::source::{LineTable, SourceCache, SourceLine};
 use crate::results::{CodeProfile, ExternalTime, HotCode};
 use crate::suite::Row;
-use crate::toolchain::Library;
-use crate::toolchain::NativeBuild;
+use crate::toolchain::{Library, NativeBuild};
 
 /// Loop-free code with less than this share of the samples only leads to a routine such as memcpy.
 const MIN_SHARE_OUTSIDE_A_LOOP: f64 = 0.25;

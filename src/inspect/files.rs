@@ -10,8 +10,7 @@ use super::explain::Explained;
 use super::recompile::recompile;
 use crate::results::{CodeProfile, Listing, write_atomically};
 use crate::suite::Suite;
-use crate::toolchain::NativeBuild;
-use crate::toolchain::{Column, Job};
+use crate::toolchain::{Column, Job, NativeBuild};
 
 const LISTING: &str = "listing.txt";
 const LEGEND: &str = "; Each line has its share of the kernel's samples, a > if it is in the hot loop, and its address.\n\

@@ -6,12 +6,12 @@ use std::path::{Path, PathBuf};
 use std::time::{SystemTime, UNIX_EPOCH};
 
 use anyhow::Result;
-use walkdir::WalkDir;
 
 use super::environment::LINK_TO_BASE;
 use super::{Workspace, key_of, pruning, text};
 use crate::digest;
 use crate::results::write_atomically;
+use crate::suite::files_below;
 
 /// These programs delegate to another program, so their own contents do not identify the tool.
 const LAUNCHERS: [&str; 9] =
@@ -45,23 +45,9 @@ pub fn of_programs(programs: &[PathBuf], workspace: &Workspace) -> Result<String
 
 /// A digest of the code in a folder, without the files that differ between identical installs.
 pub fn of_folder(folder: &Path, workspace: &Workspace) -> Result<String> {
-    let is_code = |entry: &walkdir::DirEntry| {
-        let name = entry.file_name().to_string_lossy();
-        name != "__pycache__" && name != LINK_TO_BASE && !name.ends_with(".dist-info")
-    };
-    let mut files = Vec::new();
-    for entry in WalkDir::new(folder)
-        .follow_links(true)
-        .sort_by_file_name()
-        .into_iter()
-        .filter_entry(is_code)
-    {
-        let entry = entry?;
-        if entry.file_type().is_file() {
-            files.push(entry.into_path());
-        }
-    }
-    of_files(&files, folder, workspace)
+    let is_code =
+        |name: &str| name != "__pycache__" && name != LINK_TO_BASE && !name.ends_with(".dist-info");
+    of_files(&files_below(folder, is_code).collect::<Result<Vec<_>>>()?, folder, workspace)
 }
 
 /// Hashing every file on each run is too slow, so the digest is cached until a file's ctime

@@ -4,12 +4,11 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
-use walkdir::WalkDir;
 
 use super::text;
 use crate::digest;
 use crate::results::provenance::FileHash;
-use crate::suite::{Kernel, Suite};
+use crate::suite::{Kernel, Suite, files_below, is_python_source};
 
 /// The worker checks this variable in each module.
 const STAMP_NAME: &str = "_yardstick_stamp";
@@ -34,21 +33,7 @@ impl Sources {
             ensure!(path.exists(), "{} is listed, but is not there", path.display());
             let path = if path.is_dir() { fs_err::canonicalize(path)? } else { path.clone() };
             let (root, packages) = import_root(&path);
-            let is_wanted = |entry: &walkdir::DirEntry| {
-                let name = entry.file_name().to_string_lossy();
-                entry.depth() == 0 || !(name.starts_with('.') || name == "__pycache__")
-            };
-            for entry in WalkDir::new(&path)
-                .follow_links(true)
-                .sort_by_file_name()
-                .into_iter()
-                .filter_entry(is_wanted)
-            {
-                let entry = entry?;
-                if entry.file_type().is_file() {
-                    sources.add(entry.path(), root)?;
-                }
-            }
+            files_below(&path, is_python_source).try_for_each(|file| sources.add(&file?, root))?;
             packages.iter().try_for_each(|init| sources.add(init, root))?;
         }
         Ok(sources)

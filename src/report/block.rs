@@ -49,6 +49,22 @@ pub enum Tone {
     Warning,
 }
 
+impl Grid {
+    /// A grid with no prose columns.
+    pub fn of_figures(headings: Vec<String>, lines: Vec<Line>) -> Self {
+        Self { headings, lines, prose: Vec::new() }
+    }
+}
+
+/// A label followed by `cells`.
+pub fn labelled<T: From<String>>(label: &str, cells: impl IntoIterator<Item = T>) -> Vec<T> {
+    std::iter::once(label.to_owned().into()).chain(cells).collect()
+}
+
+pub fn or_dash(text: Option<String>) -> Cell {
+    text.map_or(Tone::Quiet.cell("-"), Cell::from)
+}
+
 impl Line {
     /// The line's cells. A group's line has just one, its name.
     pub fn cells(&self) -> Vec<Cell> {

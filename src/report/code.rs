@@ -1,5 +1,6 @@
 //! The code table, the hot loops side by side, and the kernels whose code changed.
 
+use super::block::or_dash;
 use super::units::{self, counted};
 use super::{Block, Cell, Grid, Line, Tone, differences};
 use crate::results::{Build, CodeProfile, HotCode, Pair, Results, Row, Suite};
@@ -53,12 +54,8 @@ fn table(suite: &Suite) -> Grid {
                 row.builds.get(build).and_then(|cell| cell.layout).map(units::percent),
             ));
             let mut earlier = row.code.keys().take(position);
-            cells.push(
-                earlier
-                    .find(|other| row.has_identical_code(build, other))
-                    .map(Cell::from)
-                    .unwrap_or_default(),
-            );
+            let same = earlier.find(|other| row.has_identical_code(build, other));
+            cells.push(same.map(Cell::from).unwrap_or_default());
             lines.push(Line::Cells(cells));
         }
     }
@@ -73,10 +70,6 @@ fn verdict(code: &CodeProfile) -> Cell {
         text.extend(differences::partly_elsewhere(code).map(|seen| format!(", {seen}")));
     }
     text.into()
-}
-
-pub(super) fn or_dash(text: Option<String>) -> Cell {
-    text.map_or(Tone::Quiet.cell("-"), Cell::from)
 }
 
 fn unmoved(suite: &Suite, build: &Build) -> Option<Cell> {

@@ -2,7 +2,7 @@
 
 use indexmap::{IndexMap, IndexSet};
 
-use super::code::or_dash;
+use super::block::or_dash;
 use super::{Block, Cell, Grid, Line, Tone, units};
 use crate::results::{Counters, Event, Results, Suite};
 
@@ -10,13 +10,8 @@ pub fn blocks(results: &Results, suite: &Suite) -> Vec<Block> {
     let all: Vec<&Counters> = suite.rows.iter().flat_map(|row| row.counters.values()).collect();
     if all.is_empty() {
         let note = Tone::Quiet.cell("--counters found no kernel here whose calls it could count.");
-        return results
-            .settings
-            .inspecting
-            .counters
-            .then(|| Block::Notes(vec![note]))
-            .into_iter()
-            .collect();
+        let was_asked = results.settings.inspecting.counters;
+        return Vec::from_iter(was_asked.then(|| Block::Notes(vec![note])));
     }
     let is_counted = |event: &Event| all.iter().any(|counters| counters.get(*event).is_some());
     let events: Vec<Event> = Event::ALL.into_iter().filter(is_counted).collect();

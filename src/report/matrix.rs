@@ -3,6 +3,7 @@
 
 use indexmap::IndexSet;
 
+use super::block::{labelled, or_dash};
 use super::ratios::by_build;
 use super::{Block, Cell, Grid, Line, Tone, units};
 use crate::results::matrix::ExcludedTimes;
@@ -54,7 +55,7 @@ pub fn blocks(suite: &Suite) -> Vec<Block> {
     let mut blocks = Vec::new();
     if !lines.is_empty() {
         let headings = by_build("shown apart", suite);
-        blocks.push(Block::Grid(Grid { headings, lines, prose: Vec::new() }));
+        blocks.push(Block::Grid(Grid::of_figures(headings, lines)));
         let mut legend = "medians, in no ratio".to_owned();
         if !phases.is_empty() {
             legend += "; phases are from the instance that was timed, and - where they would describe something else";
@@ -82,10 +83,8 @@ fn median(row: &Row, build: &str, pick: Pick) -> Option<f64> {
 fn section(suite: &Suite, title: &str, pick: Pick) -> Vec<Line> {
     let line = |row: &Row| {
         let times = Vec::from_iter(suite.shown_builds().map(|it| median(row, &it.name, pick)));
-        let cell =
-            |ns: &Option<f64>| ns.map_or(Tone::Quiet.cell("-"), |ns| units::duration(ns).into());
-        let cells = std::iter::once(Cell::from(&row.kernel)).chain(times.iter().map(cell));
-        times.iter().any(Option::is_some).then(|| Line::Cells(cells.collect()))
+        let cells = times.iter().map(|ns| or_dash(ns.map(units::duration)));
+        times.iter().any(Option::is_some).then(|| Line::Cells(labelled(&row.kernel, cells)))
     };
     let mut lines: Vec<Line> = suite.rows.iter().filter_map(line).collect();
     if !lines.is_empty() {
@@ -119,7 +118,7 @@ fn startup_notes(suite: &Suite) -> Vec<Cell> {
 }
 
 fn unattributable(suite: &Suite) -> impl Iterator<Item = Cell> {
-    let settings = |name: &str| Some(&suite.builds.iter().find(|it| it.name == name)?.settings);
+    let settings = |name: &str| Some(&suite.build(name)?.settings);
     suite.pairs.iter().filter_map(move |pair| {
         let names = differences(settings(&pair.of)?, settings(&pair.to)?);
         (names.len() > 1).then(|| {

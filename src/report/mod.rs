@@ -30,18 +30,17 @@ fn measurements(results: &Results) -> Vec<Block> {
     let mut blocks = Vec::new();
     for suite in &results.suites {
         blocks.extend(header::blocks(results, suite));
-        if let Some(gate) = &suite.gate {
-            blocks.extend(code::blocks(results, suite));
-            blocks.extend(counters::blocks(results, suite));
-            blocks.extend(gate::blocks(results, suite, gate));
-            continue;
+        if suite.gate.is_none() {
+            blocks.extend(ratios::blocks(results, suite));
+            blocks.extend(matrix::blocks(suite));
+            blocks.extend(python::blocks(suite));
         }
-        blocks.extend(ratios::blocks(results, suite));
-        blocks.extend(matrix::blocks(suite));
-        blocks.extend(python::blocks(suite));
         blocks.extend(code::blocks(results, suite));
         blocks.extend(counters::blocks(results, suite));
-        blocks.extend(notes::blocks(results, suite));
+        match &suite.gate {
+            Some(gate) => blocks.extend(gate::blocks(results, suite, gate)),
+            None => blocks.extend(notes::blocks(results, suite)),
+        }
     }
     blocks.extend(summary::blocks(results));
     blocks

@@ -1,12 +1,13 @@
 //! What a Python suite adds to a report: intervals, pairs, and what stayed interpreted.
 
+use super::block::{labelled, or_dash};
 use super::ratios::{
     as_shown, by_build, figure, grouped, has_times_table, pair_heading, ratio_cell,
 };
 use super::{Block, Cell, Grid, Line, Tone, units};
 use crate::measure::estimate;
 use crate::results::python::{ProgramFacts, Runtime};
-use crate::results::{Pair, Ratio, Row, Suite};
+use crate::results::{Build, Pair, Ratio, Row, Suite};
 
 /// The Python details of a build's line in the header.
 pub fn describe(runtime: &Runtime) -> Vec<String> {
@@ -37,17 +38,12 @@ pub fn blocks(suite: &Suite) -> Vec<Block> {
 }
 
 fn intervals(suite: &Suite) -> Option<Grid> {
-    let bounds =
-        |ratio: Option<&Ratio>| match ratio.and_then(|ratio| as_shown(suite, ratio).interval()) {
-            Some((low, high)) => {
-                format!("{}–{}", units::significant(low), units::significant(high)).into()
-            }
-            None => Tone::Quiet.cell("-"),
-        };
-    let line = |label: &str, ratio: &dyn Fn(&Pair) -> Option<Ratio>| -> Vec<Cell> {
-        std::iter::once(label.into())
-            .chain(suite.pairs.iter().map(|pair| bounds(ratio(pair).as_ref())))
-            .collect()
+    let bounds = |ratio: Ratio| {
+        let (low, high) = as_shown(suite, &ratio).interval()?;
+        Some(format!("{}–{}", units::significant(low), units::significant(high)))
+    };
+    let line = |label: &str, ratio: &dyn Fn(&Pair) -> Option<Ratio>| {
+        labelled(label, suite.pairs.iter().map(|pair| or_dash(ratio(pair).and_then(bounds))))
     };
     let mut lines =
         grouped(suite, |row| line(&row.kernel, &|pair| row.ratio(pair).cloned()), |_| None);
@@ -57,21 +53,18 @@ fn intervals(suite: &Suite) -> Option<Grid> {
     headings.extend(suite.pairs.iter().map(|pair| pair_heading(suite, pair)));
     let has_any =
         suite.rows.iter().flat_map(|row| &row.ratios).any(|ratio| ratio.interval().is_some());
-    (suite.speedups && has_any).then_some(Grid { headings, lines, prose: Vec::new() })
+    (suite.speedups && has_any).then_some(Grid::of_figures(headings, lines))
 }
 
 fn times(suite: &Suite) -> Option<Grid> {
     let cells = |row: &Row| {
         let times = suite.shown_builds().map(|build| figure(row, &build.name, units::duration));
-        std::iter::once(row.kernel.as_str().into()).chain(times).collect()
+        labelled(&row.kernel, times)
     };
     let is_timed = suite.rows.iter().any(|row| !row.time_ns.is_empty());
     let lines = grouped(suite, cells, |_| None);
-    (is_timed && has_times_table(suite)).then(|| Grid {
-        headings: by_build("time a call", suite),
-        lines,
-        prose: Vec::new(),
-    })
+    (is_timed && has_times_table(suite))
+        .then(|| Grid::of_figures(by_build("time a call", suite), lines))
 }
 
 fn pairs(suite: &Suite) -> Option<Grid> {
@@ -93,23 +86,18 @@ fn pairs(suite: &Suite) -> Option<Grid> {
     };
     let lines: Vec<Line> = suite.rows.iter().filter_map(line).collect();
     let headings = [by_build("pair", suite), vec!["noise".to_owned()]].concat();
-    (!lines.is_empty()).then_some(Grid { headings, lines, prose: Vec::new() })
+    (!lines.is_empty()).then_some(Grid::of_figures(headings, lines))
 }
 
 /// The rows in which a compiled build still entered the interpreter, and the sum over all rows.
 fn interpreted_calls(suite: &Suite) -> Option<Grid> {
     let calls = |row: &Row, build: &str| row.builds.get(build)?.python.as_ref()?.interpreted_calls;
     let line = |label: &str, calls: &dyn Fn(&str) -> Option<u64>| -> Vec<Cell> {
-        let figures = suite.shown_builds().map(|build| {
-            calls(&build.name).map_or(Tone::Quiet.cell("-"), |calls| calls.to_string().into())
-        });
-        std::iter::once(label.into()).chain(figures).collect()
+        let counts = suite.shown_builds().map(|build| calls(&build.name));
+        labelled(label, counts.map(|count| or_dash(count.map(|count| count.to_string()))))
     };
-    let compiled = || {
-        suite
-            .shown_builds()
-            .filter(|build| build.python.as_ref().is_some_and(|runtime| runtime.compiled))
-    };
+    let is_compiled = |build: &&Build| build.python.as_ref().is_some_and(|python| python.compiled);
+    let compiled = || suite.shown_builds().filter(is_compiled);
     let rows =
         suite.rows.iter().filter(|row| compiled().any(|build| calls(row, &build.name) > Some(0)));
     let mut lines: Vec<Line> =
@@ -118,11 +106,7 @@ fn interpreted_calls(suite: &Suite) -> Option<Grid> {
         suite.rows.iter().filter_map(|row| calls(row, build)).reduce(|sum, calls| sum + calls)
     };
     lines.push(Line::Total(line("all programs", &total)));
-    compiled().next().map(|_| Grid {
-        headings: by_build("interpreted calls", suite),
-        lines,
-        prose: Vec::new(),
-    })
+    compiled().next().map(|_| Grid::of_figures(by_build("interpreted calls", suite), lines))
 }
 
 fn notes(suite: &Suite) -> Vec<Cell> {

@@ -1,7 +1,8 @@
 //! The main table: times, ratios, noise and checks, with grouped geomeans.
 
+use super::block::labelled;
 use super::{Block, Cell, Grid, Line, Tone, units};
-use crate::results::{CellStatus, Check, Pair, Ratio, Results, Row, RowStatus, Suite};
+use crate::results::{Build, CellStatus, Check, Pair, Ratio, Results, Row, RowStatus, Suite};
 use crate::verdict::close_to_empty;
 
 pub fn blocks(results: &Results, suite: &Suite) -> Vec<Block> {
@@ -44,11 +45,8 @@ pub fn grouped(
     let mut lines = Vec::new();
     let groups = suite.groups();
     for (group, rows) in &groups {
-        lines.extend(
-            group
-                .or((groups.len() > 1).then_some("ungrouped"))
-                .map(|name| Line::Group(name.to_owned())),
-        );
+        let name = group.or((groups.len() > 1).then_some("ungrouped"));
+        lines.extend(name.map(|name| Line::Group(name.to_owned())));
         lines.extend(rows.iter().map(|row| Line::Cells(cells(row))));
         lines.extend(group.and_then(&after_group));
     }
@@ -60,7 +58,7 @@ pub fn has_times_table(suite: &Suite) -> bool {
     suite.speedups && suite.pairs.len() > suite.shown_builds().count()
 }
 
-fn timed_builds(suite: &Suite) -> impl Iterator<Item = &crate::results::Build> {
+fn timed_builds(suite: &Suite) -> impl Iterator<Item = &Build> {
     suite.shown_builds().filter(|_| !has_times_table(suite))
 }
 
@@ -71,11 +69,8 @@ fn times_and_ratios(suite: &Suite) -> Grid {
     headings.extend(["noise", "chk"].map(str::to_owned));
 
     let cells = |row: &Row| {
-        let mut cells = vec![Cell::from(format!(
-            "{}{}",
-            row.kernel,
-            if close_to_empty(row) { " *" } else { "" }
-        ))];
+        let mark = if close_to_empty(row) { " *" } else { "" };
+        let mut cells = vec![Cell::from(format!("{}{mark}", row.kernel))];
         cells.extend(timed_builds(suite).map(|build| figure(row, &build.name, units::duration)));
         cells.extend(suite.pairs.iter().map(|pair| ratio_cell(suite, row.ratio(pair), row.noise)));
         cells.extend([noise_cell(row), check_cell(row.check)]);
@@ -83,7 +78,7 @@ fn times_and_ratios(suite: &Suite) -> Grid {
     };
     let mut lines = grouped(suite, cells, |group| geomean_line(suite, Some(group)));
     lines.extend(geomean_line(suite, None));
-    Grid { headings, lines, prose: Vec::new() }
+    Grid::of_figures(headings, lines)
 }
 
 pub fn overall_label(suite: &Suite) -> String {
@@ -162,40 +157,26 @@ fn check_cell(check: Option<Check>) -> Cell {
 
 fn checks(suite: &Suite) -> Grid {
     let cells = |row: &Row| {
-        let of_build = |build: &crate::results::Build| match row.builds.get(&build.name) {
+        let of_build = |build: &Build| match row.builds.get(&build.name) {
             Some(cell) if cell.status != CellStatus::Absent => check_cell(cell.check),
             _ => Tone::Quiet.cell("-"),
         };
-        std::iter::once(row.kernel.as_str().into())
-            .chain(suite.shown_builds().map(of_build))
-            .collect()
+        labelled(&row.kernel, suite.shown_builds().map(of_build))
     };
-    Grid {
-        headings: by_build("kernel", suite),
-        lines: grouped(suite, cells, |_| None),
-        prose: Vec::new(),
-    }
+    Grid::of_figures(by_build("kernel", suite), grouped(suite, cells, |_| None))
 }
 
 fn throughputs(suite: &Suite) -> Option<Grid> {
     let line = |row: &Row| {
         let work = row.throughput?;
-        let figures = suite
-            .shown_builds()
-            .map(|build| figure(row, &build.name, |ns| units::throughput(work, ns)));
-        Some(Line::Cells(std::iter::once(row.kernel.as_str().into()).chain(figures).collect()))
+        let cell = |build: &Build| figure(row, &build.name, |ns| units::throughput(work, ns));
+        Some(Line::Cells(labelled(&row.kernel, suite.shown_builds().map(cell))))
     };
     let lines: Vec<Line> = suite.rows.iter().filter_map(line).collect();
-    (!lines.is_empty()).then(|| Grid {
-        headings: by_build("throughput", suite),
-        lines,
-        prose: Vec::new(),
-    })
+    (!lines.is_empty()).then(|| Grid::of_figures(by_build("throughput", suite), lines))
 }
 
 /// Headings for a grid with a column for each build.
 pub fn by_build(first: &str, suite: &Suite) -> Vec<String> {
-    std::iter::once(first.to_owned())
-        .chain(suite.shown_builds().map(|build| build.name.clone()))
-        .collect()
+    labelled(first, suite.shown_builds().map(|build| build.name.clone()))
 }

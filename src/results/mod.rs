@@ -139,7 +139,21 @@ pub struct Geomean {
     pub of_rows: usize,
 }
 
+impl Results {
+    pub fn rows(&self) -> impl Iterator<Item = (&Suite, &Row)> {
+        self.suites.iter().flat_map(|suite| suite.rows.iter().map(move |row| (suite, row)))
+    }
+
+    pub fn comparisons(&self) -> impl Iterator<Item = (&Suite, &comparison::Comparison)> {
+        self.suites.iter().flat_map(|suite| suite.comparisons.iter().map(move |one| (suite, one)))
+    }
+}
+
 impl Suite {
+    pub fn build(&self, name: &str) -> Option<&Build> {
+        self.builds.iter().find(|build| build.name == name)
+    }
+
     /// The builds that a table shows: all but the control.
     pub fn shown_builds(&self) -> impl Iterator<Item = &Build> {
         self.builds.iter().filter(|build| build.name != CONTROL)

@@ -1,14 +1,11 @@
 //! Checks and expands a throughput gate, and resolves its settings for each row.
 
-use std::path::Path;
-
 use anyhow::Result;
 use serde_json::json;
-use walkdir::WalkDir;
 
 use super::manifest::Manifest;
 pub use super::manifest::gate::{Gate, Level, Machine, Statistic};
-use super::{Array, AxisValue, Kind, Row, Source, Value};
+use super::{Array, AxisValue, Kind, Row, Source, Value, files_below, is_python_source};
 use crate::digest;
 
 /// The name of the axis that a gate's levels become.
@@ -106,11 +103,8 @@ impl Gate {
 
 /// Merges key by key. A new `threshold` drops the parent's `band`, and a new `second_runs` drops
 /// its `second_passes`.
-pub fn inherit(parent: Option<Gate>, child: Option<Gate>) -> Option<Gate> {
-    let (Some(parent), Some(child)) = (parent.clone(), child.clone()) else {
-        return child.or(parent);
-    };
-    Some(Gate {
+pub fn inherit(parent: Gate, child: Gate) -> Gate {
+    Gate {
         threshold: child.threshold.or(parent.threshold),
         band: child.band.or(parent.band.filter(|_| child.threshold.is_none())),
         runs: child.runs.or(parent.runs),
@@ -126,7 +120,7 @@ pub fn inherit(parent: Option<Gate>, child: Option<Gate>) -> Option<Gate> {
         unit: child.unit.or(parent.unit),
         caveat: child.caveat.or(parent.caveat),
         origin: child.origin,
-    })
+    }
 }
 
 /// Checks the gate's keys, and makes its levels an axis of every kernel.
@@ -175,7 +169,9 @@ pub fn workloads(manifest: &Manifest, gate: &Gate, seed: u64) -> Result<(usize, 
     let mut parts = vec![json!([gate.check, (!arrays.is_empty()).then_some(seed)])];
     for kernel in manifest.kernel.iter().filter(|kernel| kernel.is_python()) {
         for path in kernel.source.iter().chain(&kernel.sources) {
-            parts.push(json!([kernel.name, file_digests(path)?]));
+            let files = files_below(path, is_python_source);
+            let digests = files.map(|file| digest::of_file(&file?));
+            parts.push(json!([kernel.name, digests.collect::<Result<Vec<_>>>()?]));
         }
     }
     parts.extend(arrays.iter().map(describe_array).collect::<Result<Vec<_>>>()?);
@@ -201,20 +197,4 @@ fn describe_array(array: &Array) -> Result<serde_json::Value> {
         other => format!("{other:?}"),
     };
     Ok(json!([array.stream, array.element, array.len, array.sets, source]))
-}
-
-fn file_digests(path: &Path) -> Result<Vec<String>> {
-    let is_source = |entry: &walkdir::DirEntry| {
-        let name = entry.file_name().to_string_lossy();
-        entry.depth() == 0 || !(name.starts_with('.') || name == "__pycache__")
-    };
-    let mut digests = Vec::new();
-    let walk = WalkDir::new(path).follow_links(true).sort_by_file_name();
-    for entry in walk.into_iter().filter_entry(is_source) {
-        let entry = entry?;
-        if entry.file_type().is_file() {
-            digests.push(digest::of_file(entry.path())?);
-        }
-    }
-    Ok(digests)
 }

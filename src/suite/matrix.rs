@@ -7,16 +7,13 @@ pub use super::manifest::matrix::{Boundary, Matrix, Settings};
 use super::manifest::{Manifest, Setup};
 use super::{Build, Kernel, Kind, unknown};
 
-pub fn inherit(parent: Option<Matrix>, child: Option<Matrix>) -> Option<Matrix> {
-    let (Some(parent), Some(child)) = (parent.clone(), child.clone()) else {
-        return child.or(parent);
-    };
-    Some(Matrix {
+pub fn inherit(parent: Matrix, child: Matrix) -> Matrix {
+    Matrix {
         adapter: child.adapter.or(parent.adapter),
         settings: parent.settings.into_iter().chain(child.settings).collect(),
         boundary: parent.boundary.into_iter().chain(child.boundary).collect(),
         origin: child.origin,
-    })
+    }
 }
 
 /// Checks the matrix and `process` keys, and turns a matrix into an ordinary Python suite.

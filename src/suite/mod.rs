@@ -11,6 +11,7 @@ pub mod recipe;
 mod row;
 mod sweep;
 mod value;
+mod walk;
 
 pub use array::{Array, Source};
 pub use load::{BUILT_IN, Suite, load, locate, toolchains};
@@ -20,3 +21,4 @@ pub use recipe::Recipe;
 pub use row::{Access, Argument, Row};
 pub use sweep::Point;
 pub use value::{AxisValue, Value};
+pub use walk::{files_below, is_python_source};

@@ -30,8 +30,7 @@ impl Outcome {
     }
 
     pub fn of(results: &Results) -> Self {
-        let rows = results.suites.iter().flat_map(|suite| &suite.rows);
-        let outcomes = rows.map(|row| match row.status {
+        let outcomes = results.rows().map(|(_, row)| match row.status {
             RowStatus::Refused => Self::Finding,
             _ if row.differs_from_ledger() => Self::Finding,
             RowStatus::Noisy if !results.settings.allow_noisy => Self::Inconclusive,

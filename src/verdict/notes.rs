@@ -83,18 +83,10 @@ pub fn close_to_empty(row: &Row) -> bool {
 
 /// Reports an `honesty` row whose builds do not tie. Debug builds are not expected to.
 fn failed_tie<'a>(suite: &Suite, row: &'a Row) -> Option<Note<'a>> {
-    let is_debug = |name: &str| {
-        suite
-            .builds
-            .iter()
-            .any(|build| build.name == name && build.profile.as_deref() == Some("debug"))
-    };
+    let is_debug = |name| suite.build(name).and_then(|it| it.profile.as_deref()) == Some("debug");
     let distance = |ratio: &Ratio| ratio.value.ln().abs();
-    let ratios = row
-        .ratios
-        .iter()
-        .chain(&row.control)
-        .filter(|ratio| !is_debug(&ratio.of) && !is_debug(&ratio.to));
+    let ratios = row.ratios.iter().chain(&row.control);
+    let ratios = ratios.filter(|ratio| !is_debug(&ratio.of) && !is_debug(&ratio.to));
     let worst = ratios.max_by(|a, b| distance(a).total_cmp(&distance(b)))?;
     (distance(worst) > HONESTY.ln_1p()).then_some(Note::FailedTie(row, worst))
 }
@@ -117,10 +109,8 @@ fn absences<'a>(suite: &'a Suite, build: &'a str) -> impl Iterator<Item = Note<'
     let mut by_reason = indexmap::IndexMap::<&str, Vec<&str>>::new();
     for row in &suite.rows {
         if let Some(cell) = row.builds.get(build).filter(|cell| cell.status == CellStatus::Absent) {
-            by_reason
-                .entry(cell.reason.as_deref().unwrap_or_default())
-                .or_default()
-                .push(&row.kernel);
+            let reason = cell.reason.as_deref().unwrap_or_default();
+            by_reason.entry(reason).or_default().push(&row.kernel);
         }
     }
     by_reason.into_iter().map(move |(reason, kernels)| Note::Absent { build, reason, kernels })

@@ -7,6 +7,7 @@ use indexmap::{IndexMap, IndexSet};
 use self::notes::notes;
 use super::units::{self, counted};
 use super::{Block, Cell, Grid, Line, Tone};
+use crate::report::block::{labelled, or_dash};
 use crate::results::comparison::{Basis, Change, Comparison, Verdict};
 use crate::results::{Results, Row, Suite};
 use crate::verdict::Outcome;
@@ -17,17 +18,14 @@ type ColumnKey<'a> = (&'a str, Option<&'a str>);
 /// Every comparison in the document, and one line on all of them.
 pub fn blocks(results: &Results) -> Vec<Block> {
     let mut blocks = Vec::new();
-    for suite in &results.suites {
-        for comparison in &suite.comparisons {
-            let columns: IndexSet<ColumnKey> =
-                comparison.changes.iter().map(Change::column).collect();
-            let means = compare::geomeans(suite, comparison);
-            blocks.push(Block::Heading(format!("{} against {}", suite.name, comparison.source)));
-            blocks.push(Block::Facts(conditions(comparison)));
-            blocks.extend(grid(comparison, &columns, &means).map(Block::Grid));
-            blocks.push(Block::Notes(notes(suite, comparison, &columns, &means)));
-            blocks.extend(comparison.changes.iter().filter_map(|change| hot_loops(suite, change)));
-        }
+    for (suite, comparison) in results.comparisons() {
+        let columns: IndexSet<ColumnKey> = comparison.changes.iter().map(Change::column).collect();
+        let means = compare::geomeans(suite, comparison);
+        blocks.push(Block::Heading(format!("{} against {}", suite.name, comparison.source)));
+        blocks.push(Block::Facts(conditions(comparison)));
+        blocks.extend(grid(comparison, &columns, &means).map(Block::Grid));
+        blocks.push(Block::Notes(notes(suite, comparison, &columns, &means)));
+        blocks.extend(comparison.changes.iter().filter_map(|change| hot_loops(suite, change)));
     }
     if !blocks.is_empty() {
         blocks.push(Block::Notes(vec![conclusion(results)]));
@@ -67,17 +65,11 @@ fn grid(
 ) -> Option<Grid> {
     let mut groups = IndexMap::<Option<&str>, IndexMap<&str, Vec<&Change>>>::new();
     for change in &comparison.changes {
-        groups
-            .entry(change.group.as_deref())
-            .or_default()
-            .entry(&change.kernel)
-            .or_default()
-            .push(change);
+        let rows = groups.entry(change.group.as_deref()).or_default();
+        rows.entry(&change.kernel).or_default().push(change);
     }
     let line = |label: &str, cell: &dyn Fn(ColumnKey) -> Option<Cell>| -> Vec<Cell> {
-        let cells =
-            columns.iter().map(|&column| cell(column).unwrap_or_else(|| Tone::Quiet.cell("-")));
-        std::iter::once(label.into()).chain(cells).collect()
+        labelled(label, columns.iter().map(|&column| cell(column).unwrap_or(or_dash(None))))
     };
     let geomean_line = |label: &str, group: Option<&str>| {
         let cell = |column: ColumnKey| {
@@ -112,9 +104,8 @@ fn grid(
         return None;
     }
     lines.extend(geomean_line("geomean (in common)", None).map(Line::Total));
-    let headings =
-        std::iter::once("change".to_owned()).chain(columns.iter().copied().map(heading)).collect();
-    Some(Grid { headings, lines, prose: Vec::new() })
+    let headings = labelled("change", columns.iter().copied().map(heading));
+    Some(Grid::of_figures(headings, lines))
 }
 
 fn heading((build, to): ColumnKey) -> String {
@@ -177,12 +168,8 @@ fn hot_loops(suite: &Suite, change: &Change) -> Option<Block> {
 }
 
 fn conclusion(results: &Results) -> Cell {
-    let comparisons = results
-        .suites
-        .iter()
-        .flat_map(|suite| suite.comparisons.iter().map(move |one| (suite, one)));
     let mut rows = IndexMap::<&str, IndexSet<(&str, &str)>>::new();
-    for (suite, comparison) in comparisons {
+    for (suite, comparison) in results.comparisons() {
         for change in &comparison.changes {
             let label = if change.accepted { "accepted" } else { word(change.verdict) };
             if change.accepted || !matches!(change.verdict, Verdict::Level | Verdict::Unchanged) {

@@ -91,7 +91,7 @@ pub(super) fn summary(results: &Results) -> Result<String> {
         fields.extend(has_boundaries.then(|| Field::word(boundary)));
         fields
     };
-    let lines = super::figures::rows(results).flat_map(|(suite, row)| {
+    let lines = results.rows().flat_map(|(suite, row)| {
         row.builds.iter().map(move |(build, cell)| line(suite, row, build, cell))
     });
     write(headings, lines)
@@ -99,7 +99,7 @@ pub(super) fn summary(results: &Results) -> Result<String> {
 
 pub(super) fn samples(results: &Results) -> Result<String> {
     let headings = "suite kernel build round sample offset calls wall_ns cpu_ns clock ns_per_call";
-    let lines = super::figures::rows(results).flat_map(|(suite, row)| samples_of(suite, row));
+    let lines = results.rows().flat_map(|(suite, row)| samples_of(suite, row));
     write(headings.split(' '), lines)
 }
 

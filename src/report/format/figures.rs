@@ -7,7 +7,7 @@ use serde_json::Value;
 
 use crate::measure::estimate;
 use crate::report::terminal::printable;
-use crate::results::{Ratio, Results, Row, RowStatus, Suite};
+use crate::results::{Ratio, Results, Row, RowStatus};
 use crate::stats;
 
 /// Lower is faster for every metric, even if the suite's table shows speedups.
@@ -26,10 +26,6 @@ pub enum MetricKind<'a> {
         rounds: Vec<f64>,
     },
     Ratio,
-}
-
-pub fn rows(results: &Results) -> impl Iterator<Item = (&Suite, &Row)> {
-    results.suites.iter().flat_map(|suite| suite.rows.iter().map(move |row| (suite, row)))
 }
 
 pub fn of(results: &Results) -> Result<Vec<Metric<'_>>> {

@@ -30,7 +30,7 @@ pub fn differences(old: Side, new: Side, basis: Basis) -> Vec<ChangedCondition> 
 /// Compares compilers by hash, since one can be rebuilt without changing its name or version.
 pub fn same_compilers(old: &Suite, new: &Suite) -> IndexMap<String, bool> {
     let same = |build: &Build| {
-        let earlier = old.builds.iter().find(|earlier| earlier.name == build.name)?;
+        let earlier = old.build(&build.name)?;
         let [before, after] = [earlier, build].map(|build| hashes(&build.compilation.compiler));
         (!before.is_empty() && !after.is_empty()).then(|| (build.name.clone(), before == after))
     };
@@ -81,7 +81,7 @@ impl Conditions {
         }
         conditions.add("builds", side.suite.shown_builds().map(|build| &build.name));
         for build in side.suite.shown_builds() {
-            if other.suite.builds.iter().any(|other| other.name == build.name) {
+            if other.suite.build(&build.name).is_some() {
                 conditions.add_build(build);
                 conditions.add(
                     format_args!("{}: ISA level", build.name),

@@ -80,12 +80,6 @@ pub fn kernel_of(row: &str) -> &str {
 
 /// The worst outcome among the document's comparisons.
 pub fn outcome(results: &Results) -> Outcome {
-    let all = || {
-        results
-            .suites
-            .iter()
-            .flat_map(|suite| suite.comparisons.iter().map(move |one| (suite, one)))
-    };
     let of_one = |(suite, comparison): (&Suite, &Comparison)| {
         let is_allowed = |verdict| verdict == Verdict::Noisy && results.settings.allow_noisy;
         let counts = |change: &&Change| !change.accepted && !is_allowed(change.verdict);
@@ -94,13 +88,12 @@ pub fn outcome(results: &Results) -> Outcome {
         of_rows.chain(of_means).max().unwrap_or_default()
     };
     let floor = if is_all_new(results) { Outcome::Inconclusive } else { Outcome::Clean };
-    all().map(of_one).fold(floor, Outcome::max)
+    results.comparisons().map(of_one).fold(floor, Outcome::max)
 }
 
 /// Whether no row has a baseline. Always false for a shard, which may well hold only new rows.
 pub fn is_all_new(results: &Results) -> bool {
-    let comparisons = results.suites.iter().flat_map(|suite| &suite.comparisons);
-    let mut changes = comparisons.flat_map(|comparison| &comparison.changes).peekable();
+    let mut changes = results.comparisons().flat_map(|(_, one)| &one.changes).peekable();
     results.settings.shard.is_none()
         && changes.peek().is_some()
         && changes.all(|change| change.verdict == Verdict::New)

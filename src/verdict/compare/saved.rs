@@ -105,7 +105,7 @@ fn basis(old: Side, new: Side, rule: &ComparisonRule) -> Basis {
 
 /// The new run's ratios, and those of the old run whose builds are gone.
 fn ratio_columns(old: &Suite, new: &Suite) -> IndexSet<ComparedBuilds> {
-    let is_gone = |name: &String| new.builds.iter().all(|build| build.name != *name);
+    let is_gone = |name: &String| new.build(name).is_none();
     let gone = old.pairs.iter().filter(|pair| is_gone(&pair.of) || is_gone(&pair.to));
     // The subject is the numerator, so that its slowdown never reads as a gain.
     let column =

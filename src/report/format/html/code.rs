@@ -5,9 +5,10 @@ use std::collections::BTreeSet;
 use maud::{Markup, html};
 
 use super::blocks;
+use crate::report::block::{labelled, or_dash};
 use crate::report::code::loop_text;
 use crate::report::format::plot::text;
-use crate::report::{Block, Cell, Grid, Line, Tone, units};
+use crate::report::{Block, Grid, Line, units};
 use crate::results::{Counters, Event, Row};
 
 pub fn counters(row: &Row) -> Markup {
@@ -15,20 +16,17 @@ pub fn counters(row: &Row) -> Markup {
     let line = |label: &str, figure: &dyn Fn(&Counters) -> Option<String>| {
         let figures: Vec<Option<String>> = row.counters.values().map(figure).collect();
         let has_any = figures.iter().any(Option::is_some);
-        let cells =
-            figures.into_iter().map(|figure| figure.map_or(Tone::Quiet.cell("-"), Cell::from));
-        has_any.then(|| Line::Cells(std::iter::once(label.into()).chain(cells).collect()))
+        has_any.then(|| Line::Cells(labelled(label, figures.into_iter().map(or_dash))))
     };
     let of_event = |event: Event| line(event.name(), &|counters| count(counters, event));
     let mut lines: Vec<Line> =
         BTreeSet::from_iter(counted).into_iter().filter_map(of_event).collect();
     lines.extend(line("IPC", &|counters| counters.ipc().map(units::significant)));
-    let headings =
-        std::iter::once("per call".to_owned()).chain(row.counters.keys().cloned()).collect();
+    let headings = labelled("per call", row.counters.keys().cloned());
     html! {
         @if !lines.is_empty() {
             h4 { "Counters" }
-            (blocks::draw(&[Block::Grid(Grid { headings, lines, prose: Vec::new() })]))
+            (blocks::draw(&[Block::Grid(Grid::of_figures(headings, lines))]))
         }
     }
 }

@@ -2,7 +2,6 @@
 
 use maud::{Markup, html};
 
-use crate::report::format::figures;
 use crate::report::format::plot::text;
 use crate::results::{Results, Round, Row, Suite};
 use crate::stats;
@@ -19,7 +18,7 @@ pub enum Detail {
 
 impl Detail {
     pub fn fitting(results: &Results) -> Self {
-        let rounds = figures::rows(results).flat_map(|(_, row)| &row.rounds);
+        let rounds = results.rows().flat_map(|(_, row)| &row.rounds);
         let samples =
             rounds.flat_map(|round| round.samples.values()).map(|samples| samples.offset.len());
         if samples.sum::<usize>() <= MAX_SAMPLES { Self::EverySample } else { Self::Medians }

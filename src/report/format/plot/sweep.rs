@@ -147,6 +147,5 @@ impl Curve<'_> {
 }
 
 fn work(row: &Row) -> Option<f64> {
-    let (Throughput::Items(work) | Throughput::Bytes(work)) = row.throughput?;
-    Some(work).filter(|work| (1e-20..1e20).contains(work))
+    row.work().filter(|work| (1e-20..1e20).contains(work))
 }
