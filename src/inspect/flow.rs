@@ -73,14 +73,10 @@ impl<'data> ElfImage<'data> {
         let ends = |call: &&Instruction| {
             call.is_call() && self.destination(call).is_some_and(|to| self.is_side_exit(to))
         };
+        let dead_ends = function.instructions.iter().filter(ends).map(Instruction::address);
         FlowHints {
             cases: self.jump_tables(function).into_iter().flat_map(|(_, cases)| cases).collect(),
-            dead_ends: function
-                .instructions
-                .iter()
-                .filter(ends)
-                .map(Instruction::address)
-                .collect(),
+            dead_ends: dead_ends.collect(),
         }
     }
 

@@ -111,11 +111,8 @@ impl<'data> FragmentReader<'_, 'data> {
         let mut bytes = image.bytes(range.clone()).to_vec();
         for (&slot, &pointer) in image.pointers.range(range.clone()) {
             let offset = slot - range.start;
-            bytes
-                .iter_mut()
-                .skip(offset as usize)
-                .take(POINTER_BYTES as usize)
-                .for_each(|b| *b = 0);
+            let stored = bytes.iter_mut().skip(offset as usize).take(POINTER_BYTES as usize);
+            stored.for_each(|byte| *byte = 0);
             self.hash(b'@', offset.to_le_bytes());
             self.pointer(pointer, true);
         }

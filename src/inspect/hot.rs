@@ -138,11 +138,8 @@ fn vector_bits(regions: &[&CodeRegion], has_calls: bool) -> Option<u32> {
     }
     let all: u64 = blocks.map(|block| block.samples).sum();
     let is_packed = by_width.values().sum::<u64>() as f64 >= PACKED_SHARE * all as f64;
-    by_width
-        .into_iter()
-        .max_by_key(|&(_, samples)| samples)
-        .filter(|_| is_packed)
-        .map(|(bits, _)| bits)
+    let (bits, _) = by_width.into_iter().max_by_key(|&(_, samples)| samples)?;
+    is_packed.then_some(bits)
 }
 
 impl Hotspot<'_> {

@@ -113,8 +113,7 @@ fn successors(
 
     let mut cases: BTreeSet<usize> = hints.cases.iter().copied().filter_map(block_at).collect();
     if cases.is_empty() {
-        // Without a jump table, assume that a computed jump reaches every otherwise unreached
-        // block.
+        // Without a jump table, assume that a computed jump leads to every unreached block.
         let is_padding = |block: usize| {
             function.instructions[blocks[block].clone()].iter().all(Instruction::is_padding)
         };
@@ -132,8 +131,7 @@ fn successors(
 }
 
 /// For each block, the header of its innermost loop. A loop is a header and those of its
-/// depth-first descendants that lead back to it. This definition also covers loops with two
-/// entries.
+/// depth-first descendants that lead back to it, which also covers loops with two entries.
 fn innermost_loops(successors: &[Vec<usize>]) -> Vec<Option<usize>> {
     let mut predecessors = vec![Vec::new(); successors.len()];
     for (from, targets) in successors.iter().enumerate() {

@@ -51,12 +51,8 @@ impl<'data> LineTable<'data> {
                 .find(|source| file.is_relative() && source.file_name() == file.file_name());
             let line =
                 SourceLine { file: original.map_or(file, PathBuf::as_path).to_owned(), number };
-            if self
-                .sources
-                .iter()
-                .filter_map(|source| source.parent())
-                .any(|folder| line.file.starts_with(folder))
-            {
+            let mut folders = self.sources.iter().filter_map(|source| source.parent());
+            if folders.any(|folder| line.file.starts_with(folder)) {
                 return Some(line);
             }
             innermost.get_or_insert(line);

@@ -34,8 +34,7 @@ impl Unit<'_> {
 
     pub fn build(&self, workspace: &Workspace) -> Result<Result<Program, Failure>> {
         let outcome = self.compile(workspace)?;
-        // Only expected rejections are cached. Other failures, such as a full disk, may be
-        // transient.
+        // An unexpected failure is not cached, since its cause may be temporary.
         let is_cacheable = match &outcome {
             Ok(_) => true,
             Err(failure) => self.expects_rejection && matches!(failure, Failure::Rejected(_)),

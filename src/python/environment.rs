@@ -77,12 +77,8 @@ impl Environment {
     pub fn installed(&self) -> Result<Vec<String>> {
         let name =
             |record: &PathBuf| Some(record.file_stem()?.to_string_lossy().replacen('-', " ", 1));
-        Ok(self
-            .records()?
-            .iter()
-            .filter_map(name)
-            .filter(|name| !name.starts_with("pip "))
-            .collect())
+        let records = self.records()?;
+        Ok(records.iter().filter_map(name).filter(|name| !name.starts_with("pip ")).collect())
     }
 
     /// Whether any package is an editable install, whose code is outside the environment.
@@ -92,7 +88,8 @@ impl Environment {
             serde_json::from_slice::<serde_json::Value>(&origin)
                 .is_ok_and(|origin| origin["dir_info"]["editable"] == true)
         };
-        Ok(self.records()?.iter().any(is_editable))
+        let records = self.records()?;
+        Ok(records.iter().any(is_editable))
     }
 
     fn records(&self) -> Result<Vec<PathBuf>> {

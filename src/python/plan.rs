@@ -116,12 +116,7 @@ fn describe(tools: &Tools, programs: IndexMap<String, Result<Program, Failure>>)
         interpreter: base.file.clone(),
         packages: base.environment.installed()?,
         compiled: tools.compiles(),
-        never_cached: tools
-            .identity
-            .as_ref()
-            .err()
-            .filter(|_| tools.compiles())
-            .map(|reason| reason.to_string()),
+        never_cached: tools.identity.clone().err().filter(|_| tools.compiles()).map(String::from),
         ..Runtime::default()
     };
     Ok(Built {
@@ -165,13 +160,8 @@ struct SourceReader<'a> {
 
 impl SourceReader<'_> {
     fn sources(&mut self, tools: &Tools, kernel: &Kernel) -> Result<Result<Sources, Failure>> {
-        let listed = kernel
-            .source
-            .iter()
-            .chain(&kernel.sources)
-            .chain(&tools.column.build.sources)
-            .cloned()
-            .collect();
+        let of_kernel = kernel.source.iter().chain(&kernel.sources);
+        let listed = of_kernel.chain(&tools.column.build.sources).cloned().collect();
         let read = |listed: &Vec<PathBuf>| {
             Sources::read(listed).map_err(|error| Failure::Refused(format!("{error:#}")))
         };
@@ -197,14 +187,10 @@ impl SourceReader<'_> {
     }
 
     fn lower(&self, sources: &Sources) -> Result<Result<Sources, Failure>> {
-        let oldest = self
-            .all_tools
-            .iter()
-            .map(|tools| &tools.base)
-            .min_by_key(|base| base.interpreter.release);
+        let bases = self.all_tools.iter().map(|tools| &tools.base);
+        let oldest = bases.min_by_key(|base| base.interpreter.release);
         let oldest = oldest.context("there is no build")?;
-        // Prefer the last column that can transpile. That is the control, with the subject's
-        // compiler.
+        // Search from the end, where the control is, to prefer the subject's compiler.
         let (spare_column, spare_tools);
         let transpiler =
             match self.all_tools.iter().rfind(|tools| !tools.recipe.transpile.is_empty()) {

@@ -115,12 +115,9 @@ impl<'a> Tools<'a> {
         self.compilation.flags = flags;
         if is_installed {
             let wanted = package_name(&self.recipe.packages[0]);
-            self.compilation.version = self
-                .environment
-                .installed()?
-                .into_iter()
-                .find(|found| package_name(found) == wanted);
-            // Installed scripts are not hashed: they only start the package, and hold local paths.
+            let mut packages = self.environment.installed()?.into_iter();
+            self.compilation.version = packages.find(|found| package_name(found) == wanted);
+            // Installed scripts are not recorded: they only start the package, and hold its path.
             let binaries =
                 files.iter().filter(|file| identity::is_self_contained(file.path.as_ref()));
             self.compilation.compiler = binaries.chain([&installed]).cloned().collect();
@@ -200,12 +197,8 @@ fn packages(column: &Column, recipe: &Recipe) -> Result<Vec<Package>> {
 }
 
 fn package_name(written: &str) -> String {
-    written
-        .replace('-', "_")
-        .to_lowercase()
-        .chars()
-        .take_while(|&c| c.is_alphanumeric() || c == '_')
-        .collect()
+    let normalised = written.replace('-', "_").to_lowercase();
+    normalised.chars().take_while(|&c| c.is_alphanumeric() || c == '_').collect()
 }
 
 fn specialised(mut recipe: Recipe, base: &Base, environment: &Environment) -> Result<Recipe> {

@@ -18,12 +18,8 @@ impl Results {
             let home = escape(home.to_string_lossy().trim_end_matches('/'));
             rules.push((Regex::new(&format!(r"(^|[^\w/.]|-[A-Za-z]){home}($|[^\w.-])"))?, "$1~$2"));
         }
-        for user in ["USER", "LOGNAME"]
-            .map(std::env::var)
-            .into_iter()
-            .flatten()
-            .filter(|user| !user.is_empty())
-        {
+        let users = ["USER", "LOGNAME"].map(std::env::var).into_iter().flatten();
+        for user in users.filter(|user| !user.is_empty()) {
             rules.push((Regex::new(&format!(r"/{}($|[^\w.-])", escape(&user)))?, "/USER$1"));
         }
         for suite in &mut self.suites {

@@ -64,8 +64,7 @@ pub enum RowStatus {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Cell {
     pub status: CellStatus,
-    /// Marks a baseline build, in the row only while it is timed. Refusing it does not refuse the
-    /// row.
+    /// Marks a baseline build, present only while it is timed. Its refusal does not refuse the row.
     #[serde(skip)]
     pub is_guest: bool,
     pub reason: Option<String>,

@@ -125,12 +125,8 @@ fn read(path: &Path) -> Result<Manifest> {
     }
     for (position, build) in manifest.build.iter_mut().enumerate() {
         build.origin = top.at("build").at(position);
-        build
-            .sources
-            .iter_mut()
-            .chain(&mut build.include)
-            .chain(&mut build.library)
-            .for_each(anchor);
+        build.sources.iter_mut().chain(&mut build.include).for_each(anchor);
+        build.library.iter_mut().for_each(anchor);
     }
     check::names("suite", manifest.name.iter().map(|name| (name, &top)))?;
     check::names("kernel", manifest.kernel.iter().map(|kernel| (&kernel.name, &kernel.origin)))?;

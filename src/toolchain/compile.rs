@@ -60,8 +60,7 @@ impl Job<'_> {
         let build = &self.column.build;
         let compiler = Compiler::find(build, recipe)?;
         let flags = [self.flags(recipe)?, extra.to_vec()].concat();
-        // `{dir}` is the folder of the manifest that defines the entry. For a built-in, use the
-        // build's.
+        // `{dir}` is the defining manifest's folder, or the build's for a built-in entry.
         let is_own = self.suite.files.iter().any(|file| file == recipe.origin.path());
         let dir = if is_own { recipe.origin.folder() } else { build.origin.folder() };
         let sources: Vec<String> =

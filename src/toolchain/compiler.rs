@@ -21,30 +21,23 @@ pub struct Compiler {
 }
 
 impl Compiler {
-    /// Takes the first of: the build's `compiler`, the entry's variable, its default, its first
-    /// step.
+    /// Uses the build's `compiler`, else the entry's variable, its default, or its first program.
     pub fn find(build: &Build, recipe: &Recipe) -> Result<Self> {
         let here = std::env::current_dir()?;
         let first_program = recipe.compile.first().map(|step| Command::Words(step[..1].to_vec()));
-        let (command, folder) = (build
-            .compiler
-            .clone()
-            .map(|command| (command, build.origin.folder())))
-        .or_else(|| Some((Command::Line(Self::named_by_environment(recipe)?), here.as_path())))
-        .or_else(|| Some((recipe.compiler.clone().or(first_program)?, recipe.origin.folder())))
-        .context("its toolchain has no steps")?;
+        let own = build.compiler.clone().map(|command| (command, build.origin.folder()));
+        let (command, folder) = own
+            .or_else(|| Some((Command::Line(Self::named_by_environment(recipe)?), here.as_path())))
+            .or_else(|| Some((recipe.compiler.clone().or(first_program)?, recipe.origin.folder())))
+            .context("its toolchain has no steps")?;
         let command = command.words(folder)?;
         ensure!(
             command[0] != "{compiler}",
             "its toolchain has no default compiler, so it needs a `compiler`"
         );
 
-        let path = build
-            .env
-            .get("PATH")
-            .or(recipe.env.get("PATH"))
-            .map(Into::into)
-            .or(std::env::var_os("PATH"));
+        let declared = build.env.get("PATH").or(recipe.env.get("PATH"));
+        let path = declared.map(Into::into).or(std::env::var_os("PATH"));
         let locate = |word: &String| which::which_in(word, path.as_ref(), &here).ok();
         if locate(&command[0]).is_none() {
             let remedy =

@@ -39,8 +39,7 @@ pub fn at_offsets(
             Some(linker) => linker.words(build.origin.folder())?,
             None => vec!["cc".to_owned()],
         };
-        // Compile flags are left out: linking with -ffast-math changes the floating-point mode on
-        // load.
+        // No compile flags: linking with -ffast-math would change the floating-point mode on load.
         command.extend(["-shared", "-o", &image, "keep.ld", &padding].map(str::to_owned));
         command.extend(objects.iter().map(|object| object.display().to_string()));
         command.extend(

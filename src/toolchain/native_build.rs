@@ -44,12 +44,8 @@ impl NativeBuild {
     }
 
     pub fn environment(&self) -> Result<HashMap<String, OsString>> {
-        let mut environment: HashMap<String, OsString> = self
-            .build
-            .environment()
-            .into_iter()
-            .map(|(name, value)| (name, value.into()))
-            .collect();
+        let own = self.build.environment().into_iter().map(|(name, value)| (name, value.into()));
+        let mut environment: HashMap<String, OsString> = own.collect();
         let mut folders: Vec<_> =
             self.built.libraries.iter().flat_map(|library| library.search_path.clone()).collect();
         if !folders.is_empty() {

@@ -84,11 +84,9 @@ fn absorb(whole: &mut Results, part: Results) {
             }
             comparison.absorb(more);
         }
-        suite
-            .builds
-            .iter_mut()
-            .zip(share.builds)
-            .for_each(|(build, more)| absorb_build(build, more));
+        for (build, more) in suite.builds.iter_mut().zip(share.builds) {
+            absorb_build(build, more);
+        }
     }
 }
 

@@ -91,13 +91,8 @@ fn table(grid: &Grid, most_lines: usize) -> String {
 fn most_pressing<T>(items: &[T], most: usize, urgency: impl Fn(&T) -> u8) -> Vec<&T> {
     let mut ranked: Vec<usize> = (0..items.len()).collect();
     ranked.sort_by_cached_key(|&at| std::cmp::Reverse(urgency(&items[at])));
-    ranked
-        .into_iter()
-        .take(most)
-        .collect::<BTreeSet<_>>()
-        .into_iter()
-        .map(|at| &items[at])
-        .collect()
+    let chosen: BTreeSet<usize> = ranked.into_iter().take(most).collect();
+    chosen.into_iter().map(|at| &items[at]).collect()
 }
 
 fn urgency(tone: Tone) -> u8 {

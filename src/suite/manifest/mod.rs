@@ -85,8 +85,7 @@ pub struct Data {
     pub generate: Option<String>,
     /// A file of little-endian elements.
     pub file: Option<String>,
-    /// The number of input sets. Calls use them in turn, so that a branch predictor cannot learn a
-    /// short input.
+    /// How many input sets the calls use in turn, so that a branch predictor cannot learn one.
     pub sets: Option<usize>,
     /// Mixed into the array's random stream, so that a sweep can vary the data alone.
     pub seed: Option<Value>,

@@ -57,8 +57,7 @@ fn ratio(row: &Row, pair: &Pair) -> Option<(f64, Option<f64>)> {
 fn time(row: &Row, build: &str) -> Option<(f64, Option<f64>)> {
     let time = *row.time_ns.get(build)?;
     let times = estimate::round_times(&row.rounds, build, row.clock);
-    // A gate may have fewer than nine runs. The range of five holds the true median 94% of the
-    // time.
+    // A gate may have under nine runs. The range of five is a 94% interval for the median.
     let range = (row.gate.is_some() && times.len() >= 5)
         .then(|| (stats::percentile(&times, 0.0), stats::percentile(&times, 100.0)));
     let interval = stats::median_interval(&times, MISS_RATE).or(range);

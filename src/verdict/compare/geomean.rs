@@ -43,8 +43,7 @@ pub fn geomeans<'a>(suite: &Suite, comparison: &'a Comparison) -> Vec<GeomeanCha
             changes.iter().filter_map(|change| change.noise).map(|noise| noise * noise).sum();
         let verdict =
             match direction(factor, squares.sqrt() / changes.len() as f64, comparison.threshold) {
-                // Against baseline builds, only a slowdown that fresh rounds confirmed may fail a
-                // run.
+                // With baseline builds, only a slowdown confirmed on fresh rounds fails a run.
                 Verdict::Slower
                     if comparison.basis == Basis::SavedBuilds
                         && changes.iter().all(|change| change.verdict != Verdict::Slower) =>

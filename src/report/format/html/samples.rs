@@ -28,11 +28,8 @@ impl Detail {
 pub fn draw(suite: &Suite, row: &Row, detail: Detail) -> Markup {
     // The control has no time of its own, and is drawn around the subject's.
     let centre = |build: &str| row.time_ns.get(build).or(row.time_ns.get(&suite.subject)).copied();
-    let builds = suite
-        .builds
-        .iter()
-        .map(|build| &build.name)
-        .filter(|build| row.runs(build, &suite.subject));
+    let names = suite.builds.iter().map(|build| &build.name);
+    let builds = names.filter(|build| row.runs(build, &suite.subject));
     let timed: Vec<(&String, f64)> =
         builds.filter_map(|build| Some((build, centre(build)?))).collect();
     let offsets = |build: &str| -> Vec<String> {

@@ -9,8 +9,7 @@ const FEWEST_TICKS: usize = 4;
 const MAX_TICKS: usize = 6;
 
 impl LogAxis {
-    /// An axis that spans `values`, plus `margin` of that span at each end. Needs at least one
-    /// value.
+    /// Spans the non-empty `values`, plus `margin` of that span at each end.
     pub fn holding(values: impl IntoIterator<Item = f64>, margin: f64) -> Self {
         let (low, high) = (values.into_iter().map(f64::log10))
             .fold((f64::MAX, f64::MIN), |(low, high), log| (low.min(log), high.max(log)));
