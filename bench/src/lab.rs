@@ -5,11 +5,11 @@ use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result, ensure};
 use tempfile::TempDir;
+use yardstick::experiment::Core;
 use yardstick::report::terminal::Terminal;
 use yardstick::report::{Block, Grid, Line};
 use yardstick::results::{Pair, Results, Suite};
 use yardstick::toolchain::ProcessGroup;
-use yardstick::worker::Core;
 
 pub const ROOT: &str = env!("CARGO_MANIFEST_DIR");
 pub const YARDSTICK: &str = env!("CARGO_BIN_EXE_yardstick");

@@ -14,7 +14,7 @@ static FORMAT: LazyLock<Declines> = LazyLock::new(|| {
 });
 
 libfuzzer_sys::fuzz_target!(|report: &str| {
-    if let Ok(declined) = yardstick::python::declines::parse(&FORMAT, report) {
+    if let Ok(declined) = yardstick::backend::python::build::declines::parse(&FORMAT, report) {
         assert!(report.contains(&format!("{} left interpreted", declined.len())));
     }
     assert!(yardstick::toolchain::sources::named_in(report).all(|path| path.is_absolute()));

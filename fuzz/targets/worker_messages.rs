@@ -3,8 +3,8 @@
 #![no_main]
 
 use yardstick::verify::{Tolerance, compare};
-use yardstick::worker::python::SentPart;
-use yardstick::worker::{Answer, Sample, parse_reply};
+use yardstick::backend::python::SentPart;
+use yardstick::backend::{Answer, Sample, parse_reply};
 
 fn answer(line: &[u8]) -> Option<Answer<'static>> {
     let parts = parse_reply::<Vec<SentPart>>(line).ok()?.into_iter().map(SentPart::decode);

@@ -6,9 +6,9 @@ use anyhow::{Context, Result, ensure};
 use clap::Args;
 
 use super::values;
+use crate::baseline::{self, Comparing, SavedBuilds};
 use crate::results::Results;
 use crate::run::Request;
-use crate::run::kept::{self, Comparing, Kept};
 use crate::verdict::compare::{ComparisonRule, require_instructions};
 
 #[derive(Args)]
@@ -55,13 +55,18 @@ impl ComparingOptions {
             "--regression-threshold and --accept need something to compare with; give --against DIR or --baseline FILE"
         );
         if let Some(folder) = &self.save_builds {
-            kept::require_room(folder, overwrite)?;
+            baseline::require_room(folder, overwrite)?;
         }
         let baseline =
             |file: &PathBuf| Results::load(file).map(|old| (file.display().to_string(), old));
         request.comparing = Comparing {
             baseline: self.baseline.as_ref().map(baseline).transpose().context("--baseline")?,
-            against: self.against.as_deref().map(Kept::open).transpose().context("--against")?,
+            against: self
+                .against
+                .as_deref()
+                .map(SavedBuilds::open)
+                .transpose()
+                .context("--against")?,
             save_builds: self.save_builds.clone(),
             rule,
         };

@@ -3,7 +3,7 @@
 use clap::Args;
 
 use crate::results::{self, Pair};
-use crate::run::Selection;
+use crate::selection::RowSelection;
 
 #[derive(Args)]
 #[command(next_help_heading = "Why")]
@@ -20,7 +20,7 @@ pub struct Inspecting {
 }
 
 impl Inspecting {
-    pub fn settings(&self, selection: &Selection) -> results::Inspecting {
+    pub fn settings(&self, selection: &RowSelection) -> results::Inspecting {
         results::Inspecting {
             asm: self.asm,
             counters: self.counters,

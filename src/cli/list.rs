@@ -6,14 +6,15 @@ use super::options::{Places, Selecting};
 use super::output;
 use crate::report::units::counted;
 use crate::report::{Block, Grid, Line, Tone};
-use crate::run::{Chosen, Run};
+use crate::run::Run;
+use crate::selection::SelectedSuite;
 use crate::suite::{Build, Kind, Suite};
 use crate::verdict::Outcome;
 
 pub fn list(selecting: Selecting, places: &Places) -> Result<Outcome> {
     let (request, workspace) = (selecting.request(), places.workspace()?);
     let mut blocks = Vec::new();
-    for Chosen { suite, lineup, .. } in Run::new(&request, &workspace).choose()? {
+    for SelectedSuite { suite, lineup, .. } in Run::new(&request, &workspace).select()? {
         let describe = |build: &Build| {
             let mut words: Vec<String> =
                 build.toolchain.iter().chain(&build.flags).cloned().collect();

@@ -21,8 +21,8 @@ use anyhow::Result;
 use clap::{CommandFactory, Parser, Subcommand};
 
 use self::options::{Places, RunOptions, Selecting};
+use crate::backend::native::{WORKER_FLAG, child};
 use crate::verdict::Outcome;
-use crate::worker::native::{WORKER_FLAG, child};
 
 /// For the same work, how far is this compiler's code from that one's, how sure is that, and why?
 ///
@@ -86,9 +86,7 @@ fn dispatch(cli: Cli) -> Result<Outcome> {
         Some(Command::Merge(options)) => merge::merge(&options),
         Some(Command::Init(options)) => init::init(&options),
         Some(Command::Doctor(places)) => doctor::doctor(&places),
-        Some(Command::Schema) => {
-            output::print(&crate::run::init::schema()).map(|()| Outcome::Clean)
-        }
+        Some(Command::Schema) => output::print(&init::schema()).map(|()| Outcome::Clean),
         Some(Command::Completions { shell }) => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Cli::command(), "yardstick", &mut script);

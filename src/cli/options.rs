@@ -9,8 +9,10 @@ use clap::Args;
 use super::inspecting::Inspecting;
 use super::values;
 use crate::results::{Settings, Shard};
-use crate::run::{Columns, Request, Selection, Workspace};
+use crate::run::Request;
+use crate::selection::{ColumnSelection, RowSelection};
 use crate::toolchain::{Profile, Variant};
+use crate::workspace::Workspace;
 
 #[derive(Args)]
 pub struct RunOptions {
@@ -152,7 +154,7 @@ impl RunOptions {
         let variants =
             [(building.native, Variant::Native), (building.fast_math, Variant::FastMath)];
         Request {
-            columns: Columns {
+            columns: ColumnSelection {
                 with: building.with.clone(),
                 only: building.build.clone(),
                 c_compilers: building.cc.clone(),
@@ -175,7 +177,7 @@ impl RunOptions {
                     .map_or(usual.settings.timeout_seconds, |limit| limit.as_secs_f64()),
                 noise_limit: measuring.noise_limit.unwrap_or(usual.settings.noise_limit),
                 allow_noisy: measuring.allow_noisy,
-                inspecting: self.inspecting.settings(&usual.selection),
+                inspecting: self.inspecting.settings(&usual.rows),
                 ..usual.settings
             },
             cpu: measuring.cpu,
@@ -191,7 +193,7 @@ impl Selecting {
     pub fn request(&self) -> Request {
         Request {
             suites: self.suite.clone(),
-            selection: Selection {
+            rows: RowSelection {
                 filters: self.filter.clone(),
                 kernels: self.kernel.clone(),
                 wheres: self.wheres.clone(),

@@ -6,7 +6,7 @@ use super::options::RunOptions;
 use super::output;
 use crate::report;
 use crate::results::write_atomically;
-use crate::run::{Run, kept};
+use crate::run::Run;
 use crate::verdict::Outcome;
 
 pub fn run(options: RunOptions) -> Result<Outcome> {
@@ -19,7 +19,7 @@ pub fn run(options: RunOptions) -> Result<Outcome> {
     if options.self_check {
         return super::self_check::run(&request, &workspace);
     }
-    let files = saving.json.iter().cloned().chain([workspace.out().join("last.json")]);
+    let files = saving.json.iter().cloned().chain([workspace.last_results()]);
     request.result_files = files.collect();
     let run = Run::new(&request, &workspace);
     let results = run.all()?;
@@ -28,7 +28,7 @@ pub fn run(options: RunOptions) -> Result<Outcome> {
     let json = results.to_json()?;
     let mut saved: Vec<Result<()>> =
         request.result_files.iter().map(|file| write_atomically(file, json.as_bytes())).collect();
-    saved.push(kept::save(&run, &results));
+    saved.push(run.save_builds(&results));
     output::show(&report::blocks(&results))?;
     saved.into_iter().collect::<Result<()>>()?;
     Ok(Outcome::of(&results))

@@ -8,12 +8,12 @@ use crate::toolchain::Profile;
 
 type Parsed<T> = Result<T, String>;
 
-const MOST_REPETITIONS: usize = 10_000;
+const MAX_REPETITIONS: usize = 10_000;
 const LONGEST_WAIT: Duration = Duration::from_secs(7 * 24 * 3600);
 
 pub fn count(text: &str) -> Parsed<usize> {
-    let count = text.parse().ok().filter(|count| (1..=MOST_REPETITIONS).contains(count));
-    count.ok_or(format!("expected a whole number from 1 to {MOST_REPETITIONS}"))
+    let count = text.parse().ok().filter(|count| (1..=MAX_REPETITIONS).contains(count));
+    count.ok_or(format!("expected a whole number from 1 to {MAX_REPETITIONS}"))
 }
 
 /// "5" and "5%" both give 0.05.

@@ -36,7 +36,7 @@ pub struct Candidate {
 }
 
 /// The candidates that go on from `looks[0]` to `looks[1]`. It plans all the `seconds` that are left,
-/// over all the looks, buying first the steps that remove the most doubt for their cost; otherwise a
+/// over all the looks, buying first the steps that remove the most uncertainty for their cost; otherwise a
 /// dear row would spend now what cheap ones will need later. A round costs `start_seconds` to begin.
 pub fn worth_continuing(
     candidates: &[Candidate],
@@ -53,9 +53,9 @@ pub fn worth_continuing(
         for (position, step) in wanted.enumerate() {
             let rounds = (step[1].rounds - step[0].rounds) as f64;
             // Cubed, because one row that is far off does more harm than several that are near.
-            let doubt_at = |look| variance_at(look).powf(1.5);
+            let harm_at = |look| variance_at(look).powf(1.5);
             let worth =
-                (doubt_at(&step[0]) - doubt_at(&step[1])) / (rounds * candidate.round_seconds);
+                (harm_at(&step[0]) - harm_at(&step[1])) / (rounds * candidate.round_seconds);
             steps.push((worth, position, rounds, candidate));
         }
     }

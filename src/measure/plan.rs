@@ -1,8 +1,7 @@
 //! How one row is to be sampled, from what is known so far of its builds' speeds.
 
+use crate::backend::Sample;
 use crate::results::Clock;
-use crate::verify::Verified;
-use crate::worker::{Placement, Sample};
 
 /// From this length a call takes one offset a round, and is neither calibrated nor warmed.
 const LONG_CALL_NS: f64 = 20e6;
@@ -17,11 +16,11 @@ const CPU_CLOCK_NS: f64 = 200e3;
 const PREEMPTION_NS: u64 = 100_000;
 /// How long a batch of restored copies should last, and how many it may hold.
 const BATCH_NS: f64 = 20e3;
-const MOST_COPIES: usize = 128;
+const MAX_COPIES: usize = 128;
 
 #[derive(Default)]
 pub struct Plan {
-    pub builds: Vec<Pace>,
+    pub columns: Vec<Pace>,
     /// What each pass over the row has taken.
     pub round_seconds: Vec<f64>,
     /// How long a fresh worker runs before it reaches its speed. The slowest build to settle sets
@@ -32,14 +31,14 @@ pub struct Plan {
     /// How long a build runs before every sample, where the others' turns undo its settling.
     pub lead_in_ns: f64,
     reps: Option<usize>,
-    least_sample_ns: f64,
-    batch: usize,
+    min_sample_ns: f64,
+    /// How many restored copies share one reading of the clock.
+    pub batch: usize,
 }
 
 /// What is known of one build on one row.
 #[derive(Clone, Debug, Default)]
 pub struct Pace {
-    pub digest: String,
     /// On the clock. Zero for a build that never answered.
     pub call_ns: f64,
     /// With the restoring between calls.
@@ -51,16 +50,16 @@ pub struct Pace {
 }
 
 impl Plan {
-    pub fn new(verified: Vec<Verified>, reps: Option<usize>, sample_ns: u64) -> Self {
-        let pace = |Verified { digest, sample }| {
-            let mut pace = Pace { digest, ..Pace::default() };
+    pub fn new(first_calls: &[Sample], reps: Option<usize>, sample_ns: f64) -> Self {
+        let pace = |&sample| {
+            let mut pace = Pace::default();
             pace.learn(&[sample], 1);
             pace
         };
         Self {
-            builds: verified.into_iter().map(pace).collect(),
+            columns: first_calls.iter().map(pace).collect(),
             reps,
-            least_sample_ns: sample_ns as f64,
+            min_sample_ns: sample_ns,
             lead_in_ns: 0.0,
             batch: 1,
             worker_settle_ns: 0.0,
@@ -69,28 +68,20 @@ impl Plan {
         }
     }
 
-    pub fn placement(&self, row: usize) -> Placement {
-        Placement { row, seed_step: 0, batch: self.batch }
-    }
-
     /// How long a sample would last if the row were timed alone.
     pub fn sample_ns(&self) -> f64 {
         // A long call is not worth matching, and CPU time serves it well.
-        if self.is_long() {
-            self.least_sample_ns
-        } else {
-            self.least_sample_ns.max(self.slowest_ns())
-        }
+        if self.is_long() { self.min_sample_ns } else { self.min_sample_ns.max(self.slowest_ns()) }
     }
 
     /// The calls in each build's sample. All last about the same time, so that an interruption or a
     /// cold start costs each the same share.
     pub fn calls(&self, sample_ns: f64) -> impl Iterator<Item = u64> {
-        let slowest = self.builds.iter().max_by(|a, b| a.call_ns.total_cmp(&b.call_ns));
+        let slowest = self.columns.iter().max_by(|a, b| a.call_ns.total_cmp(&b.call_ns));
         // Whole calls of the slowest build, so that rounding never parts builds that are alike.
         let clocked_ns =
             slowest.map_or(0.0, |pace| pace.calls_for(sample_ns) as f64 * pace.call_ns);
-        self.builds
+        self.columns
             .iter()
             .map(move |pace| ((clocked_ns / pace.call_ns.max(0.1)).round() as u64).max(1))
     }
@@ -121,18 +112,18 @@ impl Plan {
     /// Sizes a batch for the quickest build. All builds share it, and so a footprint in the cache.
     pub fn size_batch(&mut self) {
         let quickest = self
-            .builds
+            .columns
             .iter()
             .map(|pace| pace.call_ns)
             .filter(|&ns| ns > 0.0)
             .fold(BATCH_NS, f64::min);
-        self.batch = ((BATCH_NS / quickest) as usize).min(MOST_COPIES);
+        self.batch = ((BATCH_NS / quickest) as usize).min(MAX_COPIES);
     }
 
     /// CPU time leaves out a preemption, but also whatever a kernel waits for.
-    pub fn clock(&self, builds: &[usize]) -> Clock {
+    pub fn clock(&self, columns: &[usize]) -> Clock {
         let suits_cpu_time = |pace: &Pace| pace.waits < 0 && pace.stretch_ns >= CPU_CLOCK_NS;
-        if builds.iter().all(|&build| suits_cpu_time(&self.builds[build])) {
+        if columns.iter().all(|&column| suits_cpu_time(&self.columns[column])) {
             Clock::Cpu
         } else {
             Clock::Wall
@@ -140,7 +131,7 @@ impl Plan {
     }
 
     fn slowest_ns(&self) -> f64 {
-        self.builds.iter().map(|pace| pace.call_ns).fold(0.0, f64::max)
+        self.columns.iter().map(|pace| pace.call_ns).fold(0.0, f64::max)
     }
 }
 

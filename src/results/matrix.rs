@@ -23,3 +23,14 @@ pub struct ExcludedTimes {
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub startup_ns: Vec<f64>,
 }
+
+impl ExcludedTimes {
+    /// Appends another worker's times.
+    pub fn absorb(&mut self, other: Self) {
+        self.first_call_ns.extend(other.first_call_ns);
+        self.startup_ns.extend(other.startup_ns);
+        for (phase, times) in other.split_ns.into_iter().flatten() {
+            self.split_ns.get_or_insert_default().entry(phase).or_default().extend(times);
+        }
+    }
+}

@@ -64,9 +64,6 @@ pub enum RowStatus {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Cell {
     pub status: CellStatus,
-    /// Marks a baseline build, present only while it is timed. Its refusal does not refuse the row.
-    #[serde(skip)]
-    pub is_guest: bool,
     pub reason: Option<String>,
     pub check: Option<Check>,
     /// A digest of the answer, comparable between runs of one seed.
@@ -155,8 +152,16 @@ pub struct Samples {
 }
 
 impl Cell {
-    pub fn guest() -> Self {
-        Self { is_guest: true, ..Self::default() }
+    /// Gives the build a reason in place of a number. The first reason stands.
+    pub fn withdraw(&mut self, status: CellStatus, reason: String) {
+        if self.status == CellStatus::Ok {
+            (self.status, self.reason) = (status, Some(reason));
+            self.check = self.check.max((status == CellStatus::Refused).then_some(Check::Wrong));
+        }
+    }
+
+    pub fn refuse(&mut self, reason: String) {
+        self.withdraw(CellStatus::Refused, reason);
     }
 }
 
@@ -217,14 +222,10 @@ impl Row {
     pub fn refuse(&mut self, build: &str, reason: String) {
         let cell = self.builds.entry(build.to_owned()).or_default();
         if cell.status == CellStatus::Ok {
-            if !cell.is_guest {
-                self.status = RowStatus::Refused;
-                self.reason.get_or_insert_with(|| format!("{build}: {reason}"));
-                self.check = Some(Check::Wrong);
-            }
-            cell.status = CellStatus::Refused;
-            cell.check = Some(Check::Wrong);
-            cell.reason = Some(reason);
+            self.status = RowStatus::Refused;
+            self.reason.get_or_insert_with(|| format!("{build}: {reason}"));
+            self.check = Some(Check::Wrong);
+            cell.refuse(reason);
         }
     }
 

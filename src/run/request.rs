@@ -1,18 +1,22 @@
 //! What a run is asked to do, validated and free of the command line's spelling.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use crate::results::Settings;
-use crate::suite::BUILT_IN;
-use crate::toolchain::{DEFAULT_TIMEOUT, Profile, Variant};
+use anyhow::{Result, bail, ensure};
+
+use crate::baseline::Comparing;
+use crate::results::{CONTROL, Settings};
+use crate::selection::{ColumnSelection, RowSelection, SelectedSuite};
+use crate::suite::{self, BUILT_IN, Kind, Suite, unknown};
+use crate::toolchain::{Column, DEFAULT_TIMEOUT};
 
 #[derive(Clone, Debug)]
 pub struct Request {
     /// Built-in names and paths. None means `codegen`.
     pub suites: Vec<String>,
-    pub selection: Selection,
-    pub columns: Columns,
+    pub rows: RowSelection,
+    pub columns: ColumnSelection,
     pub settings: Settings,
     pub cpu: Option<usize>,
     pub compile_timeout: Duration,
@@ -21,41 +25,42 @@ pub struct Request {
     pub boundaries: Vec<String>,
     /// Where the results will be saved, so that a gate can save as it goes.
     pub result_files: Vec<PathBuf>,
-    pub comparing: super::kept::Comparing,
+    pub comparing: Comparing,
     /// The binary that serves as a native worker.
     pub worker_program: PathBuf,
 }
 
-/// Which rows. With nothing given, all.
-#[derive(Clone, Debug, Default)]
-pub struct Selection {
-    pub filters: Vec<String>,
-    pub kernels: Vec<String>,
-    /// Axes and their values.
-    pub wheres: Vec<(String, String)>,
-}
-
-/// How the manifest's builds become this run's columns.
-#[derive(Clone, Debug, Default)]
-pub struct Columns {
-    pub with: Vec<String>,
-    pub only: Vec<String>,
-    pub c_compilers: Vec<String>,
-    pub variants: Vec<Variant>,
-    pub profile: Profile,
-    pub subject: Option<String>,
-    pub reference: Option<String>,
-}
-
 impl Request {
-    pub fn suite_names(&self) -> Vec<&str> {
+    /// Reads the suites that were named. `data` is the folder of the built-in ones.
+    pub fn load_suites(&self, data: &Path) -> Result<Vec<Suite>> {
         let expand = |name| if name == "all" { BUILT_IN.to_vec() } else { vec![name] };
-        let names: Vec<&str> = self.suites.iter().map(String::as_str).flat_map(expand).collect();
-        if names.is_empty() { vec![BUILT_IN[0]] } else { names }
+        let named = self.suites.iter().map(String::as_str).flat_map(expand);
+        let mut suites: Vec<Suite> = Vec::new();
+        for name in named.chain(self.suites.is_empty().then_some(BUILT_IN[0])) {
+            let suite = suite::load(&suite::locate(name, ".".as_ref(), data)?, data)?;
+            match suites.iter().find(|earlier| earlier.name == suite.name) {
+                Some(earlier) if earlier.files == suite.files => {}
+                Some(_) => bail!("two suites are named `{}`; give one another `name`", suite.name),
+                None => suites.push(suite),
+            }
+        }
+        Ok(suites)
     }
 
-    pub fn timeout(&self) -> Duration {
-        Duration::from_secs_f64(self.settings.timeout_seconds)
+    /// Fails before anything is compiled if `--changed-code` names a build that no suite has.
+    pub fn require_changed_code_builds(&self, suites: &[SelectedSuite]) -> Result<()> {
+        let Some(pair) = &self.settings.inspecting.changed_code else { return Ok(()) };
+        let native = suites.iter().filter(|selected| selected.suite.kind() == Kind::Native);
+        let columns = native.flat_map(|selected| &selected.lineup.columns);
+        let names: Vec<&str> = columns.map(Column::name).filter(|name| *name != CONTROL).collect();
+        for name in [&pair.of, &pair.to] {
+            ensure!(
+                names.contains(&name.as_str()),
+                "--changed-code: {}",
+                unknown("native build", name, &names)
+            );
+        }
+        Ok(())
     }
 }
 
@@ -63,8 +68,8 @@ impl Default for Request {
     fn default() -> Self {
         Self {
             suites: Vec::new(),
-            selection: Selection::default(),
-            columns: Columns::default(),
+            rows: RowSelection::default(),
+            columns: ColumnSelection::default(),
             settings: Settings::default(),
             cpu: None,
             compile_timeout: DEFAULT_TIMEOUT,

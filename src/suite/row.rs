@@ -50,6 +50,16 @@ impl Access {
 }
 
 impl Row {
+    /// The name of the row that this one is read against.
+    pub fn against(&self) -> Option<String> {
+        self.kernel.against.as_ref().map(|other| self.point.row_name(other))
+    }
+
+    /// A name that it shares with the rows that are read against the same one, and with that one.
+    pub fn family(&self) -> String {
+        self.against().unwrap_or_else(|| self.name.clone())
+    }
+
     /// The number of input sets that the row's calls use in turn.
     pub fn sets(&self, arrays: &[Array]) -> usize {
         let read = self.arrays().filter(|(_, access)| matches!(access, Access::In | Access::Inout));

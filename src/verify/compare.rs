@@ -2,9 +2,9 @@
 
 use anyhow::{Result, bail, ensure};
 
+use crate::backend::{Answer, Part, Value};
 use crate::inputs::{Number, Scalar};
 use crate::results::Check;
-use crate::worker::{Answer, Part, Value};
 
 const LONGEST_SHOWN: usize = 120;
 

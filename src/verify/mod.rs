@@ -2,83 +2,108 @@
 
 mod compare;
 
-use anyhow::{Result, ensure};
+use anyhow::{Error, Result, ensure};
 
 pub use compare::{Tolerance, compare};
 
-use crate::results::{Check, Suite};
-use crate::suite;
-use crate::worker::{Answer, Crew, Placement, Sample, Session, Value};
+use crate::backend::{Answer, Sample, Value};
+use crate::experiment::{BoundWorker, Experiment, Pass, Record, Role, Turn, Visit};
+use crate::progress;
+use crate::results::Check;
+use crate::suite::Row;
 
 /// Two fillings that are far from zero as any type. An element that holds each in turn was not
 /// written; one that merely equals one of them was.
-pub const POISONS: [u8; 2] = [0xDB, 0x6C];
+const POISONS: [u8; 2] = [0xDB, 0x6C];
 
-/// What a build did for a row, for the timed workers to be held to.
-#[derive(Clone, Debug, Default)]
-pub struct Verified {
-    /// Of its answer on the suite's seed and the first poison.
-    pub digest: String,
-    /// Its quickest call so far.
-    pub sample: Sample,
-}
-
-/// Checks one row under every build, and refuses those that are wrong. Gives an entry for each build.
-pub fn verify(
-    crew: &mut dyn Crew,
-    suite: &mut Suite,
-    index: usize,
-    row: &suite::Row,
-) -> Vec<Verified> {
-    let mut verified = vec![Verified::default(); suite.builds.len()];
-    let leader =
-        suite.builds.iter().position(|build| Some(&build.name) == suite.reference.as_ref());
-    let order: Vec<usize> = leader
-        .into_iter()
-        .chain((0..suite.builds.len()).filter(|&build| Some(build) != leader))
-        .collect();
-    let seeds = 1 + u64::from(crew.has_seeded_data(index));
-
-    for seed_step in 0..seeds {
-        let mut session =
-            Session::open(crew, suite, Placement { row: index, seed_step, batch: 1 }, &order);
-        // Every set that will be timed is checked, and one more on the next seed.
-        for set in 0..if seed_step == 0 { session.sets() } else { 1 } {
-            session.choose_set(set);
-            check_input(&mut session, row, (seed_step, set), &mut verified);
-        }
-        session.close();
-    }
-    verified
-}
-
-/// Holds each build's answer on one seed and set to the first answer that stands.
-fn check_input(
-    session: &mut Session,
-    row: &suite::Row,
-    input: (u64, usize),
-    verified: &mut [Verified],
-) {
-    let mut reference: Option<(String, Answer)> = None;
-    for build in session.builds() {
-        let (name, offsets) = (session.name(build).to_owned(), session.offsets(build));
-        let check = session.attempt(build, |crew| {
-            let answer = match input {
-                (0, 0) => steady_answer(crew, build, &mut verified[build], row.kernel.unchecked)?,
-                (_, set) => crew.answer(build, set % offsets, POISONS[1])?.0,
-            };
-            let check = judge(&answer, reference.as_ref(), row).map_err(|error| match input {
-                (0, 0) => error,
-                (0, set) => error.context(format!("on set {set} of its inputs")),
-                _ => error.context("on the next seed"),
+/// Checks every row under every column, and refuses the cells that are wrong. Gives each row's
+/// quickest call in each column.
+pub fn all(experiment: &Experiment, records: &mut [Record]) -> Result<Vec<Vec<Sample>>> {
+    let (rows, mut pass) = (&experiment.suite.rows, Pass::of_all(experiment));
+    let mut quickest = vec![vec![Sample::default(); experiment.columns.len()]; rows.len()];
+    for (index, row) in progress::bar("checking", rows.len()).wrap_iter(rows.iter().enumerate()) {
+        let seeds = 1 + u64::from(experiment.inputs.borrow().is_seeded(row));
+        for seed_step in 0..seeds {
+            pass.visit_one(records, Turn { seed_step, ..Turn::of(index) }, |visit| {
+                // Every set that will be timed is checked, and one more on the next seed.
+                for set in 0..if seed_step == 0 { visit.sets() } else { 1 } {
+                    check_input(visit, Input { seed_step, set }, &mut quickest[index]);
+                }
             })?;
-            reference.get_or_insert_with(|| (name, answer.into_owned()));
+        }
+    }
+    Ok(quickest)
+}
+
+/// Times one call of a column that has been timed, and requires the answer that was checked.
+pub fn again(visit: &mut Visit, column: usize, offset: usize) -> Option<Sample> {
+    let checked = visit.record.cells[column].answer.clone();
+    visit.attempt(column, |worker| {
+        let (answer, sample) = worker.answer(offset, 0, POISONS[0])?;
+        ensure!(
+            checked.is_none_or(|checked| answer.digest() == checked),
+            "its answer changes between calls: after being timed, it no longer gives the one that was checked"
+        );
+        Ok(sample)
+    })
+}
+
+#[derive(Clone, Copy, PartialEq)]
+struct Input {
+    seed_step: u64,
+    set: usize,
+}
+
+impl Input {
+    const FIRST: Self = Self { seed_step: 0, set: 0 };
+
+    fn locate(self, error: Error) -> Error {
+        match self {
+            Self::FIRST => error,
+            Self { seed_step: 0, set } => error.context(format!("on set {set} of its inputs")),
+            _ => error.context("on the next seed"),
+        }
+    }
+}
+
+/// Holds each column's answer to the reference's, or else to the first that stands. A baseline's
+/// is compared only with that of the column that replaced it.
+fn check_input(visit: &mut Visit, input: Input, quickest: &mut [Sample]) {
+    let (experiment, row) = (visit.experiment, visit.row);
+    let mut order = visit.columns();
+    order.sort_by_key(|&column| Some(visit.name(column)) != experiment.lineup.reference.as_deref());
+    let has_baseline =
+        |of| order.iter().any(|&other| experiment.columns[other].role == Role::Baseline { of });
+    // The first is the reference.
+    let mut answers: Vec<(usize, Answer)> = Vec::new();
+    for &column in &order {
+        let (role, offset) = (experiment.columns[column].role, input.set % visit.offsets(column));
+        let (mut digest, mut difference) = (None, None);
+        let check = visit.attempt(column, |worker| {
+            let answer = match input {
+                Input::FIRST => steady_answer(worker, row, &mut quickest[column])?,
+                _ => worker.answer(offset, input.set, POISONS[1])?.0,
+            };
+            digest = (input == Input::FIRST && !row.kernel.unchecked).then(|| answer.digest());
+            if let Role::Baseline { of } = role {
+                let current = answers.iter().find(|(other, _)| *other == of);
+                difference = current.and_then(|(_, current)| differs(current, &answer, row));
+                return Ok(None);
+            }
+            let reference = answers.first().map(|(at, it)| (&*experiment.columns[*at].name, it));
+            let check = judge(&answer, reference, row).map_err(|error| input.locate(error))?;
+            if answers.is_empty() || has_baseline(column) {
+                answers.push((column, answer.into_owned()));
+            }
             Ok(check)
         });
-        if let Some((check, cell)) = check.flatten().zip(session.cell(build)) {
-            cell.check = cell.check.max(Some(check));
-            cell.answer = Some(verified[build].digest.clone());
-            session.row().check = session.row().check.max(Some(check));
+        let cell = &mut visit.record.cells[column];
+        if let Some(check) = check {
+            (cell.check, cell.answer) = (cell.check.max(check), digest.or(cell.answer.take()));
+        }
+        if let Some(difference) = difference {
+            visit.record.other_answers.insert(column, format!("{:#}", input.locate(difference)));
+            visit.record.leave_out(column);
         }
     }
 }
@@ -86,38 +111,41 @@ fn check_input(
 /// Calls twice on different poison, and requires the same answer. Both calls are at one offset,
 /// because each offset has globals of its own.
 fn steady_answer<'a>(
-    crew: &'a mut dyn Crew,
-    build: usize,
-    verified: &mut Verified,
-    is_unchecked: bool,
+    worker: &'a mut BoundWorker,
+    row: &Row,
+    quickest: &mut Sample,
 ) -> Result<Answer<'a>> {
-    let (first, first_sample) = crew.answer(build, 0, POISONS[1])?;
+    let (first, first_sample) = worker.answer(0, 0, POISONS[1])?;
     let first = first.into_owned();
-    let (second, sample) = crew.answer(build, 0, POISONS[0])?;
-    if !is_unchecked {
+    let (second, sample) = worker.answer(0, 0, POISONS[0])?;
+    if !row.kernel.unchecked {
         compare::require_same(&first, &second)?;
     }
-    let sample = if first_sample.wall_ns < sample.wall_ns { first_sample } else { sample };
-    *verified = Verified { digest: second.digest(), sample };
+    *quickest = if first_sample.wall_ns < sample.wall_ns { first_sample } else { sample };
     Ok(second)
 }
 
+fn tolerance(Row { kernel, .. }: &Row) -> Tolerance {
+    Tolerance { relative: kernel.tolerance, absolute: kernel.abs_tolerance }
+}
+
+/// Neither side is called wrong, since the change may be intended.
+fn differs(current: &Answer, baseline: &Answer, row: &Row) -> Option<Error> {
+    let error = compare(current, baseline, "the kept build", tolerance(row)).err();
+    let text = format!("{:#}", error.filter(|_| !row.kernel.unchecked)?);
+    Some(Error::msg(text.trim_start_matches("wrong answer: ").to_owned()))
+}
+
 /// `None` for a kernel that is declared unchecked.
-fn judge(
-    answer: &Answer,
-    reference: Option<&(String, Answer)>,
-    row: &suite::Row,
-) -> Result<Option<Check>> {
-    let kernel = &row.kernel;
-    let tolerance = Tolerance { relative: kernel.tolerance, absolute: kernel.abs_tolerance };
+fn judge(answer: &Answer, reference: Option<(&str, &Answer)>, row: &Row) -> Result<Option<Check>> {
     if let (Some(bits), Some(returned)) = (row.expect, answer.parts.first()) {
         let mut expected = returned.clone();
         if let Value::Scalar(_, bytes) = &mut expected.value {
             *bytes = bits.to_le_bytes();
         }
-        compare::part(returned, &expected, "`expect`", tolerance)?;
+        compare::part(returned, &expected, "`expect`", tolerance(row))?;
     }
-    if kernel.unchecked {
+    if row.kernel.unchecked {
         return Ok(None);
     }
     let Some((name, expected)) = reference else {
@@ -127,5 +155,5 @@ fn judge(
         );
         return Ok(Some(Check::Identical));
     };
-    compare(answer, expected, name, tolerance).map(Some)
+    compare(answer, expected, name, tolerance(row)).map(Some)
 }

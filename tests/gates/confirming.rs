@@ -1,76 +1,19 @@
 //! Suspecting and confirming a slowdown, on a scripted clock.
 
-use std::time::Duration;
-
-use anyhow::{Result, ensure};
-use yardstick::inputs::Scalar;
+use anyhow::ensure;
+use yardstick::backend::BaselineMatch;
+use yardstick::baseline::SavedBuilds;
+use yardstick::report;
 use yardstick::results::comparison::{Change, Verdict};
 use yardstick::results::{Results, RowStatus};
 use yardstick::run::Request;
-use yardstick::run::kept::{Description, Kept, Likeness, Twin, Twins};
 use yardstick::verdict::Outcome;
-use yardstick::worker::{Answer, Crew, Part, Placement, Sample};
-use yardstick::{report, suite};
 
 use crate::common::Sandbox;
-use crate::numbers;
+use crate::common::scripted::{self, BASELINE as KEPT, CONTROL, SUBJECT as MINE, Scripted};
 
-const MINE: usize = 1;
-const KEPT: usize = 2;
 /// The rounds of a row that is quiet, counted as the script counts them.
 const OWN_ROUNDS: usize = 9;
-
-/// `time` gives a build's nanoseconds a call in a round, counted from 1, or 0 for a crash.
-struct Scripted<F> {
-    time: F,
-    /// A factor for today's build and for the kept one at each link offset. Empty for one offset.
-    layouts: Vec<[f64; 4]>,
-    starts: usize,
-    kept_samples: usize,
-}
-
-impl<F: Fn(usize, usize) -> f64> Crew for Scripted<F> {
-    fn start(&mut self, builds: &[usize]) -> Result<()> {
-        self.starts += usize::from(!builds.is_empty());
-        Ok(())
-    }
-
-    fn place(&mut self, _: Placement) -> Result<()> {
-        Ok(())
-    }
-
-    fn bind(&mut self, _: usize) -> Result<usize> {
-        Ok(if self.layouts.is_empty() { 1 } else { 4 })
-    }
-
-    fn sample(&mut self, build: usize, offset: usize, calls: u64) -> Result<Sample> {
-        self.kept_samples += usize::from(build == KEPT);
-        let luck =
-            self.layouts.get(usize::from(build == KEPT)).map_or(1.0, |layout| layout[offset]);
-        self.timed(build, calls as f64 * luck)
-    }
-
-    fn answer(&mut self, build: usize, _: usize, _: u8) -> Result<(Answer<'_>, Sample)> {
-        Ok((Answer { parts: vec![Part::scalar("it", Scalar::U8, 1)] }, self.timed(build, 1.0)?))
-    }
-
-    fn release(&mut self, _: usize) -> Result<()> {
-        Ok(())
-    }
-
-    // One start to check, and one for each round: nothing is calibrated unless there are offsets.
-    fn self_timed_calls(&self) -> Option<u64> {
-        self.layouts.is_empty().then_some(1)
-    }
-}
-
-impl<F: Fn(usize, usize) -> f64> Scripted<F> {
-    fn timed(&self, build: usize, calls: f64) -> Result<Sample> {
-        let ns = ((self.time)(build, self.starts.saturating_sub(1)) * calls) as u64;
-        ensure!(ns > 0, "it crashed");
-        Ok(Sample { wall_ns: ns, cpu_ns: ns, readings: 1, ..Sample::default() })
-    }
-}
 
 struct Ran {
     results: Results,
@@ -79,58 +22,63 @@ struct Ran {
     kept_samples: usize,
 }
 
-fn against(likeness: Likeness, rounds: usize, time: impl Fn(usize, usize) -> f64) -> Ran {
+/// `time` gives a build's nanoseconds a call in a round, counted from 1, or 0 for a crash.
+fn against(
+    likeness: BaselineMatch,
+    rounds: usize,
+    time: impl Fn(usize, usize) -> f64 + 'static,
+) -> Ran {
     against_at(Vec::new(), likeness, rounds, time)
 }
 
+/// `layouts` has a factor for the current build and for its baseline at each link offset. It is empty
+/// for one offset.
 fn against_at(
     layouts: Vec<[f64; 4]>,
-    likeness: Likeness,
+    likeness: BaselineMatch,
     rounds: usize,
-    time: impl Fn(usize, usize) -> f64,
+    time: impl Fn(usize, usize) -> f64 + 'static,
 ) -> Ran {
-    let mut results = numbers::run(&[("a", 1, 1)]);
-    let sandbox = Sandbox::new();
-    let description = Description::new(&results, Vec::new());
-    sandbox.write("base/builds.json", serde_json::to_string(&description).unwrap());
-    let mut request = Request::default();
-    request.settings.rounds = Some(rounds);
-    request.comparing.against = Some(Kept::open(&sandbox.path("base")).unwrap());
-    request.columns.only = vec!["mine".into()];
-
-    let mut twins = Twins::new(&request);
-    twins.pause = Duration::ZERO;
-    twins.all.push(Twin {
-        build: "mine".into(),
-        today: MINE,
-        kept: Some(KEPT),
-        rows: vec![likeness],
+    let has_offsets = !layouts.is_empty();
+    let script = Scripted::failing(move |call| {
+        let build = if call.build == CONTROL { MINE } else { call.build };
+        let luck =
+            layouts.get(usize::from(build == KEPT)).map_or(1.0, |layout| layout[call.offset]);
+        let ns = time(build, call.pass - 1) * luck;
+        ensure!(ns > 0.0, "it crashed");
+        Ok(ns)
     });
-    let mut crew = Scripted { time, layouts, starts: 0, kept_samples: 0 };
-    let document = &mut results.suites[0];
-    document.rows[0].rounds.clear();
-    twins
-        .verify_and_measure(
-            &mut crew,
-            &[suite::Row { name: "a".into(), ..Default::default() }],
-            document,
-        )
-        .unwrap();
+    // One pass to check, and one for each round: nothing is calibrated unless there are offsets.
+    let script = script.with(|script| {
+        script.baseline_match = likeness;
+        script.offsets = if has_offsets { 4 } else { 1 };
+        script.capabilities.self_timed_calls = (!has_offsets).then_some(1);
+    });
+    let mut results = run_against(&script, &scripted::manifest(1), rounds);
+    let comparison = &mut results.suites[0].comparisons[0];
+    comparison.changes.retain(|change| change.build == "subject");
+    let fresh_rounds = comparison.samples.get("k0").map_or(0, |samples| samples.confirmation.len());
+    let kept_samples =
+        script.log().iter().filter(|call| call.build == KEPT && call.pass > 1).count();
+    Ran { change: comparison.changes[0].clone(), fresh_rounds, kept_samples, results }
+}
 
-    let comparison = &mut document.comparisons[0];
-    comparison.changes.retain(|change| change.build == "mine");
-    let fresh_rounds = comparison.samples.get("a").map_or(0, |samples| samples.confirmation.len());
-    Ran {
-        change: comparison.changes[0].clone(),
-        fresh_rounds,
-        kept_samples: crew.kept_samples,
-        results,
-    }
+/// Saves the subject alone, and then runs the whole manifest against that.
+fn run_against(script: &Scripted, manifest: &str, rounds: usize) -> Results {
+    let (sandbox, mut saving, mut request) =
+        (Sandbox::new(), Request::default(), Request::default());
+    saving.settings.check_only = true;
+    saving.columns.only = vec!["subject".into()];
+    saving.comparing.save_builds = Some(sandbox.path("base"));
+    Scripted::new(|_| 1e4).run_in(&sandbox, manifest, saving);
+    request.settings.rounds = Some(rounds);
+    request.comparing.against = Some(SavedBuilds::open(&sandbox.path("base")).unwrap());
+    script.run_in(&sandbox, manifest, request)
 }
 
 /// Today's build takes `factor` of the others' time in each round.
-fn slower_by(factor: impl Fn(usize) -> f64) -> Ran {
-    against(Likeness::Different, OWN_ROUNDS, |build, round| {
+fn slower_by(factor: impl Fn(usize) -> f64 + 'static) -> Ran {
+    against(BaselineMatch::Different, OWN_ROUNDS, move |build, round| {
         1e4 * if build == MINE { factor(round) } else { 1.0 }
     })
 }
@@ -161,9 +109,10 @@ fn one_more_unlucky_offset_is_no_regression_but_lost_alignment_is() {
     let (steady, one_unlucky) = ([1.0; 4], [1.0, 1.0, 1.14, 1.0]);
     let two_unlucky = [1.14, 1.14, 1.0, 1.0];
     let ran = |today, kept, wobbles: f64| {
-        let time =
-            |build, round| 1e4 * if build == MINE { 1.0 + wobbles * wobble(round) } else { 1.0 };
-        against_at(vec![today, kept], Likeness::Different, OWN_ROUNDS, time)
+        let time = move |build, round| {
+            1e4 * if build == MINE { 1.0 + wobbles * wobble(round) } else { 1.0 }
+        };
+        against_at(vec![today, kept], BaselineMatch::Different, OWN_ROUNDS, time)
     };
     let lucky = ran(two_unlucky, one_unlucky, 0.0);
     assert_eq!(
@@ -195,7 +144,7 @@ fn only_what_may_have_changed_gets_fresh_rounds() {
         (1.019, Verdict::Level, 12),
         (0.9, Verdict::Faster, 12),
     ] {
-        let ran = slower_by(|_| factor);
+        let ran = slower_by(move |_| factor);
         assert_eq!((ran.change.verdict, ran.fresh_rounds), (verdict, fresh_rounds), "{factor}");
     }
 }
@@ -212,14 +161,18 @@ fn noise_takes_more_rounds_and_raises_no_alarm() {
 
 #[test]
 fn identical_code_is_unchanged_whatever_the_clock_says() {
-    let ran =
-        against(Likeness::Identical, OWN_ROUNDS, |build, _| if build == MINE { 9e4 } else { 1e4 });
+    let ran = against(
+        BaselineMatch::Identical,
+        OWN_ROUNDS,
+        |build, _| if build == MINE { 9e4 } else { 1e4 },
+    );
     assert_eq!((ran.change.verdict, ran.kept_samples), (Verdict::Unchanged, 0));
 }
 
 #[test]
 fn too_few_rounds_decide_nothing() {
-    let ran = against(Likeness::Different, 8, |build, _| if build == MINE { 9e4 } else { 1e4 });
+    let ran =
+        against(BaselineMatch::Different, 8, |build, _| if build == MINE { 9e4 } else { 1e4 });
     assert_eq!(
         (ran.change.verdict, Outcome::of(&ran.results)),
         (Verdict::Undecided, Outcome::Inconclusive)
@@ -230,7 +183,7 @@ fn too_few_rounds_decide_nothing() {
 fn a_crash_is_charged_to_the_build_that_crashed_whenever_it_comes() {
     for crash_round in [0, 4, OWN_ROUNDS + 2] {
         let crashing = |culprit| {
-            against(Likeness::Different, OWN_ROUNDS, |build, round| match build {
+            against(BaselineMatch::Different, OWN_ROUNDS, move |build, round| match build {
                 _ if build == culprit && round >= crash_round => 0.0,
                 MINE => 2e4,
                 _ => 1e4,
@@ -259,4 +212,19 @@ fn an_interval_only_just_above_zero_is_no_regression() {
         limits.judge(Default::default(), &ratio).verdict
     };
     assert_eq!([verdict(1.003), verdict(1.012)], [Verdict::Noisy, Verdict::Slower]);
+}
+
+#[test]
+fn a_gate_is_compared_with_its_saved_builds_in_runs_of_its_own_kind() {
+    let manifest = format!(
+        "gate.threshold = 1\n{}",
+        scripted::manifest(1).replace("returns", "items = 1\nreturns")
+    );
+    for (factor, verdict) in [(1.0, Verdict::Level), (1.05, Verdict::Slower)] {
+        let script = Scripted::new(move |call| if call.build == MINE { 1e4 * factor } else { 1e4 });
+        let suite = run_against(&script, &manifest, OWN_ROUNDS).suites.remove(0);
+        let change = suite.comparisons[0].changes.iter().find(|change| change.build == "subject");
+        assert_eq!(change.unwrap().verdict, verdict);
+        assert_eq!(suite.rows[0].series("subject").unwrap().runs.len(), 5, "its rule is kept");
+    }
 }

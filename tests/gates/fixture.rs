@@ -1,7 +1,7 @@
 //! Descriptions of kept builds that every later version must read.
 
 use serde_json::Value;
-use yardstick::run::kept::Description;
+use yardstick::baseline::Description;
 
 use crate::common::Sandbox;
 

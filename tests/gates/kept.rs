@@ -3,10 +3,13 @@
 use std::process::Command;
 
 use serde_json::Value;
+use yardstick::baseline::{Baselines, SavedBuilds};
+use yardstick::experiment::Experiment;
+use yardstick::observe::asm::add_baseline_loops;
 use yardstick::results::comparison::Verdict;
 use yardstick::results::{IsaLevel, Results};
-use yardstick::run::kept::{Kept, join};
-use yardstick::run::{Request, Run, Workspace, native};
+use yardstick::run::{Request, Run};
+use yardstick::workspace::Workspace;
 
 use crate::common::{Sandbox, YARDSTICK};
 
@@ -268,15 +271,16 @@ fn a_slower_kernel_shows_its_old_and_new_hot_loops() {
     let mut results = Results::load(&sandbox.path("out/last.json")).unwrap();
     results.suites[0].comparisons[0].changes[0].verdict = Verdict::Slower;
     let suites = vec![sandbox.path("mine.toml").display().to_string()];
-    let mut request = Request { suites, worker_program: YARDSTICK.into(), ..Request::default() };
-    request.comparing.against = Some(Kept::open(&sandbox.path("base")).unwrap());
+    let request = Request { suites, worker_program: YARDSTICK.into(), ..Request::default() };
+    let saved = SavedBuilds::open(&sandbox.path("base")).unwrap();
     let workspace = Workspace::open(Some(&sandbox.path("out")), None).unwrap();
     let run = Run::new(&request, &workspace);
-    let chosen = run.choose().unwrap().remove(0);
-    let mut compiled = native::compile(&run, &chosen).unwrap();
-    let twins = join(&run, &chosen, &mut compiled.targets).unwrap();
-    let mut crew = native::crew(&run, &chosen.suite, compiled).unwrap();
-    twins.add_old_loops(&mut crew, &chosen.suite.rows, &mut results.suites[0]);
+    let selected = run.select().unwrap().remove(0);
+    let (context, columns) = (run.context(&selected), run.build(&selected).unwrap().0);
+    let mut experiment = Experiment::new(&selected, &context, columns, None, run.hardware).unwrap();
+    Baselines::restore(&saved, &request.comparing.rule, &mut experiment, &context).unwrap();
+    let changes = &mut results.suites[0].comparisons[0].changes;
+    add_baseline_loops(&experiment, &experiment.records(), changes).unwrap();
 
     let report =
         sandbox.write("run.json", results.to_json().unwrap()).run("report run.json").exits(0);

@@ -2,16 +2,19 @@
 
 use std::path::Path;
 
+use yardstick::backend::Answer;
+use yardstick::backend::data::Placement;
+use yardstick::experiment::{Experiment, Pass, Turn};
 use yardstick::inputs::Number;
+use yardstick::run::{Request, Run};
+use yardstick::selection::{Lineup, SelectedSuite};
 use yardstick::suite::{self, Argument, Build, Row, Suite};
-use yardstick::toolchain::{self, Column, DEFAULT_TIMEOUT};
-use yardstick::worker::native::{NativeCrew, Target};
-use yardstick::worker::{Answer, Crew, Launcher, Placement};
+use yardstick::toolchain::Column;
+use yardstick::workspace::Workspace;
 
 use crate::call::Call;
 use crate::common::{ROOT, Sandbox, YARDSTICK};
 
-const SEED: u64 = 1;
 pub const POISON: u8 = 0xa5;
 
 pub fn codegen() -> Suite {
@@ -25,33 +28,45 @@ pub fn build<'a>(suite: &'a Suite, name: &str) -> &'a Build {
 
 pub struct Bench<'a> {
     suite: &'a Suite,
-    crew: NativeCrew<'a>,
+    experiment: &'a Experiment<'a>,
+    pass: Pass<'a>,
+    row: usize,
     _work: Sandbox,
+}
+
+/// A bench borrows from all that built it, and lasts about as long as its test.
+fn leak<'a, T>(value: T) -> &'a T {
+    Box::leak(Box::new(value))
 }
 
 impl<'a> Bench<'a> {
     pub fn new(suite: &'a Suite, builds: &[&str]) -> Self {
         let work = Sandbox::new();
-        let builds = builds.iter().map(|name| build(suite, name));
-        let generator = &suite.manifest.build[0];
-        let columns: Vec<_> = builds.chain([generator]).cloned().map(Column::new).collect();
-        let built =
-            toolchain::build_all(suite, &columns, &work.path("out"), DEFAULT_TIMEOUT, || ());
-        let target = |(column, built): (Column, _)| {
-            let recipe = suite.recipe(&column.build).unwrap().clone();
-            Target::new(column.build, recipe, built).unwrap()
-        };
-        let mut targets: Vec<_> = columns.into_iter().zip(built.unwrap()).map(target).collect();
-        let generator = targets.pop();
-        let launcher = Launcher::new(DEFAULT_TIMEOUT).unwrap();
-        let crew = NativeCrew::new(suite, targets, generator, SEED, YARDSTICK.into(), launcher);
-        Self { suite, crew: crew.unwrap(), _work: work }
+        let columns = builds.iter().map(|name| Column::new(build(suite, name).clone())).collect();
+        let lineup =
+            Lineup { columns, subject: builds[0].into(), reference: None, pairs: Vec::new() };
+        let selected = leak(SelectedSuite { suite: suite.clone(), lineup, row_names: Vec::new() });
+        let request = leak(Request { worker_program: YARDSTICK.into(), ..Request::default() });
+        let run =
+            leak(Run::new(request, leak(Workspace::open(Some(&work.path("out")), None).unwrap())));
+        let (columns, rest) = run.build(selected).unwrap();
+        let context = run.context(selected);
+        let experiment = leak(
+            Experiment::new(selected, &context, columns, rest.generator, run.hardware).unwrap(),
+        );
+        Self { suite, experiment, pass: Pass::of_all(experiment), row: 0, _work: work }
     }
 
     /// Lays out a row's data, and says how many sets of inputs its calls take in turn.
     pub fn place(&mut self, row: usize) -> usize {
-        self.crew.place(Placement { row, seed_step: 0, batch: 1 }).unwrap();
-        self.crew.sets()
+        self.row = row;
+        let Experiment { inputs, launcher, .. } = self.experiment;
+        inputs
+            .borrow_mut()
+            .place(&self.suite.rows[row], Placement::default(), launcher)
+            .unwrap()
+            .data
+            .sets
     }
 
     /// The arguments that a placed row's kernel gets.
@@ -71,17 +86,19 @@ impl<'a> Bench<'a> {
         Call(row.arguments.iter().map(values).collect())
     }
 
-    pub fn input(&self, array: usize, set: usize) -> &[u8] {
-        let entry = &self.suite.arrays[array];
-        &self.crew.input(array).unwrap()[set % entry.sets * entry.set_stride()..][..entry.bytes()]
+    pub fn input(&self, array: usize, set: usize) -> Vec<u8> {
+        let (entry, inputs) = (&self.suite.arrays[array], self.experiment.inputs.borrow());
+        inputs.contents(array).unwrap()[set % entry.sets * entry.set_stride()..][..entry.bytes()]
+            .to_vec()
     }
 
     /// What a build computes for the placed row.
     pub fn answer(&mut self, build: usize, set: usize) -> Answer<'static> {
-        self.crew.choose_set(set);
-        self.crew.bind(build).unwrap();
-        let answer = self.crew.answer(build, 0, POISON).unwrap().0.into_owned();
-        self.crew.release(build).unwrap();
-        answer
+        let mut records = self.experiment.records();
+        records[self.row] = records[self.row].scratch(|column| column == build);
+        let answer = self.pass.visit_one(&mut records, Turn::of(self.row), |visit| {
+            visit.attempt(build, |worker| Ok(worker.answer(0, set, POISON)?.0.into_owned()))
+        });
+        answer.unwrap().unwrap_or_else(|| panic!("{:?}", records[self.row].cells[build].reason))
     }
 }

@@ -1,7 +1,7 @@
 //! A kernel's arguments and results as exact numbers, whatever their C types.
 
+use yardstick::backend::Value;
 use yardstick::inputs::Number;
-use yardstick::worker::Value;
 
 /// Each argument's elements, by position. An output has none.
 pub struct Call(pub Vec<Vec<Number>>);

@@ -40,7 +40,7 @@ fn c_type(element: Scalar) -> String {
 
 /// Calls every kernel on each set of the harness's inputs, then every generator.
 fn every_call(suite: &Suite, sandbox: &Sandbox) -> String {
-    let mut bench = Bench::new(suite, &[]);
+    let mut bench = Bench::new(suite, &[&suite.manifest.build[0].name]);
     let mut body = String::new();
     let on_heap = |array: &Array, file: &str| {
         format!("({} *)array(\"{file}\", {})", c_type(array.element), array.bytes())

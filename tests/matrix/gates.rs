@@ -68,7 +68,8 @@ fn a_gate_shows_its_code_and_compares_by_time() {
     sandbox
         .write("yardstick.toml", sandbox.read("yardstick.toml").replace("calls = 3", "calls = 4"));
     sandbox.run("--suite . --baseline old.json").exits(3).prints("with the same workloads");
-    sandbox.run("--suite . --save-builds kept").cannot_run("is a gate");
+    sandbox.run("--suite . --check --save-builds kept").exits(0);
+    sandbox.run("--suite . --check --against kept").exits(0).prints("identical code");
 }
 
 #[test]

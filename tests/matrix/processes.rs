@@ -3,7 +3,7 @@
 use std::io::{BufRead, BufReader};
 use std::process::Stdio;
 
-use yardstick::worker::Core;
+use yardstick::experiment::Core;
 
 use crate::common::{Sandbox, YARDSTICK, say_skipped};
 

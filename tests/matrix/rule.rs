@@ -1,18 +1,20 @@
 //! The two-stage rule on scripted timings: every verdict, and each edge.
 
-use anyhow::{Result, ensure};
+use std::cell::RefCell;
+use std::rc::Rc;
+
+use anyhow::ensure;
 use serde_json::json;
-use yardstick::measure::fixed::GateCrew;
 use yardstick::report::gate::latency_ns;
 use yardstick::results::gate::CellVerdict::{self, Incomplete, Invalid, NotMet, Pass};
-use yardstick::results::gate::{
-    Evidence, Gate, GateRow, GateRule, GateVerdict, Machine, Series, Statistic,
-};
-use yardstick::results::{Build, Cell, Host, Results, Row, Settings, Suite, Throughput};
-use yardstick::run::gate::stages;
+use yardstick::results::gate::{Evidence, GateRule, GateVerdict};
+use yardstick::results::{Host, Results, Settings, Suite};
+use yardstick::run::Request;
 use yardstick::verdict::Outcome;
 use yardstick::verdict::gate::judge;
-use yardstick::worker::{Answer, Crew, Placement, Sample};
+
+use crate::common::Sandbox;
+use crate::common::scripted::{Call, Scripted};
 
 /// A call's items, chosen so that 18, 20 and 22 million a second are whole nanoseconds.
 const ITEMS: f64 = 39_600.0;
@@ -23,119 +25,41 @@ const FAST: u64 = 1_000_000;
 const SLOW: u64 = 9_000_000;
 const CALLS: u64 = 3;
 
-/// The time of a call, by row, run and call. Run 0 is the untimed pass, and call 0 the warm-up.
-type Times<'a> = &'a dyn Fn(usize, usize, u64) -> u64;
-
-struct Scripted<'a> {
-    times: Times<'a>,
-    evidence: &'a dyn Fn(usize, usize) -> Result<Evidence>,
-    /// The row and run during which the machine sleeps.
-    sleeps_in: Option<(usize, usize)>,
-    slept_ns: i128,
-    /// The rows that each process held.
-    processes: Vec<Vec<usize>>,
-    row: usize,
-    call: u64,
+/// `times` gives the time of a call, by row, run and call. Run 0 is the untimed pass, and call 0
+/// the warm-up.
+fn scripted(times: impl Fn(usize, usize, u64) -> u64 + 'static) -> Scripted {
+    let mut runs = Runs::default();
+    Scripted::new(move |call| {
+        assert!(call.calls == 1 && call.made <= CALLS);
+        times(call.row, runs.of(call), call.made) as f64
+    })
 }
 
-impl<'a> Scripted<'a> {
-    fn new(times: Times<'a>) -> Self {
-        let evidence = &|_, _| Ok(Evidence::default());
-        Self { times, evidence, sleeps_in: None, slept_ns: 0, processes: vec![], row: 0, call: 0 }
-    }
+/// The passes in which each row has been seen.
+#[derive(Default)]
+struct Runs(std::collections::HashMap<usize, indexmap::IndexSet<usize>>);
 
-    fn run(&self) -> usize {
-        self.processes.iter().flatten().filter(|&&row| row == self.row).count() - 1
-    }
-
-    fn through(&mut self, mut suite: Suite) -> Suite {
-        stages(self, &mut suite, Some("check"), false, &mut |_, _| {}).unwrap();
-        suite
-    }
-}
-
-impl Crew for Scripted<'_> {
-    fn start(&mut self, _: &[usize]) -> Result<()> {
-        self.processes.push(Vec::new());
-        Ok(())
-    }
-
-    fn place(&mut self, placement: Placement) -> Result<()> {
-        (self.row, self.call) = (placement.row, 0);
-        self.processes.last_mut().unwrap().push(placement.row);
-        self.slept_ns += i128::from(self.sleeps_in == Some((self.row, self.run()))) * 1000;
-        Ok(())
-    }
-
-    fn bind(&mut self, _: usize) -> Result<usize> {
-        Ok(1)
-    }
-
-    fn sample(&mut self, _: usize, _: usize, calls: u64) -> Result<Sample> {
-        assert_eq!(calls, 1);
-        self.call += 1;
-        Ok(Sample {
-            wall_ns: (self.times)(self.row, self.run(), self.call - 1),
-            ..Sample::default()
-        })
-    }
-
-    fn answer(&mut self, _: usize, _: usize, _: u8) -> Result<(Answer<'_>, Sample)> {
-        unreachable!("the kernels have their own check")
-    }
-
-    fn release(&mut self, _: usize) -> Result<()> {
-        assert_eq!(self.call, 1 + CALLS);
-        Ok(())
-    }
-}
-
-impl GateCrew for Scripted<'_> {
-    fn check(&mut self, _: usize, _: &str) -> Result<Evidence> {
-        (self.evidence)(self.row, self.run())
-    }
-
-    /// The bounds are loose, as they are when a reading is preempted.
-    fn slept_ns(&mut self) -> [i128; 2] {
-        [self.slept_ns - 100, self.slept_ns + 100]
+impl Runs {
+    fn of(&mut self, call: Call) -> usize {
+        self.0.entry(call.row).or_default().insert_full(call.pass).0
     }
 }
 
 /// Row `2 * cell` is a cell's first level, by the median, and the next its second, by the total.
-fn gate(cells: usize, machine: Option<Machine>) -> Suite {
-    let rule = GateRule {
-        threshold: 20e6,
-        band: [18e6, 22e6],
-        runs: 5,
-        second_runs: 20,
-        second_passes: 18,
-        warmup_calls: 1,
-        levels: vec!["0".into(), "1".into()],
-        machine,
-        cells,
-        ..GateRule::default()
+fn gate(cells: usize, machine: &str) -> String {
+    let kernel = |cell| {
+        format!("[[kernel]]\nname = '{cell}'\nentry = 'm:f'\nsetup = true\nitems = {ITEMS}\n")
     };
-    let row = |row: usize| Row {
-        kernel: row.to_string(),
-        builds: [("b".to_owned(), Cell::default())].into(),
-        throughput: Some(Throughput::Items(ITEMS)),
-        gate: Some(GateRow {
-            cell: (row / 2).to_string(),
-            level: Some((row % 2).to_string()),
-            statistic: [Statistic::Median, Statistic::Total][row % 2],
-            calls: CALLS,
-            rule: rule.hash(),
-            dirty: false,
-            builds: [("b".to_owned(), Series::default())].into(),
-        }),
-        ..Row::default()
-    };
-    Suite {
-        builds: vec![Build { name: "b".into(), ..Build::default() }],
-        rows: (0..2 * cells).map(row).collect(),
-        gate: Some(Gate { hash: rule.hash(), rule, ..Gate::default() }),
-        ..Suite::default()
-    }
+    format!(
+        "build = [{{ name = 'b', toolchain = 'cpython' }}]\n{}\
+         [gate]\nthreshold = 20e6\ncalls = {CALLS}\ncheck = 'check'\n{machine}\n\
+         level = {{ 0 = {{ statistic = 'median' }}, 1 = {{ statistic = 'total' }} }}",
+        (0..cells).map(kernel).collect::<String>()
+    )
+}
+
+fn through(script: &Scripted, manifest: String) -> Suite {
+    script.run_in(&Sandbox::new(), &manifest, Request::default()).suites.remove(0)
 }
 
 fn host() -> Host {
@@ -161,8 +85,8 @@ fn verdicts(suite: &Suite) -> (Vec<CellVerdict>, GateVerdict, u8) {
 /// One cell whose first level takes these times, a run each. Gives its verdict and its runs.
 fn decided(runs: &[&[u64]]) -> (CellVerdict, usize) {
     let runs = runs.concat();
-    let times = |row, run: usize, _| if row == 0 && run > 0 { runs[run - 1] } else { FAST };
-    let suite = Scripted::new(&times).through(gate(1, None));
+    let times = move |row, run: usize, _| if row == 0 && run > 0 { runs[run - 1] } else { FAST };
+    let suite = through(&scripted(times), gate(1, ""));
     (verdicts(&suite).0[0], suite.rows[0].series("b").unwrap().runs.len())
 }
 
@@ -205,19 +129,19 @@ fn the_second_stage_needs_its_median_too() {
 
 #[test]
 fn each_run_is_a_process_for_one_level_and_only_borderline_rows_run_again() {
-    let mut crew = Scripted::new(&|row, _, _| if row == 3 { AT_20M } else { FAST });
-    let suite = crew.through(gate(2, None));
+    let script = scripted(|row, _, _| if row == 3 { AT_20M } else { FAST });
+    let suite = through(&script, gate(2, ""));
     let mut expected = vec![vec![vec![0, 2], vec![1, 3]]; 6].concat();
     expected.extend(vec![vec![3]; 20]);
-    assert_eq!(crew.processes, expected);
+    assert_eq!(script.0.borrow().held, expected);
     assert_eq!(verdicts(&suite), (vec![Pass, Pass], GateVerdict::Met, 0));
 }
 
 #[test]
 fn one_slow_call_counts_in_a_total_but_not_in_a_median_and_a_warm_up_in_neither() {
     let slow_call = |slow_row, slow| {
-        let times = |row, _, call| if (row, call) == (slow_row, slow) { SLOW } else { FAST };
-        Scripted::new(&times).through(gate(2, None))
+        let times = move |row, _, call| if (row, call) == (slow_row, slow) { SLOW } else { FAST };
+        through(&scripted(times), gate(2, ""))
     };
     assert_eq!(verdicts(&slow_call(1, 2)), (vec![NotMet, Pass], GateVerdict::NotMet, 1));
     assert_eq!(verdicts(&slow_call(1, 0)).1, GateVerdict::Met);
@@ -230,18 +154,30 @@ fn one_slow_call_counts_in_a_total_but_not_in_a_median_and_a_warm_up_in_neither(
 
 #[test]
 fn at_every_point_of_interruption_no_unfinished_cell_passes() {
-    let mut crew = Scripted::new(&|row, _, _| if row == 1 { AT_20M } else { FAST });
-    let mut seen = Vec::new();
-    let mut keep =
-        |suite: &Suite, has_ended: bool| seen.extend((!has_ended).then(|| verdicts(suite)));
-    stages(&mut crew, &mut gate(1, None), Some("check"), false, &mut keep).unwrap();
+    let (sandbox, seen) = (Sandbox::new(), Rc::new(RefCell::new(Vec::new())));
+    let (file, saved) = (sandbox.path("saved.json"), seen.clone());
+    let request = Request { result_files: vec![file.clone()], ..Request::default() };
+    let look = move || {
+        let results = file.exists().then(|| Results::load(&file).unwrap());
+        saved.borrow_mut().extend(results.map(|results| verdicts(&results.suites[0])));
+    };
+    let before_each_run = look.clone();
+    let script = scripted(|row, _, _| if row == 1 { AT_20M } else { FAST }).with(|script| {
+        script.on_bind = Box::new(move |_| {
+            before_each_run();
+            0
+        })
+    });
+    script.run_in(&sandbox, &gate(1, ""), request);
+    look();
+    let mut seen = seen.take();
     assert_eq!(seen.pop(), Some((vec![Pass], GateVerdict::Met, 0)));
     assert_eq!(seen, vec![(vec![Incomplete], GateVerdict::Inconclusive, 3); 31]);
 }
 
 #[test]
 fn part_of_a_gate_never_meets_it() {
-    let mut suite = Scripted::new(&|_, _, _| FAST).through(gate(2, None));
+    let mut suite = through(&scripted(|_, _, _| FAST), gate(2, ""));
     suite.rows.pop();
     assert_eq!(verdicts(&suite), (vec![Pass, Incomplete], GateVerdict::Inconclusive, 3));
     suite.rows.pop();
@@ -250,24 +186,28 @@ fn part_of_a_gate_never_meets_it() {
 
 #[test]
 fn a_suspend_spoils_every_row_of_its_process_and_no_other() {
-    let mut crew = Scripted { sleeps_in: Some((2, 3)), ..Scripted::new(&|_, _, _| FAST) };
-    let suite = crew.through(gate(3, None));
+    let mut runs = Runs::default();
+    let sleeps = move |call: Call| i128::from((call.row, runs.of(call)) == (2, 3)) * 1000;
+    let script = scripted(|_, _, _| FAST).with(|script| script.on_bind = Box::new(sleeps));
+    let suite = through(&script, gate(3, ""));
     assert_eq!(verdicts(&suite), (vec![Invalid; 3], GateVerdict::Inconclusive, 3));
     let slept = |row| flaw(&suite, row).contains("suspended");
     assert_eq!([0, 1, 2, 3, 4, 5].map(slept), [true, false, true, false, true, false]);
-    assert_eq!(crew.processes.len(), 12, "no run is repeated");
+    assert_eq!(script.0.borrow().held.len(), 12, "no run is repeated");
 }
 
 #[test]
 fn a_failed_check_or_other_inputs_in_one_run_make_a_cell_invalid() {
-    let evidence = |row, run| {
+    let mut runs = Runs::default();
+    let evidence = move |call: Call| {
+        let (row, run) = (call.row, runs.of(call));
         ensure!((row, run) != (0, 2), "the frame is wrong");
         let inputs = Some(if (row, run) == (2, 5) { "other" } else { "usual" }.to_owned());
         let runtime = [("gil".to_owned(), json!((row, run) == (4, 1)))].into();
         Ok(Evidence { inputs, runtime })
     };
-    let mut crew = Scripted { evidence: &evidence, ..Scripted::new(&|_, _, _| FAST) };
-    let suite = crew.through(gate(4, None));
+    let script = scripted(|_, _, _| FAST).with(|script| script.evidence = Box::new(evidence));
+    let suite = through(&script, gate(4, ""));
     assert_eq!(
         verdicts(&suite),
         (vec![Invalid, Invalid, Invalid, Pass], GateVerdict::Inconclusive, 1)
@@ -284,7 +224,7 @@ fn a_failed_check_or_other_inputs_in_one_run_make_a_cell_invalid() {
 
 #[test]
 fn runs_are_judged_only_by_the_rule_that_they_ran_under() {
-    let missed = Scripted::new(&|_, _, _| SLOW).through(gate(1, None));
+    let missed = through(&scripted(|_, _, _| SLOW), gate(1, ""));
     let mut edited = missed.clone();
     let gate = edited.gate.as_mut().unwrap();
     (gate.rule.threshold, gate.rule.band) = (1.0, [1.0, 1.0]);
@@ -301,9 +241,11 @@ fn runs_are_judged_only_by_the_rule_that_they_ran_under() {
 
 #[test]
 fn off_the_reference_machine_cells_are_judged_and_the_gate_is_not() {
-    let on = |cpu: &str, cores, memory_gib, ns| {
-        let machine = Machine { cpu: cpu.into(), cores, memory_gib };
-        verdicts(&Scripted::new(&|_, _, _| ns).through(gate(1, Some(machine))))
+    let on = |cpu: &str, cores: Option<usize>, memory_gib: Option<f64>, ns| {
+        let mut machine = format!("machine.cpu = '{cpu}'");
+        machine.extend(cores.map(|cores| format!("\nmachine.cores = {cores}")));
+        machine.extend(memory_gib.map(|gib| format!("\nmachine.memory_gib = {gib}")));
+        verdicts(&through(&scripted(move |_, _, _| ns), gate(1, &machine)))
     };
     assert_eq!(on("Acme M4", Some(8), Some(16.0), FAST), (vec![Pass], GateVerdict::Met, 0));
     assert_eq!(on("Acme M", None, None, FAST), (vec![Pass], GateVerdict::OffMachine, 3));

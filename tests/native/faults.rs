@@ -175,7 +175,7 @@ fn two_runs_at_once_never_share_a_core() {
             format!("[[kernel]]\nname = 'alone'\nreturns = 'i32'\nexpect = 1\n{builds}"),
         )
         .write("k.c", source);
-    let cpu = yardstick::worker::Core::candidates(None).unwrap()[0];
+    let cpu = yardstick::experiment::Core::candidates(None).unwrap()[0];
     std::thread::scope(|scope| {
         for build in 0..2 {
             let sandbox = &sandbox;
@@ -193,7 +193,7 @@ fn two_runs_at_once_never_share_a_core() {
 #[test]
 fn a_single_allowed_cpu_is_the_one_used() {
     let sandbox = suite(SCALE_KERNEL, SCALE);
-    let cpu = yardstick::worker::Core::candidates(None).unwrap()[0];
+    let cpu = yardstick::experiment::Core::candidates(None).unwrap()[0];
     let mut command = sandbox.prepared("taskset");
     command
         .args(["-c", &cpu.to_string()])

@@ -1,6 +1,10 @@
 //! The scheduler, statistics and verdicts, on scripted timings.
 
-mod crew;
+#[path = "../common/mod.rs"]
+mod common;
+
+mod backend;
 mod properties;
 mod scheduling;
 mod stopping;
+mod toy;

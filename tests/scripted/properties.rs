@@ -2,12 +2,12 @@
 
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
+use yardstick::backend::{Answer, Part, Value};
 use yardstick::inputs::{Number, Scalar};
 use yardstick::results::{Results, Settings};
 use yardstick::verify::{Tolerance, compare};
-use yardstick::worker::{Answer, Part, Value};
 
-use crate::crew::{Scripted, normal};
+use crate::common::scripted::{Scripted, normal};
 
 fn seeded(cases: u32) -> ProptestConfig {
     ProptestConfig {
@@ -20,11 +20,12 @@ fn seeded(cases: u32) -> ProptestConfig {
 
 #[test]
 fn no_build_is_favoured_by_any_order() {
-    let mut crew = Scripted::new(|_| 1000.0);
-    crew.run(3, Settings { rounds: Some(600), reps: Some(1), ..Settings::default() }, 1);
-    let passes = || crew.log.chunk_by(|a, b| a.pass == b.pass).skip(2);
+    let script = Scripted::new(|_| 1000.0);
+    script.run(3, Settings { rounds: Some(600), reps: Some(1), ..Settings::default() }, 1);
+    let log = script.log();
+    let passes = || log.chunk_by(|a, b| a.pass == b.pass).skip(2);
     let firsts: [Vec<usize>; 4] = [
-        crew.starts[2..].iter().map(|order| order[0]).collect(),
+        script.0.borrow().starts[2..].iter().map(|order| order[0]).collect(),
         passes().map(|pass| pass[0].row).collect(),
         passes().map(|pass| pass[0].build).collect(),
         // After one warming request for each build and offset.
@@ -44,7 +45,7 @@ proptest! {
     #[test]
     fn every_build_is_sampled_equally_at_every_offset_in_pairs(shuffle: u64, reps in 1..5usize, slower in 1.0..300f64) {
         let settings = Settings { rounds: Some(3), reps: Some(reps), ..Settings::default() };
-        let results = Scripted::new(|call| [100.0 * slower, 100.0, 100.0][call.build]).run(2, settings, shuffle);
+        let results = Scripted::new(move |call| [100.0 * slower, 100.0, 100.0][call.build]).run(2, settings, shuffle);
         for round in results.suites[0].rows.iter().flat_map(|row| &row.rounds) {
             let offsets = &round.samples["subject"].offset;
             prop_assert!(round.samples.len() == 3 && round.samples.values().all(|samples| samples.offset == *offsets));
@@ -55,7 +56,7 @@ proptest! {
     #[test]
     fn results_come_back_from_json_exactly(shuffle: u64, rounds in 1..12usize) {
         let settings = Settings { rounds: Some(rounds), reps: Some(1), seed: shuffle, ..Settings::default() };
-        let results = Scripted::new(|call| 777.7 * normal((shuffle, call.pass, call.build)).exp()).run(2, settings, shuffle);
+        let results = Scripted::new(move |call| 777.7 * normal((shuffle, call.pass, call.build)).exp()).run(2, settings, shuffle);
         prop_assert_eq!(Results::parse(&results.to_json().unwrap()).unwrap(), results);
     }
 }

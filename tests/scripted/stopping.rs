@@ -5,7 +5,7 @@ use yardstick::measure::looks::LOOKS;
 use yardstick::results::Settings;
 use yardstick::stats;
 
-use crate::crew::{SUBJECT, Scripted, normal, normal_from};
+use crate::common::scripted::{SUBJECT, Scripted, normal, normal_from};
 
 #[test]
 fn the_looks_together_miss_under_five_percent() {
@@ -39,13 +39,16 @@ fn intervals_from_the_whole_scheduler_hold_the_true_ratio() {
     // From rows that stop at once to rows that would like every look.
     let deviation = |row: usize| [0.002, 0.005, 0.01, 0.03][row % 4];
     let mut noise = std::collections::HashMap::new();
-    let mut crew = Scripted::new(|call| {
+    let script = Scripted::new(move |call| {
         let of_round =
             *noise.entry((call.row, call.pass)).or_insert_with(|| normal((call.row, call.pass)));
         if call.build == SUBJECT { 25e3 * (deviation(call.row) * of_round).exp() } else { 25e3 }
     });
-    let rows =
-        crew.run(ROWS, Settings { reps: Some(1), ..Settings::default() }, 1).suites.remove(0).rows;
+    let rows = script
+        .run(ROWS, Settings { reps: Some(1), ..Settings::default() }, 1)
+        .suites
+        .remove(0)
+        .rows;
     let held = rows
         .iter()
         .filter_map(|row| row.ratios[0].interval())
@@ -69,10 +72,10 @@ fn intervals_from_the_whole_scheduler_hold_the_true_ratio() {
 
 #[test]
 fn later_looks_keep_to_their_share_of_the_time() {
-    let mut crew =
+    let script =
         Scripted::new(|call| 500e3 * (0.2 * normal((call.row, call.pass, call.build))).exp());
-    crew.run(20, Settings::default(), 1);
+    script.run(20, Settings::default(), 1);
     let first_look =
-        crew.log.iter().find(|call| call.pass > 2 + 9).expect("some rows go on").now_ns;
-    assert!(crew.log.last().unwrap().now_ns < 2.5 * first_look);
+        script.log().iter().find(|call| call.pass > 2 + 9).expect("some rows go on").now_ns;
+    assert!(script.log().last().unwrap().now_ns < 2.5 * first_look);
 }

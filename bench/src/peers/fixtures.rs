@@ -3,9 +3,11 @@
 use std::path::Path;
 
 use anyhow::{Context, Result};
-use yardstick::run::{Columns, Request, Run, Workspace, native};
+use yardstick::experiment::{Experiment, Pass, Turn};
+use yardstick::run::{Request, Run};
+use yardstick::selection::ColumnSelection;
 use yardstick::suite::{Access, Argument};
-use yardstick::worker::{Crew, Placement};
+use yardstick::workspace::Workspace;
 
 use crate::lab::{Lab, ROOT, STOCK, YARDSTICK};
 
@@ -17,29 +19,33 @@ pub const TWIN: usize = 2;
 pub fn write(lab: &Lab) -> Result<Vec<String>> {
     let request = Request {
         suites: vec![format!("{ROOT}/{}", STOCK.manifest)],
-        columns: Columns { only: STOCK.builds.map(str::to_owned).to_vec(), ..Columns::default() },
+        columns: ColumnSelection {
+            only: STOCK.builds.map(str::to_owned).to_vec(),
+            ..ColumnSelection::default()
+        },
         worker_program: YARDSTICK.into(),
         ..Request::default()
     };
     let workspace = Workspace::open(Some(&lab.path("out")), Some(&Path::new(ROOT).join("data")))?;
     let run = Run::new(&request, &workspace);
-    let chosen = run.choose()?.remove(0);
-    let compiled = native::compile(&run, &chosen)?;
-    let names = [TWIN, SUBJECT].map(|build| compiled.targets[build].build.name.as_str());
+    let selected = run.select()?.remove(0);
+    let (columns, rest) = run.build(&selected)?;
+    let names = [TWIN, SUBJECT].map(|build| columns[build].name.as_str());
     anyhow::ensure!(names == STOCK.builds[1..], "the twins are not where they should be");
-    for (build, target) in compiled.targets.iter().enumerate() {
-        fs_err::copy(&target.built.libraries[0].images[0], lab.path(&format!("{build}.so")))?;
+    for (build, column) in columns.iter().enumerate() {
+        let binary = column.executor.binary.as_ref().context("it is not native")?;
+        fs_err::copy(&binary.built.libraries[0].images[0], lab.path(&format!("{build}.so")))?;
     }
 
-    let suite = &chosen.suite;
-    let mut crew = native::crew(&run, suite, compiled)?;
+    let (suite, context) = (&selected.suite, run.context(&selected));
+    let experiment = Experiment::new(&selected, &context, columns, rest.generator, run.hardware)?;
+    let (mut pass, mut records) = (Pass::of_all(&experiment), experiment.records());
     for (index, row) in suite.rows.iter().enumerate() {
-        crew.place(Placement { row: index, seed_step: 0, batch: 1 })?;
+        pass.visit_one(&mut records, Turn::of(index), |_| ())?;
+        let inputs = experiment.inputs.borrow();
         for (array, _) in row.arrays().filter(|(_, access)| access.has_contents()) {
-            fs_err::write(
-                lab.path(&format!("array{array}")),
-                crew.input(array).context("no input")?,
-            )?;
+            let contents = inputs.contents(array).context("no input")?;
+            fs_err::write(lab.path(&format!("array{array}")), contents)?;
         }
         let line = |argument: &Argument| match *argument {
             Argument::Array(index, access) => {

@@ -56,7 +56,7 @@ function makeSortable(table) {
 // Samples
 
 const PLOT = { top: 22, height: 120, labelsWidth: 56 };
-const LEAST_SPAN = 20;
+const MIN_SPAN = 20;
 
 function add(parent, name, attributes, text = "") {
   const element = document.createElementNS(document.querySelector("svg").namespaceURI, name);
@@ -79,9 +79,9 @@ function unpacked(text) {
 /** The span of the axis. A few preempted samples would flatten the rest, so they go on its edge. */
 function span(points) {
   const ordered = Float64Array.from(points).sort();
-  const low = Math.min(ordered[0], -LEAST_SPAN);
-  const most = Math.max(ordered[Math.floor(0.9 * ordered.length)], LEAST_SPAN);
-  return [low, Math.max(Math.min(ordered.at(-1), most + (most - low) / 2), LEAST_SPAN)];
+  const low = Math.min(ordered[0], -MIN_SPAN);
+  const most = Math.max(ordered[Math.floor(0.9 * ordered.length)], MIN_SPAN);
+  return [low, Math.max(Math.min(ordered.at(-1), most + (most - low) / 2), MIN_SPAN)];
 }
 
 function drawSamples(figure) {

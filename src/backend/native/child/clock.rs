@@ -1,0 +1,73 @@
+//! Both clocks, read around calls and nothing else.
+
+use std::time::Instant;
+
+use rustix::time::{ClockId, clock_gettime};
+
+use super::observe;
+use crate::backend::worker::Sample;
+
+/// Time that CPU time misses counts as waiting from this share of the sample.
+const WAITING_SHARE: u64 = 100;
+
+pub struct Stopwatch {
+    sample: Sample,
+    sleeps: i64,
+    process_ns: u64,
+    thread_ns: u64,
+}
+
+impl Stopwatch {
+    pub fn new() -> Self {
+        let (sleeps, thread_ns) = (sleeps(), cpu_ns(ClockId::ThreadCPUTime));
+        Self {
+            sample: Sample::default(),
+            sleeps,
+            thread_ns,
+            process_ns: cpu_ns(ClockId::ProcessCPUTime),
+        }
+    }
+
+    /// The wall clock is innermost, because the other is a system call.
+    #[inline(always)]
+    pub fn time<T>(&mut self, work: impl FnOnce() -> T) -> T {
+        if observe::is_observing() {
+            return observe::calls(work);
+        }
+        let cpu = cpu_ns(ClockId::ThreadCPUTime);
+        let wall = Instant::now();
+        let result = work();
+        self.sample.wall_ns += wall.elapsed().as_nanos() as u64;
+        self.sample.cpu_ns += cpu_ns(ClockId::ThreadCPUTime) - cpu;
+        self.sample.readings += 1;
+        result
+    }
+
+    pub fn finish(self) -> Sample {
+        let Sample { wall_ns, cpu_ns: clocked_ns, .. } = self.sample;
+        let process_ns = cpu_ns(ClockId::ProcessCPUTime) - self.process_ns;
+        let thread_ns = cpu_ns(ClockId::ThreadCPUTime) - self.thread_ns;
+        let asleep_ns = if sleeps() > self.sleeps { wall_ns.saturating_sub(clocked_ns) } else { 0 };
+        let missed_ns = asleep_ns.max(process_ns.saturating_sub(thread_ns));
+        Sample {
+            unclocked_ns: thread_ns.saturating_sub(clocked_ns),
+            waited: missed_ns > wall_ns / WAITING_SHARE,
+            ..self.sample
+        }
+    }
+}
+
+fn cpu_ns(clock: ClockId) -> u64 {
+    let time = clock_gettime(clock);
+    time.tv_sec as u64 * 1_000_000_000 + time.tv_nsec as u64
+}
+
+/// How often this thread has given up the core of its own accord.
+fn sleeps() -> i64 {
+    // SAFETY: all zeros is a valid `rusage`, and getrusage only writes to it.
+    unsafe {
+        let mut usage: libc::rusage = std::mem::zeroed();
+        libc::getrusage(libc::RUSAGE_THREAD, &mut usage);
+        usage.ru_nvcsw
+    }
+}

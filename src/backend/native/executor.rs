@@ -1,0 +1,50 @@
+//! A compiled build as an executor, with what its files show of each kernel.
+
+use std::rc::Rc;
+
+use anyhow::{Context as _, Result};
+
+use super::worker::NativeWorker;
+use crate::backend::interface::{Context, Executor};
+use crate::inspect;
+use crate::results::CONTROL;
+use crate::suite::manifest::Isa;
+use crate::suite::{Kernel, Row};
+use crate::toolchain::NativeBuild;
+
+pub fn new(context: &Context, binary: &Rc<NativeBuild>) -> Executor {
+    let (program, own) = (context.worker_program.to_owned(), binary.clone());
+    let mut executor = Executor::new(move |launch| NativeWorker::start(&program, &own, launch));
+    executor.description.compilation = binary.built.compilation.clone();
+    executor.binary = Some(binary.clone());
+    executor
+}
+
+/// Records each kernel's offsets and machine code. Refuses one that is missing, or that uses
+/// instructions which its build claims not to.
+pub fn read_cells(executor: &mut Executor, binary: &NativeBuild, rows: &[Row]) -> Result<()> {
+    let build = &binary.build;
+    if build.name == CONTROL {
+        return Ok(());
+    }
+    let kernels: Vec<&Kernel> = rows.iter().map(|row| &*row.kernel).collect();
+    let readings = inspect::read(binary, &kernels)
+        .with_context(|| format!("cannot read the code of `{}`", build.name))?;
+    for (row, reading) in rows.iter().zip(readings) {
+        let addresses = binary.addresses(&row.kernel);
+        if addresses.is_empty() && build.libraries.is_empty() {
+            let symbol = build.symbol(&row.kernel);
+            let cause = format!("the kernel is missing: no function `{symbol}` is exported");
+            executor.lacks(&row.name, build, cause);
+            continue;
+        }
+        let cell = executor.cell(&row.name);
+        cell.offsets = addresses.iter().map(|address| address % 64).collect();
+        let Some(reading) = reading else { continue };
+        if let Some(reason) = build.isa.and_then(|Isa::Baseline| reading.exceeds_baseline()) {
+            cell.refuse(reason);
+        }
+        cell.machine_code = Some(reading.machine_code);
+    }
+    Ok(())
+}

@@ -1,0 +1,65 @@
+//! The shared libraries that a build loads. They are saved with it, since they may be what changed.
+
+use std::collections::HashMap;
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use anyhow::{Context, Result};
+use indexmap::IndexMap;
+use object::{Object, ObjectSection};
+
+use crate::elf;
+
+/// The worker has these loaded before any build, so old and new builds share today's.
+const C_RUNTIME: [&str; 9] =
+    ["libc", "libm", "libmvec", "libdl", "librt", "libpthread", "libutil", "libresolv", "libgcc_s"];
+
+/// By file name, where the dynamic linker finds each library; `None` for the C runtime's own.
+pub fn loaded_with(
+    image: &Path,
+    environment: &HashMap<String, OsString>,
+) -> Result<IndexMap<String, Option<PathBuf>>> {
+    let needed = elf::needed(&fs_err::read(image)?)?;
+    if needed.iter().all(|name| is_c_runtime(name)) {
+        return Ok(needed.into_iter().map(|name| (name, None)).collect());
+    }
+    let listing =
+        Command::new("ldd").arg(image).envs(environment).output().context("cannot run ldd")?;
+    // A line is `name => path (address)`, or `path (address)` for a library that is named by its path.
+    let library = |line: &str| {
+        let line = line.trim().rsplit_once(" (")?.0;
+        let (name, path) = line.split_once(" => ").unwrap_or((line, line));
+        let name = file_name(name);
+        path.contains('/').then(|| (name.to_owned(), (!is_c_runtime(name)).then(|| path.into())))
+    };
+    Ok(String::from_utf8_lossy(&listing.stdout).lines().filter_map(library).collect())
+}
+
+/// A library's bytes, with each library that it names by path named by file name alone. Otherwise
+/// the saved copy would load whatever is at that path today.
+pub fn portable(path: &Path) -> Result<Vec<u8>> {
+    let mut bytes = fs_err::read(path)?;
+    let strings =
+        elf::parse(&bytes)?.section_by_name(".dynstr").and_then(|section| section.file_range());
+    let Some((start, size)) = strings else { return Ok(bytes) };
+    for needed in elf::needed(&bytes)?.iter().filter(|needed| needed.contains('/')) {
+        let (old, new) = (format!("{needed}\0"), format!("{}\0", file_name(needed)));
+        let strings = bytes
+            .get_mut(start as usize..(start + size) as usize)
+            .context("its strings are cut short")?;
+        if let Some(at) = strings.windows(old.len()).position(|window| window == old.as_bytes()) {
+            strings[at..at + new.len()].copy_from_slice(new.as_bytes());
+        }
+    }
+    Ok(bytes)
+}
+
+fn file_name(path: &str) -> &str {
+    path.rsplit('/').next().unwrap_or(path)
+}
+
+fn is_c_runtime(name: &str) -> bool {
+    let stem = name.split(".so").next().unwrap_or(name);
+    C_RUNTIME.contains(&stem) || stem.starts_with("ld-linux")
+}

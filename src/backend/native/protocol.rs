@@ -1,0 +1,82 @@
+//! What the harness and a native worker say to each other. Both are the same binary.
+
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+
+use crate::backend::data::{Data, Region};
+use crate::backend::worker::{Calls, Sample};
+use crate::inputs::Stream;
+
+/// The argument that makes the harness's binary a worker.
+pub const WORKER_FLAG: &str = "--native-worker";
+
+#[derive(Debug, Serialize, Deserialize)]
+pub enum Request {
+    /// Fills a region by calling a build's generator.
+    Generate {
+        library: PathBuf,
+        symbol: String,
+        region: Region,
+        len: usize,
+        /// Where each set begins in the region.
+        sets: Vec<usize>,
+        stream: Stream,
+    },
+    Bind(Box<Binding>),
+    /// Answered with a [`Sample`].
+    Sample(Calls),
+    /// Answered with a [`Sample`], and whether the empty function was the build's own.
+    SampleEmpty {
+        calls: u64,
+    },
+    /// One call and the `answer` hook. Answered with [`Called`].
+    Answer {
+        offset: usize,
+        set: usize,
+    },
+    /// Answered with `AddressSamples`.
+    Profile {
+        samples: u64,
+        /// About how long one call takes.
+        call_ns: u64,
+        imports: Vec<String>,
+    },
+    /// Answered with `Counts`.
+    Count {
+        calls: u64,
+        is_idle: bool,
+    },
+    Release,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Binding {
+    pub symbols: Symbols,
+    pub data: Data,
+    /// Picks where in its pages each image goes, if it is to be moved.
+    pub shift: Option<u64>,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Symbols {
+    /// The library at each link offset.
+    pub images: Vec<PathBuf>,
+    /// The linked libraries that may define a symbol in the build's place.
+    pub providers: Vec<String>,
+    pub symbol: String,
+    pub repeat: Option<String>,
+    pub empty: Option<String>,
+    pub setup: Option<String>,
+    pub reset: Option<String>,
+    pub answer: Option<String>,
+    pub teardown: Option<String>,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Called {
+    pub sample: Sample,
+    /// The bits of both return registers.
+    pub integer: u64,
+    pub float: u64,
+}

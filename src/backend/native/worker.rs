@@ -1,0 +1,129 @@
+//! The harness's side of a native worker.
+
+use std::path::Path;
+use std::rc::Rc;
+
+use anyhow::Result;
+
+use super::protocol::{Binding, Called, Request, Symbols, WORKER_FLAG};
+use crate::backend::answer::Part;
+use crate::backend::child::{Channel, Launcher};
+use crate::backend::data::{Data, Generation, Generator};
+use crate::backend::interface::{Context, Launch, Moving};
+use crate::backend::worker::{
+    Bound, Calls, EmptyCall, FixedRun, FixedTimes, Pending, Sample, Worker,
+};
+use crate::counters::Counts;
+use crate::inputs::Scalar;
+use crate::inspect::AddressSamples;
+use crate::results::matrix::ExcludedTimes;
+use crate::suite::Row;
+use crate::toolchain::NativeBuild;
+
+pub struct NativeWorker {
+    channel: Channel,
+    binary: Rc<NativeBuild>,
+    moving: Moving,
+    shift: u64,
+    /// The type that the bound kernel returns.
+    returns: Option<Scalar>,
+}
+
+impl NativeWorker {
+    pub fn start(program: &Path, binary: &Rc<NativeBuild>, launch: &Launch) -> Result<Self> {
+        let Launch { ref launcher, moving, shift } = *launch;
+        let channel = spawn(program, binary, launcher)?;
+        Ok(Self { channel, binary: binary.clone(), moving, shift, returns: None })
+    }
+}
+
+/// Fills arrays with `binary`'s functions, each in a worker of its own.
+pub fn generator(context: &Context, binary: Rc<NativeBuild>) -> Generator {
+    let program = context.worker_program.to_owned();
+    Box::new(move |launcher, Generation { row, function, region, len, sets, stream }| {
+        let library = binary.library(&row.kernel)?.images[0].clone();
+        let symbol = binary.build.hook_symbol(function).to_owned();
+        spawn(&program, &binary, launcher)?.request(&Request::Generate {
+            library,
+            symbol,
+            region,
+            len,
+            sets,
+            stream,
+        })
+    })
+}
+
+fn spawn(program: &Path, binary: &NativeBuild, launcher: &Launcher) -> Result<Channel> {
+    let mut command = launcher.command(program);
+    // A backtrace would push a panic's message out of the part that is kept.
+    command.arg(WORKER_FLAG).env("RUST_BACKTRACE", "0").env("GOTRACEBACK", "none");
+    launcher.spawn(command.envs(binary.environment()?))
+}
+
+impl Worker for NativeWorker {
+    fn started(&mut self) -> Option<u32> {
+        Some(self.channel.id())
+    }
+
+    fn bind(&mut self, Row { kernel, .. }: &Row, data: &Data) -> Result<Bound> {
+        let NativeBuild { build, recipe, .. } = &*self.binary;
+        let symbol = build.symbol(kernel);
+        let [setup, reset, answer, teardown] =
+            kernel.hooks().map(|hook| Some(build.hook_symbol(hook?).to_owned()));
+        let symbols = Symbols {
+            images: self.binary.library(kernel)?.images.clone(),
+            providers: build.libraries.clone(),
+            repeat: recipe.repeat_symbol(symbol),
+            empty: recipe.empty.clone(),
+            symbol: symbol.to_owned(),
+            setup,
+            reset,
+            answer,
+            teardown,
+        };
+        let offsets = symbols.images.len();
+        let moves =
+            self.moving == Moving::Everything || (self.moving == Moving::Linked && offsets > 1);
+        let binding = Binding { symbols, data: data.clone(), shift: moves.then_some(self.shift) };
+        self.returns = kernel.returns;
+        self.channel.request::<()>(&Request::Bind(Box::new(binding)))?;
+        Ok(Bound { offsets, warming_calls: 0 })
+    }
+
+    fn sample(&mut self, calls: Calls) -> Result<Pending<'_>> {
+        self.channel.send(&Request::Sample(calls))?;
+        Ok(Box::new(|| self.channel.receive()))
+    }
+
+    fn answer(&mut self, offset: usize, set: usize) -> Result<(Vec<Part<'static>>, Sample)> {
+        let Called { sample, integer, float } =
+            self.channel.request(&Request::Answer { offset, set })?;
+        let returned = self.returns.map(|kind| {
+            Part::scalar("the return value", kind, if kind.is_float() { float } else { integer })
+        });
+        Ok((Vec::from_iter(returned), sample))
+    }
+
+    fn sample_empty(&mut self, calls: u64) -> Result<Option<EmptyCall>> {
+        let (sample, is_foreign) = self.channel.request(&Request::SampleEmpty { calls })?;
+        Ok(Some(EmptyCall { sample, is_foreign }))
+    }
+
+    fn fixed_run(&mut self, run: &FixedRun) -> Result<FixedTimes> {
+        run.by_samples(self)
+    }
+
+    fn count(&mut self, calls: u64, is_idle: bool) -> Result<Counts> {
+        self.channel.request(&Request::Count { calls, is_idle })
+    }
+
+    fn profile(&mut self, samples: u64, imports: &[String]) -> Result<AddressSamples> {
+        let call_ns = self.sample(Calls::first(1))?()?.cpu_ns;
+        self.channel.request(&Request::Profile { samples, call_ns, imports: imports.to_vec() })
+    }
+
+    fn release(&mut self) -> Result<ExcludedTimes> {
+        self.channel.request(&Request::Release).map(|()| ExcludedTimes::default())
+    }
+}

@@ -1,0 +1,92 @@
+//! What the harness and the worker script say to each other.
+
+use std::path::PathBuf;
+
+use anyhow::{Context, Result};
+use indexmap::IndexMap;
+use serde::{Deserialize, Serialize};
+
+use crate::backend::answer::{Part, Value};
+use crate::inputs::Scalar;
+
+/// A function's keyword arguments.
+pub type Arguments = serde_json::Map<String, serde_json::Value>;
+
+#[derive(Serialize)]
+#[serde(tag = "request", rename_all = "snake_case")]
+pub enum Request<'a> {
+    /// Answered once the interpreter has started.
+    Ready,
+    Bind(Box<Binding<'a>>),
+    Sample {
+        calls: u64,
+    },
+    TimeEach {
+        calls: u64,
+    },
+    Answer,
+    Probe {
+        forwarder: Option<String>,
+    },
+    PeakMemory,
+    Reset,
+    Count {
+        calls: u64,
+    },
+    Call {
+        function: &'a str,
+    },
+    Unbind,
+}
+
+#[derive(Serialize)]
+pub struct Binding<'a> {
+    pub folder: PathBuf,
+    /// Each is imported from the folder, and proved to be what `compiled` and `stamp` say.
+    pub modules: Vec<String>,
+    pub compiled: bool,
+    pub stamp: String,
+    pub module: String,
+    pub function: String,
+    /// The name of each function that the entry declares, by its role.
+    pub hooks: IndexMap<&'a str, &'a str>,
+    /// For `setup`.
+    pub arguments: Arguments,
+    pub unchecked: bool,
+    pub withhold_setup: bool,
+    pub collect_garbage: bool,
+}
+
+/// What the interpreter did during one untimed call.
+#[derive(Clone, Copy, Debug, Deserialize)]
+pub struct Probe {
+    pub calls: u64,
+    pub entry_is_interpreted: bool,
+}
+
+/// A name, a type and shape, a form, and the bytes in hexadecimal.
+#[derive(Deserialize)]
+pub struct SentPart(String, String, Form, String);
+
+#[derive(Deserialize)]
+#[serde(rename_all = "lowercase")]
+enum Form {
+    Text,
+    One(Scalar),
+    Many(Scalar),
+}
+
+impl SentPart {
+    pub fn decode(self) -> Result<Part<'static>> {
+        let Self(name, shape, form, hexadecimal) = self;
+        let bytes = hex::decode(hexadecimal)?;
+        let value = match form {
+            Form::Text => Value::Text(String::from_utf8(bytes)?),
+            Form::One(element) => {
+                Value::Scalar(element, bytes.try_into().ok().context("a scalar is not 8 bytes")?)
+            }
+            Form::Many(element) => Value::Array { element, bytes: bytes.into(), poison: None },
+        };
+        Ok(Part { name, shape, value })
+    }
+}

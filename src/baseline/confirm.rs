@@ -1,0 +1,151 @@
+//! The verdict on each build that was timed beside its baseline, with fresh rounds for the suspects.
+
+use std::collections::HashMap;
+use std::time::Duration;
+
+use anyhow::Result;
+
+use crate::backend::Moving;
+use crate::experiment::{Experiment, Record};
+use crate::measure::{Timing, estimate};
+use crate::results::comparison::{Change, Verdict};
+use crate::results::{CellStatus, Pair, Ratio, Row};
+use crate::verdict::compare::paired::{CONFIRMING_LOOKS, CONFIRMING_MISS_RATE, Limits};
+use crate::{progress, stats};
+
+const FIRST_MISS_RATE: f64 = 0.05;
+/// Long enough for a neighbour's burst to pass before a suspect is timed again.
+const PAUSE: Duration = Duration::from_secs(2);
+/// Once confirming has taken this long, no further look is begun.
+const PATIENCE_SECONDS: f64 = 60.0;
+
+/// One row of a shown column and of its baseline.
+#[derive(Clone, Copy)]
+pub struct Pairing {
+    pub row: usize,
+    pub current: usize,
+    pub baseline: usize,
+}
+
+impl Pairing {
+    /// If either side was refused, whose fault that is.
+    pub fn failure(self, experiment: &Experiment, record: &Record) -> Option<Change> {
+        let reason = |column: usize| {
+            let cell = &record.cells[column];
+            cell.reason.as_ref().filter(|_| cell.status == CellStatus::Refused)
+        };
+        let (verdict, reason) = match (reason(self.current), reason(self.baseline)) {
+            (Some(reason), _) => {
+                (Verdict::Refused, format!("{}: {reason}", experiment.columns[self.current].name))
+            }
+            (None, reason) => {
+                (Verdict::NotComparable, format!("the kept build failed: {}", reason?))
+            }
+        };
+        Some(Change::default().with(verdict, reason))
+    }
+
+    /// What the rounds so far show, with the current time over the baseline's if there is one.
+    fn judge(
+        self,
+        experiment: &Experiment,
+        record: &Record,
+        (limits, miss_rate): (Limits, f64),
+    ) -> (Change, Option<Ratio>) {
+        if let Some(failure) = self.failure(experiment, record) {
+            return (failure, None);
+        }
+        let [current, baseline] =
+            [self.current, self.baseline].map(|it| &experiment.columns[it].name);
+        let pair = Pair::new(current, baseline);
+        let row = Row { rounds: record.rounds.clone(), clock: record.clock, ..Row::default() };
+        let Some(ratio) = estimate::ratio(&row, &pair, miss_rate) else {
+            let reason = "its code has changed, and nothing was timed";
+            return (Change::default().with(Verdict::Undecided, reason), None);
+        };
+        let time =
+            |build| Some(stats::median(&estimate::round_times(&row.rounds, build, row.clock)));
+        let times = Change { old: time(baseline), new: time(current), ..Change::default() };
+        let mut change = limits.judge(times, &ratio);
+        let at_best = estimate::at_best_offsets(&row, &pair, CONFIRMING_MISS_RATE);
+        if let Some((at_best, layout)) =
+            at_best.zip(estimate::layout(&row.rounds, baseline, row.clock))
+        {
+            change = limits.allow_for_layout(change, layout, &at_best);
+        }
+        (change, Some(ratio))
+    }
+}
+
+/// Adds a finding for each pairing, by row and current column. Gives records of the fresh rounds.
+pub fn judge(
+    experiment: &Experiment,
+    timing: &mut dyn Timing,
+    records: &[Record],
+    pairings: &[Pairing],
+    limits: Limits,
+    findings: &mut HashMap<(usize, usize), Change>,
+) -> Result<Vec<Record>> {
+    let mut open = pairings.to_vec();
+    open.retain(|pairing| {
+        let record = &records[pairing.row];
+        let (change, ratio) = pairing.judge(experiment, record, (limits, FIRST_MISS_RATE));
+        // A gate's own runs have no room for a baseline, so its first paired rounds are these.
+        let is_untimed = record.gate.is_some()
+            && !record.rounds.is_empty()
+            && change.verdict == Verdict::Undecided;
+        findings.insert((pairing.row, pairing.current), change);
+        is_untimed || ratio.is_some_and(|ratio| limits.is_suspect(&ratio))
+    });
+
+    let mut fresh: Vec<Record> = records.iter().map(|record| record.scratch(|_| true)).collect();
+    if open.is_empty() {
+        return Ok(fresh);
+    }
+    let (hardware, bar) = (experiment.hardware, progress::bar("confirming", 0));
+    hardware.sleep(PAUSE);
+    // A failure that comes of moving the code must not be charged to the build.
+    let mut moving = Moving::Everything;
+    if experiment.capabilities().any(|it| it.moves_code) {
+        let mut trial = fresh.clone();
+        let rows = run_only(&mut trial, &open);
+        timing.round(&mut trial, &rows, moving)?;
+        if open.iter().any(|it| it.failure(experiment, &trial[it.row]).is_some()) {
+            moving = Moving::Linked;
+        }
+    }
+    let (began, mut done) = (hardware.now(), 0);
+    for look in CONFIRMING_LOOKS {
+        let rows = run_only(&mut fresh, &open);
+        bar.set_length(look as u64);
+        for _ in bar.wrap_iter(done..look) {
+            timing.round(&mut fresh, &rows, moving)?;
+        }
+        done = look;
+        let is_last =
+            Some(&look) == CONFIRMING_LOOKS.last() || hardware.now() - began > PATIENCE_SECONDS;
+        open.retain(|pairing| {
+            let (change, ratio) =
+                pairing.judge(experiment, &fresh[pairing.row], (limits, CONFIRMING_MISS_RATE));
+            let is_noisy = change.verdict == Verdict::Noisy;
+            findings.insert((pairing.row, pairing.current), change);
+            !is_last && ratio.is_some_and(|ratio| is_noisy || limits.is_open(&ratio))
+        });
+        if open.is_empty() {
+            break;
+        }
+    }
+    Ok(fresh)
+}
+
+/// Leaves out every cell but those of `open`, and gives their rows.
+fn run_only(records: &mut [Record], open: &[Pairing]) -> Vec<usize> {
+    for (row, record) in records.iter_mut().enumerate() {
+        let own = open.iter().filter(|pairing| pairing.row == row);
+        let wanted: Vec<usize> = own.flat_map(|it| [it.current, it.baseline]).collect();
+        (0..record.cells.len())
+            .filter(|it| !wanted.contains(it))
+            .for_each(|it| record.leave_out(it));
+    }
+    (0..records.len()).filter(|&row| open.iter().any(|pairing| pairing.row == row)).collect()
+}

@@ -1,0 +1,112 @@
+//! Saved builds on disk: `builds.json`, and each file under its SHA-256 in `objects/`.
+//!
+//! Files are only ever added before the description is replaced, so the folder holds the old builds
+//! or the new ones, whenever the process dies. Nothing is removed that a description did not list.
+
+use std::cell::RefCell;
+use std::path::Path;
+
+use anyhow::{Context as _, Result, ensure};
+
+use super::description::{Description, SavedSuite};
+use crate::backend::{Context, Objects, Staging};
+use crate::experiment::Experiment;
+use crate::results::{Results, write_atomically};
+
+const DESCRIPTION: &str = "builds.json";
+const OBJECTS: &str = "objects";
+
+/// A folder that `--save-builds` wrote.
+#[derive(Clone, Debug)]
+pub struct SavedBuilds {
+    /// As the user gave it.
+    pub name: String,
+    pub objects: Objects,
+    pub description: Description,
+}
+
+/// The builds that `--save-builds` will save once the run has ended.
+#[derive(Default)]
+pub struct BuildsToSave(RefCell<(Vec<SavedSuite>, Staging)>);
+
+impl SavedBuilds {
+    pub fn open(folder: &Path) -> Result<Self> {
+        let name = folder.display().to_string();
+        let path = folder.join(DESCRIPTION);
+        ensure!(
+            path.is_file(),
+            "{name} holds no kept builds; --save-builds DIR makes such a folder"
+        );
+        let description = (Objects::read(&path)
+            .and_then(|bytes| Description::parse(std::str::from_utf8(&bytes)?)))
+        .with_context(|| format!("cannot read the kept builds in {}", path.display()))?;
+        Ok(Self { name, objects: Objects(folder.join(OBJECTS)), description })
+    }
+
+    pub fn require_this_machine(&self) -> Result<()> {
+        let architecture = &self.description.architecture;
+        ensure!(architecture == std::env::consts::ARCH, "it was built for {architecture}");
+        Ok(())
+    }
+}
+
+impl BuildsToSave {
+    /// Stages the files of a suite's shown columns.
+    pub fn add(&self, experiment: &Experiment, context: &Context) -> Result<()> {
+        let (suites, staging) = &mut *self.0.borrow_mut();
+        if staging.0.is_none() {
+            staging.0 = Some(Objects(context.workspace.new_folder()?));
+        }
+        let mut suite = SavedSuite::of(experiment.suite);
+        for column in experiment.shown().map(|column| &experiment.columns[column]) {
+            if let Some(saver) = &column.executor.saver {
+                suite.builds.insert(column.name.clone(), saver.save(context, staging)?);
+            }
+        }
+        suites.push(suite);
+        Ok(())
+    }
+
+    pub fn save(&self, folder: &Path, results: &Results) -> Result<()> {
+        let (suites, Staging(staged)) = self.0.take();
+        let (description, objects) =
+            (Description::new(results, suites), Objects(folder.join(OBJECTS)));
+        let save = || -> Result<()> {
+            let staged = staged.context("nothing was built")?;
+            fs_err::create_dir_all(&objects.0)?;
+            // Or another run's tidying could take a file that this one counts on.
+            let turn = std::fs::File::open(folder)?;
+            turn.lock()?;
+            let replaced = SavedBuilds::open(folder).ok();
+            for file in fs_err::read_dir(&staged.0)? {
+                let file = file?;
+                write_atomically(&objects.0.join(file.file_name()), &fs_err::read(file.path())?)?;
+            }
+            let json = serde_json::to_string_pretty(&description)? + "\n";
+            write_atomically(&folder.join(DESCRIPTION), json.as_bytes())?;
+            for name in replaced.iter().flat_map(|old| old.description.strings()) {
+                if staged.path(name).is_ok_and(|path| !path.exists()) {
+                    // The builds are safe by now, and a file that stays does no harm.
+                    let _ = std::fs::remove_file(objects.path(name)?);
+                }
+            }
+            Ok(())
+        };
+        save().with_context(|| format!("cannot keep the builds in {}", folder.display()))
+    }
+}
+
+/// Fails now, not after the run, if builds could not be saved in `folder`.
+pub fn require_room(folder: &Path, overwrite: bool) -> Result<()> {
+    let shown = folder.display();
+    if folder.join(DESCRIPTION).symlink_metadata().is_ok() {
+        SavedBuilds::open(folder).with_context(|| {
+            format!("--save-builds will not replace the {DESCRIPTION} in {shown}")
+        })?;
+        ensure!(overwrite, "{shown} already holds kept builds; give --overwrite to replace them");
+    }
+    let objects = std::path::absolute(folder.join(OBJECTS))?;
+    let nearest = objects.ancestors().find(|path| path.exists()).unwrap_or(&objects);
+    tempfile::tempfile_in(nearest).with_context(|| format!("cannot keep builds in {shown}"))?;
+    Ok(())
+}

@@ -1,0 +1,13 @@
+//! Setting a run against an earlier one: saved results, or saved builds that are timed again.
+
+mod comparing;
+mod confirm;
+mod description;
+mod folder;
+mod paired;
+mod signature;
+
+pub use comparing::Comparing;
+pub use description::Description;
+pub use folder::{BuildsToSave, SavedBuilds, require_room};
+pub use paired::Baselines;

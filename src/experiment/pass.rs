@@ -1,0 +1,131 @@
+//! One pass over some rows, in fresh workers.
+
+use anyhow::Result;
+
+use super::record::Record;
+use super::state::Experiment;
+use super::visit::{Visit, Workers};
+use crate::backend::data::Placement;
+use crate::backend::{Launch, Moving};
+
+/// Workers start when a row first needs them, serve row after row, and end with the pass.
+pub struct Pass<'a> {
+    experiment: &'a Experiment<'a>,
+    /// The columns that take part.
+    columns: Vec<usize>,
+    pub launch: Launch,
+    /// A set of workers for each row of a turn.
+    workers: Vec<Workers>,
+    /// The time spent on starting workers so far.
+    pub start_seconds: f64,
+}
+
+/// One row's part in a turn.
+#[derive(Clone, Copy, Debug)]
+pub struct Turn {
+    pub row: usize,
+    /// Added to the suite's seed.
+    pub seed_step: u64,
+    /// How many calls share one reading of the clock, where data is restored between calls.
+    pub batch: usize,
+}
+
+impl Turn {
+    pub fn of(row: usize) -> Self {
+        Self { row, seed_step: 0, batch: 1 }
+    }
+}
+
+impl<'a> Pass<'a> {
+    pub fn new(experiment: &'a Experiment, columns: impl IntoIterator<Item = usize>) -> Self {
+        let (launcher, shift) = (experiment.launcher.clone(), experiment.random_bits());
+        Self {
+            experiment,
+            columns: columns.into_iter().collect(),
+            launch: Launch { launcher, moving: Moving::Nothing, shift },
+            workers: Vec::new(),
+            start_seconds: 0.0,
+        }
+    }
+
+    pub fn of_all(experiment: &'a Experiment) -> Self {
+        Self::new(experiment, 0..experiment.columns.len())
+    }
+
+    /// Places and binds `rows` side by side, gives them to `work`, and releases them. They must ask
+    /// for the same number of cores.
+    pub fn visit<T>(
+        &mut self,
+        records: &mut [Record],
+        rows: &[Turn],
+        work: impl FnOnce(&mut [Visit]) -> T,
+    ) -> Result<T> {
+        let experiment = self.experiment;
+        let began = experiment.hardware.now();
+        self.start_workers(records, rows)?;
+        self.start_seconds += experiment.hardware.now() - began;
+
+        let mut visits = Vec::new();
+        for (&Turn { row, seed_step, batch }, workers) in rows.iter().zip(&mut self.workers) {
+            let placement = Placement { seed_step, batch, spacing: experiment.random_bits() };
+            let (record, workers) = (std::mem::take(&mut records[row]), std::mem::take(workers));
+            visits.push(Visit::open(experiment, (row, placement), record, workers));
+        }
+        let outcome = work(&mut visits);
+        for (visit, workers) in visits.into_iter().zip(&mut self.workers) {
+            let row = visit.index;
+            (records[row], *workers) = visit.close();
+        }
+        Ok(outcome)
+    }
+
+    /// [`Self::visit`] for a single row.
+    pub fn visit_one<T>(
+        &mut self,
+        records: &mut [Record],
+        row: Turn,
+        work: impl FnOnce(&mut Visit) -> T,
+    ) -> Result<T> {
+        self.visit(records, &[row], |visits| work(&mut visits[0]))
+    }
+
+    /// Starts those that are missing, in shuffled order.
+    fn start_workers(&mut self, records: &[Record], rows: &[Turn]) -> Result<()> {
+        let Experiment { suite, columns, cores, .. } = self.experiment;
+        let mut cores = cores.borrow_mut();
+        let is_run = |row: usize| self.columns.iter().any(|&column| records[row].runs(column));
+        let wanted = rows.iter().find(|turn| is_run(turn.row));
+        let wanted = wanted.and_then(|turn| suite.rows[turn.row].kernel.cores).unwrap_or(1);
+        // A worker sizes its thread pools by the cores that it starts on.
+        if cores.take(wanted)? {
+            self.workers.clear();
+        }
+        while self.workers.len() < rows.len() {
+            self.workers.push(columns.iter().map(|_| None).collect());
+        }
+        let mut missing = Vec::new();
+        for (slot, turn) in rows.iter().enumerate() {
+            let is_missing = |&column: &usize| {
+                records[turn.row].runs(column) && self.workers[slot][column].is_none()
+            };
+            missing.extend(self.columns.iter().copied().filter(is_missing).map(|it| (slot, it)));
+        }
+        let is_slow = |&(_, column): &(_, usize)| columns[column].capabilities.starts_slowly;
+        let borrows_cores = wanted == 1 && missing.iter().any(is_slow);
+        if borrows_cores {
+            cores.take_free(missing.len() - 1)?;
+        }
+        for (slot, column) in self.experiment.shuffled(missing.iter().copied()) {
+            self.workers[slot][column] = Some((columns[column].executor.start)(&self.launch)?);
+        }
+        // None may still be starting while another is timed. One that failed says why when bound.
+        let started =
+            |&(slot, column): &(usize, usize)| self.workers[slot][column].as_mut()?.started();
+        let processes: Vec<u32> = missing.iter().filter_map(started).collect();
+        if borrows_cores {
+            cores.take_free(0)?;
+            processes.into_iter().try_for_each(|process| cores.confine(Some(process)))?;
+        }
+        Ok(())
+    }
+}

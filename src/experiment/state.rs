@@ -1,0 +1,149 @@
+//! What every pass over a suite shares: its columns, inputs, cores and shuffles.
+
+use std::cell::RefCell;
+
+use anyhow::Result;
+
+use super::cores::Cores;
+use super::hardware::Hardware;
+use super::pin::Core;
+use super::record::{Record, Role};
+use crate::backend::data::{Generator, Inputs};
+use crate::backend::{Capabilities, Context, Executor, Launcher};
+use crate::inputs::Stream;
+use crate::results::{self, Cell, CellStatus, RowStatus, Settings, Throughput};
+use crate::selection::{Lineup, SelectedSuite};
+use crate::suite::{Row, Suite};
+
+pub struct BuiltColumn {
+    pub name: String,
+    pub role: Role,
+    pub capabilities: Capabilities,
+    pub executor: Executor,
+}
+
+pub struct Experiment<'a> {
+    pub suite: &'a Suite,
+    pub lineup: &'a Lineup,
+    pub settings: &'a Settings,
+    /// The lineup's columns in its order, and then any baselines.
+    pub columns: Vec<BuiltColumn>,
+    pub hardware: &'a dyn Hardware,
+    pub inputs: RefCell<Inputs>,
+    pub launcher: Launcher,
+    pub(super) cores: RefCell<Cores>,
+    stream: RefCell<Stream>,
+}
+
+impl<'a> Experiment<'a> {
+    pub fn new(
+        SelectedSuite { suite, lineup, .. }: &'a SelectedSuite,
+        context: &Context<'a>,
+        columns: Vec<BuiltColumn>,
+        generator: Option<Generator>,
+        hardware: &'a dyn Hardware,
+    ) -> Result<Self> {
+        Ok(Self {
+            suite,
+            lineup,
+            settings: context.settings,
+            columns,
+            hardware,
+            inputs: Inputs::new(suite.arrays.clone(), generator, context.settings.seed).into(),
+            launcher: Launcher::new(context.timeout())?,
+            cores: RefCell::default(),
+            stream: Stream::named(hardware.entropy(), "order").into(),
+        })
+    }
+
+    /// Runs later passes on `core`. A row that asks for more cores than there are is left out.
+    pub fn pin(&self, core: Core, records: &mut [Record]) {
+        let available = core.allowed.count() as usize;
+        self.cores.replace(Cores::new(core));
+        for (row, record) in self.suite.rows.iter().zip(records) {
+            let Some(wanted) = row.kernel.cores.filter(|&cores| cores > available) else {
+                continue;
+            };
+            let reason = format!("it needs {wanted} cores, and this run has {available}");
+            for cell in &mut record.cells {
+                cell.withdraw(CellStatus::Absent, reason.clone());
+            }
+        }
+    }
+
+    /// A record for each row, with what the manifest and the backends already know.
+    pub fn records(&self) -> Vec<Record> {
+        let cell = |row: &Row, position: usize, column: &BuiltColumn| {
+            let declared = self.lineup.columns.get(position).filter(|_| column.role == Role::Shown);
+            match declared.and_then(|declared| declared.build.skip.get(&row.kernel.name)).cloned() {
+                None => column.executor.cells.get(&row.name).cloned().unwrap_or_default(),
+                reason => Cell { status: CellStatus::Absent, reason, ..Cell::default() },
+            }
+        };
+        let record = |row| {
+            let columns = self.columns.iter().enumerate();
+            Record::new(columns.map(|(at, column)| (column.role, cell(row, at, column))))
+        };
+        self.suite.rows.iter().map(record).collect()
+    }
+
+    /// A row as the results hold it, before anything is estimated. It has no baseline columns.
+    pub fn results_row(&self, index: usize, record: &Record) -> results::Row {
+        let entry = &self.suite.rows[index];
+        let shown = || self.shown().map(|at| (self.columns[at].name.clone(), &record.cells[at]));
+        let mut rounds = record.rounds.clone();
+        let is_listed = |name: &str| self.lineup.columns.iter().any(|it| it.name() == name);
+        rounds.iter_mut().for_each(|round| round.samples.retain(|name, _| is_listed(name)));
+        let reason = |column: usize| {
+            let reason = record.cells[column].reason.as_deref().unwrap_or_default();
+            format!("{}: {reason}", self.columns[column].name)
+        };
+        results::Row {
+            kernel: entry.name.clone(),
+            group: entry.kernel.group.clone(),
+            status: record.first_refused.map_or(RowStatus::Ok, |_| RowStatus::Refused),
+            reason: record.first_refused.map(reason),
+            check: shown().filter_map(|(_, cell)| cell.check).max(),
+            builds: shown().map(|(name, cell)| (name, cell.clone())).collect(),
+            axes: entry.point.labels(),
+            throughput: entry.items.map(Throughput::Items).or(entry.bytes.map(Throughput::Bytes)),
+            honesty: entry.kernel.honesty,
+            against: entry.against(),
+            clock: record.clock,
+            rounds,
+            lead_in_ns: record.lead_in_ns,
+            cores: entry.kernel.cores,
+            gate: record.gate.clone(),
+            code: record.code.clone(),
+            counters: record.counters.clone(),
+            ..results::Row::default()
+        }
+    }
+
+    /// The positions of the columns that a table shows.
+    pub fn shown(&self) -> impl Iterator<Item = usize> {
+        (0..self.columns.len()).filter(|&column| self.columns[column].role == Role::Shown)
+    }
+
+    pub fn capabilities(&self) -> impl Iterator<Item = &Capabilities> {
+        self.columns.iter().map(|column| &column.capabilities)
+    }
+
+    /// The highest figure that any column's backend asks for.
+    pub fn highest(&self, figure: impl Fn(&Capabilities) -> f64) -> f64 {
+        self.capabilities().map(figure).fold(0.0, f64::max)
+    }
+
+    pub fn shuffled<T>(&self, items: impl IntoIterator<Item = T>) -> Vec<T> {
+        self.stream.borrow_mut().shuffled(items)
+    }
+
+    /// A random number below `bound`.
+    pub fn below(&self, bound: usize) -> usize {
+        self.stream.borrow_mut().below(bound as u128) as usize
+    }
+
+    pub(super) fn random_bits(&self) -> u64 {
+        self.stream.borrow_mut().bits()
+    }
+}

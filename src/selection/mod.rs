@@ -1,0 +1,11 @@
+//! Which suites, rows and columns a run takes.
+
+mod boundaries;
+mod lineup;
+mod rows;
+mod selected;
+
+pub use boundaries::at_boundaries;
+pub use lineup::{ColumnSelection, Lineup};
+pub use rows::RowSelection;
+pub use selected::SelectedSuite;

@@ -1,0 +1,104 @@
+//! Where a run keeps its files.
+
+pub mod embedded;
+
+use std::any::Any;
+use std::cell::{OnceCell, RefCell};
+use std::fs::File;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+use tempfile::TempDir;
+
+pub struct Workspace {
+    /// Holds what outlasts a run: environments, listings, the last results.
+    out: PathBuf,
+    /// This run's alone, and removed when it ends.
+    work: TempDir,
+    _lock: File,
+    /// A checkout's data folder, which stands in for the embedded one.
+    checkout_data: Option<PathBuf>,
+    unpacked_data: OnceCell<PathBuf>,
+    held: RefCell<Vec<Box<dyn Any>>>,
+}
+
+impl Workspace {
+    /// `out` defaults to the user's cache directory.
+    pub fn open(out: Option<&Path>, checkout_data: Option<&Path>) -> Result<Self> {
+        let cache = || Some(dirs::cache_dir()?.join("yardstick"));
+        let out = out
+            .map(Path::to_owned)
+            .or_else(cache)
+            .context("there is no cache directory; give --out DIR")?;
+        let (work, lock) = work_folder(&out).with_context(|| {
+            format!("cannot keep work files in {}; give --out DIR", out.display())
+        })?;
+        Ok(Self {
+            out: fs_err::canonicalize(out)?,
+            work,
+            _lock: lock,
+            checkout_data: checkout_data.map(Path::to_owned),
+            unpacked_data: OnceCell::new(),
+            held: RefCell::default(),
+        })
+    }
+
+    pub fn out(&self) -> &Path {
+        &self.out
+    }
+
+    /// Where the latest run's results are saved.
+    pub fn last_results(&self) -> PathBuf {
+        self.out.join("last.json")
+    }
+
+    /// A new, empty folder that goes when the run ends.
+    pub fn new_folder(&self) -> Result<PathBuf> {
+        Ok(tempfile::Builder::new().prefix("").tempdir_in(self.work.path())?.keep())
+    }
+
+    /// Takes a lock of type `T`, unless this run has one, and holds it until the run ends.
+    pub fn hold<T: Any>(&self, lock: impl FnOnce() -> Result<T>) -> Result<()> {
+        let mut held = self.held.borrow_mut();
+        if !held.iter().any(|held| held.is::<T>()) {
+            held.push(Box::new(lock()?));
+        }
+        Ok(())
+    }
+
+    /// The folder with the built-in manifests and toolchain entries.
+    pub fn data_folder(&self) -> Result<&Path> {
+        if let Some(data) = self.checkout_data.as_ref().or(self.unpacked_data.get()) {
+            return Ok(data);
+        }
+        embedded::unpack(&self.embedded_root())?;
+        Ok(self.unpacked_data.get_or_init(|| self.embedded_root().join("data")))
+    }
+
+    /// Where the embedded files are, once a suite has needed them.
+    pub fn embedded_root(&self) -> PathBuf {
+        self.work.path().join("built-in")
+    }
+}
+
+/// A folder is locked while its run lives, so any that is not was left by a run that was killed.
+fn work_folder(out: &Path) -> Result<(TempDir, File)> {
+    fs_err::create_dir_all(out.join("work"))?;
+    let all = fs_err::canonicalize(out.join("work"))?;
+    let turn = File::open(&all)?;
+    turn.lock()?;
+    const PREFIX: &str = "yardstick-run-";
+    for entry in fs_err::read_dir(&all)?
+        .flatten()
+        .filter(|entry| entry.file_name().to_string_lossy().starts_with(PREFIX))
+    {
+        if File::open(entry.path()).is_ok_and(|folder| folder.try_lock().is_ok()) {
+            // Another user's leftovers are no reason to stop.
+            let _ = std::fs::remove_dir_all(entry.path());
+        }
+    }
+    let work = tempfile::Builder::new().prefix(PREFIX).tempdir_in(&all)?;
+    let lock = File::open(work.path())?;
+    lock.lock()?;
+    Ok((work, lock))
+}
