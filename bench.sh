@@ -12,9 +12,9 @@ if [[ -w $root ]]; then
 else
     target=${CARGO_TARGET_DIR:-${XDG_CACHE_HOME:-$HOME/.cache}/yardstick/target}
 fi
-harness=$target/release/yardstick
+harness=$target/checkout/yardstick
 # Holds the checkout's path, since several may share a target folder.
-stamp=$target/release/yardstick.checkout
+stamp=$target/checkout/yardstick.checkout
 
 is_current() {
     [[ -x $harness && -f $stamp && $(<"$stamp") == "$root" ]] &&
@@ -26,11 +26,11 @@ if ! is_current; then
         echo "error: building the harness needs Rust; install it from https://rustup.rs" >&2
         exit 2
     }
-    mkdir -p "$target/release"
+    mkdir -p "$target/checkout"
     # Made first, so that an edit during the build counts as newer.
     echo "$root" >"$stamp.$$"
     # CC and RUSTC name the compilers under test, which need not be fit to build the harness.
-    if ! env -u CC -u RUSTC cargo build --release --locked --bin yardstick \
+    if ! env -u CC -u RUSTC cargo build --profile checkout --no-default-features --locked --bin yardstick \
         --manifest-path "$root/Cargo.toml" --target-dir "$target" >&2; then
         rm -f "$stamp.$$"
         exit 2

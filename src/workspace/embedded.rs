@@ -2,14 +2,18 @@
 
 use std::path::Path;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use serde::de::DeserializeOwned;
 
 use crate::results::Repository;
 
+#[cfg(feature = "embed")]
 static FILES: &[(&str, &[u8])] = include!(concat!(env!("OUT_DIR"), "/embedded.rs"));
+#[cfg(not(feature = "embed"))]
+static FILES: &[(&str, &[u8])] = &[];
 
 pub fn unpack(root: &Path) -> Result<()> {
+    ensure!(!FILES.is_empty(), "this binary has no built-in suites; run it through bench.sh");
     for (name, contents) in FILES {
         let path = root.join(name);
         fs_err::create_dir_all(path.with_file_name(""))?;

@@ -64,7 +64,7 @@ fn bench_sh_runs_through_a_link_from_elsewhere_in_a_read_only_checkout() {
     let script = r#"
         unset YARDSTICK_OUT YARDSTICK_DATA CARGO_TARGET_DIR
         export XDG_CACHE_HOME=$PWD/cache
-        built=cache/yardstick/target/release
+        built=cache/yardstick/target/checkout
         mkdir -p "mon dépôt" $built bin
         mount --bind -o ro "$ROOT" "mon dépôt"
         ln -s "$0" $built/yardstick && echo "$PWD/mon dépôt" >$built/yardstick.checkout
