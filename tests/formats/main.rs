@@ -8,6 +8,7 @@ mod files;
 mod markdown;
 mod page;
 mod recipes;
+mod released;
 mod scripted;
 mod shards;
 
