@@ -4,8 +4,10 @@ mod accuracy;
 mod commands;
 mod lab;
 mod peers;
+mod plain;
 mod regression;
 mod repeatability;
+mod truth;
 
 use anyhow::Result;
 use clap::{Parser, ValueEnum};
@@ -21,6 +23,8 @@ struct Options {
     /// Cargo passes this
     #[arg(long, hide = true)]
     bench: bool,
+    #[command(flatten)]
+    truth: truth::Options,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -43,6 +47,12 @@ enum Section {
     Regression,
     /// The Python suite beside a one-process method and pyperf
     Python,
+    /// Ratios on ordinary code with state, garbage and threads, beside a plain loop's
+    Truth,
+    /// Whether --against catches a 10% cost that is paid once in 10 to 100,000 calls
+    Periodic,
+    /// The stock ratios that move with the length of a sample, beside a plain loop's
+    StockTruth,
 }
 
 fn main() -> Result<()> {
@@ -64,6 +74,9 @@ fn main() -> Result<()> {
                 script.args(["--yardstick", lab::YARDSTICK, "--runs", &runs(20).to_string()]);
                 anyhow::ensure!(script.status()?.success(), "the Python benchmark failed");
             }
+            Section::Truth => truth::kernels::run(&lab, &options.truth)?,
+            Section::Periodic => truth::periodic::run(&lab, &options.truth)?,
+            Section::StockTruth => truth::stock::run(&lab, &options.truth)?,
             Section::Known => accuracy::known(&lab, runs(10))?,
             Section::Regression => regression::run(&lab, runs(100).div_ceil(5), runs(100))?,
         }
