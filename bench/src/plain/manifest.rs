@@ -8,9 +8,10 @@ use serde::Deserialize;
 use serde::de::{DeserializeOwned, IgnoredAny};
 use toml::Value;
 
-/// Keys that the plain loop passes over, since they change no time.
+/// Keys that the plain loop passes over, since they change no time. A sweep that changes the
+/// work needs placeholders, which are an error here.
 const HARMLESS_KEYS: &str =
-    "group probes expect tolerance abs_tolerance teardown answer items bytes vectorise isa";
+    "group probes axes expect tolerance abs_tolerance teardown answer items bytes vectorise isa";
 
 type OtherKeys = BTreeMap<String, IgnoredAny>;
 

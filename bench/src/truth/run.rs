@@ -62,10 +62,12 @@ impl Run {
     }
 }
 
-/// The entry of a list that names the case's kernel.
+/// The first entry of a list that names the case's kernel, or a row of its sweep.
 pub fn entry_for<'a>(list: &'a Value, case: &Case) -> Result<&'a Value> {
     let mut entries = list.as_array().into_iter().flatten();
-    let entry = entries.find(|entry| entry["kernel"] == case.kernel.name);
+    let entry = entries.find(|entry| {
+        entry["kernel"].as_str().and_then(|row| row.split('[').next()) == Some(&case.kernel.name)
+    });
     entry.with_context(|| format!("the results lack {}", case.name()))
 }
 

@@ -45,7 +45,7 @@ func search_tree(keys *uint32, n int) uint64 {
 
 // The directory stays alive, so that every collection has to mark it.
 var directory = func() []*string {
-	names := make([]*string, 20000)
+	names := make([]*string, 100000)
 	for id := range names {
 		name := "user" + strconv.Itoa(id)
 		names[id] = &name
