@@ -26,6 +26,8 @@ const LINE_OFFSETS: usize = 4;
 const LEAST_REPEATS: usize = 2 * LINE_OFFSETS;
 const SETTLING: Duration = Duration::from_millis(50);
 const TIMED: Duration = Duration::from_millis(100);
+/// A few kernels run alone have no steady ones whose time they could use.
+const LEAST_BUDGET: Duration = Duration::from_secs(30);
 /// A kernel whose ratios are this certain gets no further repeats.
 const ENOUGH: f64 = 0.005;
 
@@ -90,7 +92,7 @@ pub fn times(
     }
     if !running.is_empty() {
         eprintln!("timing plain loops: {}", running.len());
-        let budget = budget_each * running.len() as u32;
+        let budget = LEAST_BUDGET.max(budget_each * running.len() as u32);
         measure(lab, &mut running, budget)?;
         known.extend(running.into_iter().map(|one| (one.case.name(), one.times)));
         if let Some(file) = store {
