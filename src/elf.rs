@@ -22,6 +22,19 @@ pub fn symbols(bytes: &[u8]) -> Result<HashMap<String, u64>> {
     addresses(parse(bytes)?.symbols())
 }
 
+/// Whether the library refers to a symbol of this name that it does not define.
+pub fn imports(bytes: &[u8], name: &str) -> Result<bool> {
+    Ok(parse(bytes)?.dynamic_symbols().any(|it| it.is_undefined() && it.name() == Ok(name)))
+}
+
+/// The size and alignment of the library's block of thread-local variables.
+pub fn thread_locals(bytes: &[u8]) -> Result<(u64, u64)> {
+    let file = parse(bytes)?;
+    let (endian, mut segments) = (file.endian(), file.elf_program_headers().iter());
+    let block = segments.find(|segment| segment.p_type.get(endian) == object::elf::PT_TLS);
+    Ok(block.map_or((0, 0), |block| (block.p_memsz.get(endian), block.p_align.get(endian))))
+}
+
 fn addresses<'data>(
     symbols: impl Iterator<Item = impl ObjectSymbol<'data>>,
 ) -> Result<HashMap<String, u64>> {

@@ -1,13 +1,7 @@
 //! For the same work, how far is this compiler's code from that one's, how sure is that, and why?
 //!
-//! Data moves one way, and a module imports only from those to its left:
-//!
-//! ```text
-//! suite → toolchain → python → worker → verify → inspect → measure → verdict → report → run → cli
-//! ```
-//!
-//! The other modules are the ground floor, for all. This library exists for the binary, its tests
-//! and its benchmarks; the command line and the file formats are the public interface.
+//! docs/architecture.md follows a run through the modules. This library exists for the binary, its
+//! tests and its benchmarks; the command line and the file formats are the public interface.
 
 pub mod arch;
 pub mod counters;

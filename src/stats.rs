@@ -1,5 +1,7 @@
 //! Order statistics and exact intervals. Pure functions; every slice must be non-empty.
 
+use std::f64::consts::FRAC_PI_2;
+
 /// With fewer values than this, the confidence interval is just their range.
 pub const FEWEST_FOR_INTERVAL: usize = 9;
 
@@ -62,6 +64,26 @@ pub fn interval_rank(count: usize, miss: f64) -> Option<(usize, f64)> {
     found
 }
 
+/// The value that Student's t exceeds, on one side or the other, with probability `miss`.
+pub fn student_t(degrees: usize, miss: f64) -> f64 {
+    // For whole degrees of freedom the distribution is a finite series in this angle.
+    let within = |angle: f64| {
+        let (sine, cosine) = angle.sin_cos();
+        let (mut term, mut sum) = (if degrees % 2 == 1 { cosine } else { 1.0 }, 0.0);
+        for power in (degrees % 2..degrees - 1).step_by(2) {
+            sum += term;
+            term *= cosine * cosine * (power + 1) as f64 / (power + 2) as f64;
+        }
+        if degrees % 2 == 1 { (angle + sine * sum) / FRAC_PI_2 } else { sine * sum }
+    };
+    let (mut low, mut high) = (0.0, FRAC_PI_2);
+    for _ in 0..50 {
+        let middle = (low + high) / 2.0;
+        *if within(middle) < 1.0 - miss { &mut low } else { &mut high } = middle;
+    }
+    low.tan() * (degrees as f64).sqrt()
+}
+
 fn sorted(values: &[f64]) -> Vec<f64> {
     let mut sorted = values.to_vec();
     sorted.sort_by(f64::total_cmp);
@@ -86,6 +108,20 @@ mod tests {
         }
         assert_eq!(interval_rank(100, 0.05).unwrap().0, 40);
         assert_eq!(interval_rank(2000, 0.05).unwrap().0, 956);
+    }
+
+    #[test]
+    fn students_t_matches_its_tables() {
+        let table = [
+            (1, 0.05, 12.706),
+            (2, 0.05, 4.303),
+            (5, 0.05, 2.571),
+            (8, 0.001, 5.041),
+            (120, 0.01, 2.617),
+        ];
+        for (degrees, miss, t) in table {
+            assert!((student_t(degrees, miss) - t).abs() < 1e-3, "{degrees} degrees");
+        }
     }
 
     #[test]

@@ -44,10 +44,11 @@ type Segment = ProgramHeader64<Endianness>;
 
 /// Writes `library` to the empty file `new`, shifted to the page offset that `choice` picks. The
 /// copy keeps every section's alignment. It has no section headers, so it is only fit for loading.
+/// Returns the distance added to every address, which is then also its offset in the file.
 ///
 /// The pieces go straight to the file: in a fresh worker, a buffer's page faults cost more than the
 /// samples of a round.
-pub fn write_shifted(library: &[u8], choice: u64, new: &File) -> Result<()> {
+pub fn write_shifted(library: &[u8], choice: u64, new: &File) -> Result<u64> {
     let file = elf::parse(library)?;
     let sections = file.elf_section_table();
     let loaded =
@@ -90,7 +91,8 @@ pub fn write_shifted(library: &[u8], choice: u64, new: &File) -> Result<()> {
     header.e_shnum.set(ENDIAN, 0);
     let headers = [pod::bytes_of(&header), pod::bytes_of_slice(&segments)].concat();
     ensure!(headers.len() as u64 <= PAGE, "it has too many segments");
-    Ok(new.write_all_at(&headers, 0)?)
+    new.write_all_at(&headers, 0)?;
+    Ok(distance)
 }
 
 fn adjust_table(kind: format::SectionType, table: &mut [u8], distance: u64) -> Result<()> {

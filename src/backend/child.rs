@@ -1,7 +1,8 @@
 //! A child that answers each line of JSON with one line of JSON.
 //!
 //! The channel is a socket on the child's descriptor 0, so nothing that a kernel prints can reach
-//! it. A reply is `{"Ok": value}` or `{"Err": "cause"}`.
+//! it. A reply is `{"Ok": value}` or `{"Err": "cause"}`. A frame of words, behind
+//! [`FRAME_TAG`], may take the place of a request and of its `Ok`.
 
 use std::io::{Read, Write};
 use std::os::fd::OwnedFd;
@@ -19,6 +20,7 @@ use serde::de::DeserializeOwned;
 
 use crate::toolchain::ProcessGroup;
 
+pub const FRAME_TAG: [u8; 8] = *b"\0frame\0\0";
 const LONGEST_REPLY: usize = 1 << 30;
 const KEPT_OUTPUT: usize = 2000;
 
@@ -108,6 +110,23 @@ impl Channel {
         self.socket.write_all(&line).map_err(|_| self.death())
     }
 
+    pub fn send_frame(&mut self, words: &[u64]) -> Result<()> {
+        self.socket.write_all(&frame_of(words)).map_err(|_| self.death())
+    }
+
+    pub fn receive_frame<const N: usize>(&mut self) -> Result<[u64; N]> {
+        let (deadline, length) = (Instant::now() + self.timeout, 8 * (1 + N));
+        while self.received.len() < length && self.received.first().is_none_or(|&it| it == 0) {
+            self.wait_for_more(deadline)?;
+        }
+        if !self.received.starts_with(&FRAME_TAG) {
+            self.receive::<()>()?;
+            bail!("wrote into the worker's channel");
+        }
+        self.printed.clear();
+        Ok(frame_words(self.received.drain(..length).as_slice()))
+    }
+
     pub fn receive<T: DeserializeOwned>(&mut self) -> Result<T> {
         let deadline = Instant::now() + self.timeout;
         let mut searched = 0;
@@ -177,6 +196,16 @@ impl Drop for Channel {
         let _ = self.child.kill();
         let _ = self.child.wait();
     }
+}
+
+pub fn frame_of(words: &[u64]) -> Vec<u8> {
+    [&FRAME_TAG, object::bytes_of_slice(words)].concat()
+}
+
+/// `frame` must be whole.
+pub fn frame_words<const N: usize>(frame: &[u8]) -> [u64; N] {
+    let words = frame.as_chunks().0;
+    std::array::from_fn(|position| u64::from_ne_bytes(words[1 + position]))
 }
 
 pub fn parse_reply<T: DeserializeOwned>(line: &[u8]) -> Result<T> {

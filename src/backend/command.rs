@@ -100,7 +100,7 @@ impl Backend for Command {
     }
 
     fn capabilities(&self) -> Capabilities {
-        Capabilities { self_timed_calls: Some(CALLS), ..Capabilities::BASIC }
+        Capabilities { self_timed_calls: Some(CALLS), long_runs: false, ..Capabilities::BASIC }
     }
 
     /// Runs each executable once, to learn its kernels.

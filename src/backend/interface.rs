@@ -1,6 +1,6 @@
 //! What the driver needs of a backend.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::path::Path;
 use std::rc::Rc;
 use std::time::Duration;
@@ -30,7 +30,6 @@ pub trait Backend {
 /// What a backend's workers can do, and how precisely they can be timed.
 #[derive(Clone, Copy, Debug)]
 pub struct Capabilities {
-    pub min_sample_ns: u64,
     /// How many times the usual noise a row may have and still stop.
     pub noise_allowance: f64,
     /// The time that rounds after the first nine may take, however quick those nine were.
@@ -39,8 +38,8 @@ pub struct Capabilities {
     pub self_timed_calls: Option<u64>,
     /// Whether workers take so long to start that they should do so on several cores.
     pub starts_slowly: bool,
-    /// Whether the rows of a pair get workers of their own, to be timed side by side.
-    pub separates_pairs: bool,
+    /// Whether a worker makes call after call in one process, so that long runs can time it.
+    pub long_runs: bool,
     /// Whether it follows [`Launch::moving`].
     pub moves_code: bool,
     /// Whether [`Worker::count`] works.
@@ -54,13 +53,11 @@ pub struct Capabilities {
 impl Capabilities {
     /// A backend that can only call a kernel.
     pub const BASIC: Self = Self {
-        // Short, so that most samples fall between interrupts and a pair meets the same machine.
-        min_sample_ns: 25_000,
         noise_allowance: 1.0,
         min_extra_seconds: 0.3,
         self_timed_calls: None,
         starts_slowly: false,
-        separates_pairs: false,
+        long_runs: true,
         moves_code: false,
         counts: false,
         saves: false,
@@ -118,6 +115,10 @@ pub struct Executor {
     pub description: results::Build,
     /// By row name, what building and checking showed. Any other row gets an empty cell.
     pub cells: HashMap<String, Cell>,
+    /// The rows whose code is proved to keep nothing between calls. Others take long runs.
+    pub stateless: HashSet<String>,
+    /// Whether it can only run as a shared object would. Then so must the columns beside it.
+    pub stays_shared: bool,
     /// Its machine code, for `--asm`.
     pub binary: Option<Rc<NativeBuild>>,
     pub saver: Option<Rc<dyn Saver>>,
@@ -129,6 +130,8 @@ impl Executor {
             start: Box::new(move |launch| Ok(Box::new(start(launch)?))),
             description: results::Build::default(),
             cells: HashMap::new(),
+            stateless: HashSet::new(),
+            stays_shared: false,
             binary: None,
             saver: None,
         }
@@ -153,6 +156,18 @@ pub struct Launch {
     pub moving: Moving,
     /// Picks where code is moved to. A round's workers share it, so the same code has the same luck.
     pub shift: u64,
+    pub alone: Option<Alone>,
+}
+
+/// A worker that serves one row, and is to be as like an ordinary program as it can.
+#[derive(Clone, Copy, Debug)]
+pub struct Alone {
+    /// The only link offset that it needs, before wrapping round.
+    pub offset: usize,
+    /// Whether to remove the costs that only a shared object pays.
+    pub as_executable: bool,
+    /// Whether to keep its runtime's own threads idle.
+    pub without_housekeeping: bool,
 }
 
 /// Which libraries a fresh worker puts at a random place within their pages.

@@ -18,7 +18,7 @@ mod worker;
 pub use answer::{Answer, Part, Value};
 pub use child::{Launcher, parse_reply};
 pub use interface::{
-    Backend, Capabilities, Context, Executor, Executors, Launch, Moving, Restored, Saver,
+    Alone, Backend, Capabilities, Context, Executor, Executors, Launch, Moving, Restored, Saver,
 };
 pub use objects::{Objects, Staging};
 pub use saving::BaselineMatch;

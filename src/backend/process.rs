@@ -56,6 +56,7 @@ impl Backend for Process {
         Capabilities {
             // Every call has a new memory layout, so a kernel's precision is out of reach.
             noise_allowance: 5.0,
+            long_runs: false,
             boundary: Some(("process", "the whole process, from its start to its exit")),
             ..Capabilities::BASIC
         }

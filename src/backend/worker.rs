@@ -60,7 +60,7 @@ impl Bound {
 }
 
 /// Calls at one link offset, which take the input sets in turn.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Calls {
     pub offset: usize,
     pub first_set: usize,
@@ -77,8 +77,10 @@ impl Calls {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Sample {
     pub wall_ns: u64,
-    /// The calling thread's CPU time.
+    /// The calling thread's CPU time, never more than the wall time of each stretch of calls.
     pub cpu_ns: u64,
+    /// The CPU time of the process's other threads, since the end of its last sample.
+    pub other_threads_ns: u64,
     /// The time spent between calls, outside the clock, on restoring data.
     pub unclocked_ns: u64,
     /// How many times the clocks were started.

@@ -8,10 +8,10 @@ use anyhow::Result;
 use crate::backend::Moving;
 use crate::experiment::{Experiment, Record};
 use crate::measure::{Timing, estimate};
+use crate::progress;
 use crate::results::comparison::{Change, Verdict};
 use crate::results::{CellStatus, Pair, Ratio, Row};
 use crate::verdict::compare::paired::{CONFIRMING_LOOKS, CONFIRMING_MISS_RATE, Limits};
-use crate::{progress, stats};
 
 const FIRST_MISS_RATE: f64 = 0.05;
 /// Long enough for a neighbour's burst to pass before a suspect is timed again.
@@ -58,14 +58,20 @@ impl Pairing {
         let [current, baseline] =
             [self.current, self.baseline].map(|it| &experiment.columns[it].name);
         let pair = Pair::new(current, baseline);
-        let row = Row { rounds: record.rounds.clone(), clock: record.clock, ..Row::default() };
+        let Record { clock, method, .. } = *record;
+        let row = Row { rounds: record.rounds.clone(), clock, method, ..Row::default() };
         let Some(ratio) = estimate::ratio(&row, &pair, miss_rate) else {
             let reason = "its code has changed, and nothing was timed";
             return (Change::default().with(Verdict::Undecided, reason), None);
         };
-        let time =
-            |build| Some(stats::median(&estimate::round_times(&row.rounds, build, row.clock)));
+        let time = |build| estimate::time(&row, build);
         let times = Change { old: time(baseline), new: time(current), ..Change::default() };
+        if let Some(build) = &record.unsettled {
+            return (
+                times.with(Verdict::Noisy, format!("its time under {build} never settles")),
+                None,
+            );
+        }
         let mut change = limits.judge(times, &ratio);
         let at_best = estimate::at_best_offsets(&row, &pair, CONFIRMING_MISS_RATE);
         if let Some((at_best, layout)) =

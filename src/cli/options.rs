@@ -108,6 +108,9 @@ struct Measuring {
     /// Fixes the least length of a sample, such as 3ms
     #[arg(long, value_name = "TIME", value_parser = values::sample_time)]
     sample_time: Option<Duration>,
+    /// Counts costs that recur at least once in this much time of calls [default: 100ms]
+    #[arg(long, value_name = "TIME", value_parser = values::horizon)]
+    horizon: Option<Duration>,
     /// Seeds the inputs [default: 1]
     #[arg(long, value_name = "N")]
     seed: Option<u64>,
@@ -172,6 +175,7 @@ impl RunOptions {
                 rounds: measuring.rounds,
                 reps: measuring.reps,
                 sample_ns: measuring.sample_time.map(|time| time.as_nanos() as u64),
+                horizon_ns: measuring.horizon.map(|time| time.as_nanos() as u64),
                 timeout_seconds: measuring
                     .timeout
                     .map_or(usual.settings.timeout_seconds, |limit| limit.as_secs_f64()),

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use crate::results::Shard;
+use crate::results::{Settings, Shard};
 use crate::suite::unknown;
 use crate::toolchain::Profile;
 
@@ -39,6 +39,12 @@ pub fn sample_time(text: &str) -> Parsed<Duration> {
     let allowed = Duration::from_micros(1)..=Duration::from_secs(10);
     let time = humantime::parse_duration(text).ok().filter(|time| allowed.contains(time));
     time.ok_or("expected a time from 1us to 10s with its unit, such as 200us or 3ms".to_owned())
+}
+
+pub fn horizon(text: &str) -> Parsed<Duration> {
+    let allowed = Settings::DEFAULT_HORIZON..=Duration::from_secs(60);
+    let time = humantime::parse_duration(text).ok().filter(|time| allowed.contains(time));
+    time.ok_or("expected a time from 100ms to 60s with its unit, such as 500ms or 2s".to_owned())
 }
 
 pub fn axis_value(text: &str) -> Parsed<(String, String)> {

@@ -19,6 +19,9 @@ pub trait Hardware {
     /// Seeds the shuffles. The same orders in every run would repeat whatever they favour.
     fn entropy(&self) -> u64;
 
+    /// How many cores this process may use. It is asked before one is claimed.
+    fn allowed_cores(&self) -> usize;
+
     /// Pins this thread, and so the workers that it starts.
     fn claim_core(&self, wanted: Option<usize>) -> Result<Option<Core>>;
 }
@@ -43,6 +46,10 @@ impl Hardware for ThisMachine {
 
     fn entropy(&self) -> u64 {
         SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_nanos() as u64
+    }
+
+    fn allowed_cores(&self) -> usize {
+        Core::candidates(None).map_or(1, |cores| cores.len())
     }
 
     fn claim_core(&self, wanted: Option<usize>) -> Result<Option<Core>> {

@@ -4,9 +4,9 @@ use anyhow::Result;
 
 use super::record::Record;
 use super::state::Experiment;
-use super::visit::{Visit, Workers};
+use super::visit::{Started, Visit, Workers};
 use crate::backend::data::Placement;
-use crate::backend::{Launch, Moving};
+use crate::backend::{Alone, Launch, Moving};
 
 /// Workers start when a row first needs them, serve row after row, and end with the pass.
 pub struct Pass<'a> {
@@ -42,7 +42,7 @@ impl<'a> Pass<'a> {
         Self {
             experiment,
             columns: columns.into_iter().collect(),
-            launch: Launch { launcher, moving: Moving::Nothing, shift },
+            launch: Launch { launcher, moving: Moving::Nothing, shift, alone: None },
             workers: Vec::new(),
             start_seconds: 0.0,
         }
@@ -50,6 +50,21 @@ impl<'a> Pass<'a> {
 
     pub fn of_all(experiment: &'a Experiment) -> Self {
         Self::new(experiment, 0..experiment.columns.len())
+    }
+
+    /// A pass for one visit, whose workers have their data and their processes to themselves.
+    pub fn alone(experiment: &'a Experiment, offset: usize, moving: Moving) -> Self {
+        let mut pass = Self::of_all(experiment);
+        let as_executable = experiment.columns.iter().all(|column| !column.executor.stays_shared);
+        pass.launch.alone = Some(Alone { offset, as_executable, without_housekeeping: false });
+        pass.launch.moving = moving;
+        pass
+    }
+
+    /// Lengthens the timeout, for calls that will share the core with every other column's.
+    pub fn allow_overlap(&mut self) {
+        let timeout = &mut self.launch.launcher.timeout;
+        *timeout = timeout.saturating_mul(self.columns.len() as u32);
     }
 
     /// Places and binds `rows` side by side, gives them to `work`, and releases them. They must ask
@@ -69,7 +84,13 @@ impl<'a> Pass<'a> {
         for (&Turn { row, seed_step, batch }, workers) in rows.iter().zip(&mut self.workers) {
             let placement = Placement { seed_step, batch, spacing: experiment.random_bits() };
             let (record, workers) = (std::mem::take(&mut records[row]), std::mem::take(workers));
-            visits.push(Visit::open(experiment, (row, placement), record, workers));
+            visits.push(Visit::open(
+                experiment,
+                (row, placement),
+                record,
+                workers,
+                self.launch.alone,
+            ));
         }
         let outcome = work(&mut visits);
         for (visit, workers) in visits.into_iter().zip(&mut self.workers) {
@@ -91,11 +112,11 @@ impl<'a> Pass<'a> {
 
     /// Starts those that are missing, in shuffled order.
     fn start_workers(&mut self, records: &[Record], rows: &[Turn]) -> Result<()> {
-        let Experiment { suite, columns, cores, .. } = self.experiment;
+        let Experiment { columns, cores, .. } = self.experiment;
         let mut cores = cores.borrow_mut();
         let is_run = |row: usize| self.columns.iter().any(|&column| records[row].runs(column));
         let wanted = rows.iter().find(|turn| is_run(turn.row));
-        let wanted = wanted.and_then(|turn| suite.rows[turn.row].kernel.cores).unwrap_or(1);
+        let wanted = wanted.and_then(|turn| records[turn.row].cores).unwrap_or(1);
         // A worker sizes its thread pools by the cores that it starts on.
         if cores.take(wanted)? {
             self.workers.clear();
@@ -116,11 +137,15 @@ impl<'a> Pass<'a> {
             cores.take_free(missing.len() - 1)?;
         }
         for (slot, column) in self.experiment.shuffled(missing.iter().copied()) {
-            self.workers[slot][column] = Some((columns[column].executor.start)(&self.launch)?);
+            let worker = (columns[column].executor.start)(&self.launch)?;
+            self.workers[slot][column] = Some(Started { worker, process: None });
         }
         // None may still be starting while another is timed. One that failed says why when bound.
-        let started =
-            |&(slot, column): &(usize, usize)| self.workers[slot][column].as_mut()?.started();
+        let started = |&(slot, column): &(usize, usize)| {
+            let started = self.workers[slot][column].as_mut()?;
+            started.process = started.worker.started();
+            started.process
+        };
         let processes: Vec<u32> = missing.iter().filter_map(started).collect();
         if borrows_cores {
             cores.take_free(0)?;

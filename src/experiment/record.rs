@@ -3,7 +3,7 @@
 use indexmap::IndexMap;
 
 use crate::results::gate::GateRow;
-use crate::results::{Cell, CellStatus, Clock, CodeProfile, Counters, Round};
+use crate::results::{Cell, CellStatus, Clock, CodeProfile, Counters, Method, Round};
 
 /// Why a column is in the run. A number is another column's position.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -33,7 +33,12 @@ pub struct Record {
     pub clock: Clock,
     /// How often an interval over these rounds may miss. Adaptive timing sets it.
     pub miss_rate: Option<f64>,
+    pub method: Option<Method>,
     pub lead_in_ns: Option<f64>,
+    /// The name of a column whose speed never settled.
+    pub unsettled: Option<String>,
+    /// The cores that it runs on, if it asks for a number or works on several threads.
+    pub cores: Option<usize>,
     pub gate: Option<GateRow>,
     /// By column name, with `--asm`.
     pub code: IndexMap<String, CodeProfile>,
@@ -42,10 +47,10 @@ pub struct Record {
 }
 
 impl Record {
-    pub fn new(columns: impl Iterator<Item = (Role, Cell)>) -> Self {
+    pub fn new(columns: impl Iterator<Item = (Role, Cell)>, cores: Option<usize>) -> Self {
         let (roles, cells): (Vec<Role>, Vec<Cell>) = columns.unzip();
         let first_refused = cells.iter().position(|cell| cell.status == CellStatus::Refused);
-        Self { cells, roles, first_refused, ..Self::default() }
+        Self { cells, roles, first_refused, cores, ..Self::default() }
     }
 
     /// Whether a column is still to be called. A control stops when its subject does.
@@ -80,7 +85,7 @@ impl Record {
         let mut gate = self.gate.clone();
         gate.iter_mut().for_each(|gate| gate.builds.clear());
         let (cells, roles) = (self.cells.clone(), self.roles.clone());
-        let mut scratch = Self { cells, roles, gate, ..Self::default() };
+        let mut scratch = Self { cells, roles, gate, cores: self.cores, ..Self::default() };
         (0..self.cells.len()).filter(|&it| !is_wanted(it)).for_each(|it| scratch.leave_out(it));
         scratch
     }

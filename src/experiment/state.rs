@@ -13,7 +13,7 @@ use crate::backend::{Capabilities, Context, Executor, Launcher};
 use crate::inputs::Stream;
 use crate::results::{self, Cell, CellStatus, RowStatus, Settings, Throughput};
 use crate::selection::{Lineup, SelectedSuite};
-use crate::suite::{Row, Suite};
+use crate::suite::{Access, Row, Suite};
 
 pub struct BuiltColumn {
     pub name: String,
@@ -60,8 +60,8 @@ impl<'a> Experiment<'a> {
     pub fn pin(&self, core: Core, records: &mut [Record]) {
         let available = core.allowed.count() as usize;
         self.cores.replace(Cores::new(core));
-        for (row, record) in self.suite.rows.iter().zip(records) {
-            let Some(wanted) = row.kernel.cores.filter(|&cores| cores > available) else {
+        for record in records {
+            let Some(wanted) = record.cores.filter(|&cores| cores > available) else {
                 continue;
             };
             let reason = format!("it needs {wanted} cores, and this run has {available}");
@@ -80,9 +80,12 @@ impl<'a> Experiment<'a> {
                 reason => Cell { status: CellStatus::Absent, reason, ..Cell::default() },
             }
         };
-        let record = |row| {
+        let record = |row: &Row| {
             let columns = self.columns.iter().enumerate();
-            Record::new(columns.map(|(at, column)| (column.role, cell(row, at, column))))
+            Record::new(
+                columns.map(|(at, column)| (column.role, cell(row, at, column))),
+                row.kernel.cores,
+            )
         };
         self.suite.rows.iter().map(record).collect()
     }
@@ -112,12 +115,28 @@ impl<'a> Experiment<'a> {
             clock: record.clock,
             rounds,
             lead_in_ns: record.lead_in_ns,
-            cores: entry.kernel.cores,
+            method: record.method,
+            unsettled: record.unsettled.clone(),
+            cores: record.cores,
             gate: record.gate.clone(),
             code: record.code.clone(),
             counters: record.counters.clone(),
             ..results::Row::default()
         }
+    }
+
+    /// Whether a row's calls are proved not to affect each other, in every column that runs it.
+    pub fn is_stateless(&self, index: usize, record: &Record) -> bool {
+        let row = &self.suite.rows[index];
+        let is_proved = |(position, column): (usize, &BuiltColumn)| {
+            !record.runs(position)
+                || matches!(column.role, Role::Control { .. })
+                || column.executor.stateless.contains(&row.name)
+        };
+        row.kernel.setup().is_none()
+            && row.kernel.reset.is_none()
+            && row.arrays().all(|(_, access)| access != Access::Scratch)
+            && self.columns.iter().enumerate().all(is_proved)
     }
 
     /// The positions of the columns that a table shows.

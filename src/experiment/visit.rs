@@ -1,16 +1,25 @@
 //! One row, bound in each column's worker. A column that fails is refused, and the others go on.
 
 use anyhow::{Error, Result};
+use rustix::process::{Pid, Signal, kill_process};
 
 use super::record::Record;
 use super::state::Experiment;
 use crate::backend::data::{Arena, Placement};
-use crate::backend::{Answer, Bound, Calls, Sample, Worker};
+use crate::backend::{Alone, Answer, Bound, Calls, Sample, Worker};
 use crate::results::matrix::ExcludedTimes;
 use crate::suite::Row;
 
+/// The most that a runtime gets for the warming calls that it asks for.
+const MAX_WARMING_NS: f64 = 1e9;
+
 /// By column.
-pub type Workers = Vec<Option<Box<dyn Worker>>>;
+pub type Workers = Vec<Option<Started>>;
+
+pub struct Started {
+    pub worker: Box<dyn Worker>,
+    pub process: Option<u32>,
+}
 
 pub struct Visit<'a> {
     pub experiment: &'a Experiment<'a>,
@@ -18,10 +27,14 @@ pub struct Visit<'a> {
     pub index: usize,
     pub row: &'a Row,
     pub record: Record,
+    /// Whether to stop each worker between its turns, so that its threads cannot delay another's.
+    pub stops_idle_workers: bool,
     workers: Workers,
-    /// By column.
-    bound: Vec<Option<Bound>>,
-    arena: Option<Arena>,
+    alone: Option<Alone>,
+    /// By column, how it is bound and to which arena.
+    bound: Vec<Option<(Bound, usize)>>,
+    /// One that all share, unless the workers are alone.
+    arenas: Vec<Arena>,
 }
 
 /// A worker, with the data that its kernel is bound to.
@@ -38,27 +51,36 @@ impl<'a> Visit<'a> {
         (index, placement): (usize, Placement),
         record: Record,
         workers: Workers,
+        alone: Option<Alone>,
     ) -> Self {
-        let bound = vec![None; workers.len()];
-        let row = &experiment.suite.rows[index];
-        let mut visit = Self { experiment, index, row, record, workers, bound, arena: None };
+        let (row, bound, arenas) =
+            (&experiment.suite.rows[index], vec![None; workers.len()], Vec::new());
+        let stops_idle_workers = false;
+        let mut visit = Self {
+            experiment,
+            index,
+            row,
+            record,
+            stops_idle_workers,
+            workers,
+            alone,
+            bound,
+            arenas,
+        };
         let is_due = |&column: &usize| visit.workers[column].is_some() && visit.record.runs(column);
-        let due: Vec<usize> = (0..visit.workers.len()).filter(is_due).collect();
-        if due.is_empty() {
-            return visit;
-        }
-        match experiment.inputs.borrow_mut().place(row, placement, &experiment.launcher) {
-            Ok(arena) => visit.arena = Some(arena),
-            Err(error) => due.iter().for_each(|&it| visit.record.refuse(it, format!("{error:#}"))),
+        let due = experiment.shuffled((0..visit.workers.len()).filter(is_due));
+        let place = |_| experiment.inputs.borrow_mut().place(row, placement, &experiment.launcher);
+        match (0..if alone.is_some() { due.len() } else { due.len().min(1) }).map(place).collect() {
+            Ok(arenas) => visit.arenas = arenas,
+            Err(error) => (0..visit.workers.len())
+                .filter(|it| due.contains(it))
+                .for_each(|it| visit.refuse(it, &error)),
         }
         let mut failures = Vec::new();
-        for column in experiment.shuffled(due) {
-            let Some((worker, arena)) = visit.workers[column].as_mut().zip(visit.arena.as_ref())
-            else {
-                continue;
-            };
-            match worker.bind(row, &arena.data) {
-                Ok(bound) => visit.bound[column] = Some(bound),
+        for (column, arena) in due.into_iter().zip((0..visit.arenas.len()).cycle()) {
+            let Some(Started { worker, .. }) = &mut visit.workers[column] else { continue };
+            match worker.bind(row, &visit.arenas[arena].data) {
+                Ok(bound) => visit.bound[column] = Some((bound, arena)),
                 Err(error) => failures.push((column, error)),
             }
         }
@@ -81,7 +103,18 @@ impl<'a> Visit<'a> {
     }
 
     pub fn offsets(&self, column: usize) -> usize {
-        self.bound[column].map_or(1, |bound| bound.offsets)
+        self.bound[column].map_or(1, |(bound, _)| bound.offsets)
+    }
+
+    /// The only link offset of a worker that is alone.
+    pub fn own_offset(&self, column: usize) -> usize {
+        self.alone.map_or(0, |alone| alone.offset % self.offsets(column))
+    }
+
+    /// The calls that a column's runtime takes to reach its speed, if each lasts `call_ns`.
+    pub fn warming_calls(&self, column: usize, call_ns: f64) -> u64 {
+        let wanted = self.bound[column].map_or(0, |(bound, _)| bound.warming_calls);
+        wanted.min((MAX_WARMING_NS / call_ns) as u64)
     }
 
     pub fn name(&self, column: usize) -> &'a str {
@@ -90,7 +123,7 @@ impl<'a> Visit<'a> {
 
     /// How many different inputs the row's calls take in turn.
     pub fn sets(&self) -> usize {
-        self.arena.as_ref().map_or(1, |arena| arena.data.sets)
+        self.arenas.first().map_or(1, |arena| arena.data.sets)
     }
 
     pub fn random_set(&self) -> usize {
@@ -103,14 +136,43 @@ impl<'a> Visit<'a> {
         column: usize,
         work: impl FnOnce(&mut BoundWorker) -> Result<T>,
     ) -> Option<T> {
-        let bound = self.bound[column].filter(|_| self.record.runs(column))?;
-        let (worker, arena) = (&mut **self.workers[column].as_mut()?, self.arena.as_mut()?);
-        let outcome = work(&mut BoundWorker { worker, bound, arena });
-        outcome.map_err(|error| self.refuse(column, &error)).ok()
+        let (bound, arena) = self.bound[column].filter(|_| self.record.runs(column))?;
+        let Started { worker, process } = self.workers[column].as_mut()?;
+        let process =
+            process.filter(|_| self.stops_idle_workers).and_then(|id| Pid::from_raw(id as i32));
+        // One that has died is found out by its request, and is not signalled again.
+        let signal = |signal| process.map(|process| kill_process(process, signal));
+        signal(Signal::CONT);
+        let outcome =
+            work(&mut BoundWorker { worker: &mut **worker, bound, arena: &mut self.arenas[arena] });
+        let outcome = outcome.map_err(|error| self.refuse(column, &error)).ok()?;
+        signal(Signal::STOP);
+        Some(outcome)
     }
 
     pub fn sample(&mut self, column: usize, calls: Calls) -> Option<Sample> {
         self.attempt(column, |worker| worker.sample(calls))
+    }
+
+    /// Starts every sample before it waits for any, so that they share the core.
+    pub fn sample_together(&mut self, due: &[(usize, Calls)]) -> Vec<(usize, Sample)> {
+        if let [(column, calls)] = *due {
+            return Vec::from_iter(self.sample(column, calls).map(|sample| (column, sample)));
+        }
+        let mut workers: Vec<Option<&mut Started>> =
+            self.workers.iter_mut().map(Option::as_mut).collect();
+        let start = |&(column, calls): &(usize, Calls)| {
+            let started = workers[column].take().filter(|_| self.record.runs(column))?;
+            Some((column, started.worker.sample(calls)))
+        };
+        let pending: Vec<_> = due.iter().filter_map(start).collect();
+        let ended = Vec::from_iter(
+            pending.into_iter().map(|(column, it)| (column, it.and_then(|wait| wait()))),
+        );
+        let keep = |(column, sample): (usize, Result<Sample>)| {
+            Some((column, sample.map_err(|error| self.refuse(column, &error)).ok()?))
+        };
+        ended.into_iter().filter_map(keep).collect()
     }
 
     pub(super) fn close(mut self) -> (Record, Workers) {
@@ -124,9 +186,9 @@ impl<'a> Visit<'a> {
                 None => {}
             }
         }
-        if let Some(arena) = self.arena {
-            self.experiment.inputs.borrow_mut().recycle(arena);
-        }
+        self.arenas
+            .into_iter()
+            .for_each(|arena| self.experiment.inputs.borrow_mut().recycle(arena));
         (self.record, self.workers)
     }
 

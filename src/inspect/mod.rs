@@ -14,6 +14,7 @@ pub mod loops;
 mod reach;
 mod recompile;
 mod source;
+mod stateless;
 
 use anyhow::Result;
 
@@ -31,6 +32,8 @@ use crate::toolchain::NativeBuild;
 /// The result of statically analysing one kernel.
 pub struct Reading {
     pub machine_code: MachineCode,
+    /// Whether its code is proved to keep nothing from one call to the next.
+    pub is_stateless: bool,
     /// The instruction that needs the highest ISA level, and its function.
     highest: Option<String>,
 }
@@ -46,6 +49,7 @@ pub fn read(target: &NativeBuild, kernels: &[&Kernel]) -> Result<Vec<Option<Read
             if target.built.library(kernel) == Some(library) {
                 *reading = (analyser.kernel(kernel)).map(|reach| Reading {
                     machine_code: reach.machine_code,
+                    is_stateless: reach.is_stateless,
                     highest: reach.highest,
                 });
             }

@@ -9,6 +9,7 @@ use xxhash_rust::xxh3::Xxh3Default;
 
 use super::fragment::{Fragment, FragmentId};
 use super::image::{ElfImage, Pointer};
+use super::stateless::is_pure;
 use crate::elf;
 use crate::results::MachineCode;
 use crate::suite::Kernel;
@@ -36,6 +37,7 @@ pub struct Analyser<'a, 'data> {
 
 pub struct Reach<'data> {
     pub machine_code: MachineCode,
+    pub is_stateless: bool,
     /// The instruction that needs the highest ISA level, and its function.
     pub highest: Option<String>,
     /// The address of the language's own repeat loop, which calls the kernel.
@@ -114,8 +116,23 @@ impl<'a, 'data> Analyser<'a, 'data> {
         let roots: Option<Vec<u64>> =
             [Some(entry)].into_iter().chain(repeat.map(Some)).chain(hooks).collect();
         machine_code.fingerprint = roots.and_then(|roots| self.fingerprint(roots));
+        let is_stateless = self.is_stateless(entry);
         let places = places.iter().map(|place| (place.clone(), self.fragments[place].instructions));
-        Some(Reach { machine_code, highest, repeater: repeat, places: places.collect() })
+        Some(Reach {
+            machine_code,
+            is_stateless,
+            highest,
+            repeater: repeat,
+            places: places.collect(),
+        })
+    }
+
+    /// Whether no path that returns refers to a variable, a thread-local or an unknown import.
+    fn is_stateless(&mut self, entry: u64) -> bool {
+        self.closure(&[entry], |_, _, _| true).iter().all(|place| match place {
+            FragmentId::Import(name) => is_pure(name),
+            _ => !self.fragments[place].is_variable && !self.fragments[place].is_opaque,
+        })
     }
 
     /// The address of an exported function's body, behind any wrapper that its language adds.

@@ -6,12 +6,15 @@ use anyhow::Result;
 use indexmap::IndexMap;
 use indicatif::ProgressBar;
 
+use super::long::{self, RunPlan};
 use super::looks::{self, Candidate, Look};
 use super::plan::Plan;
 use super::timing::Timing;
 use super::{calibrate, estimate, round};
 use crate::backend::{Moving, Sample};
-use crate::experiment::{Experiment, Pass, Record, Turn, Visit};
+use crate::experiment::{Experiment, Pass, Record, Turn};
+use crate::results::Method;
+use crate::suite::Argument;
 use crate::{progress, results, stats};
 
 /// The rounds after the first look may together take this share of the time until then.
@@ -22,12 +25,16 @@ const ROUGH_PATIENCE: f64 = 4.0;
 /// Each row that is timed beside another needs a worker for every column. Two always get them.
 const MAX_SIDE_BY_SIDE: usize = 8;
 const MAX_WORKERS: usize = 64;
+/// Long runs cost a hundred times what short samples do, so they stop at this many times the noise.
+const LONG_RUN_ALLOWANCE: f64 = 3.0;
 
 pub struct Adaptive<'a> {
     experiment: &'a Experiment<'a>,
     /// By row.
     plans: Vec<Plan>,
-    /// What it last took to start a round's workers.
+    /// For the rows that take long runs.
+    run_plans: HashMap<usize, RunPlan>,
+    /// What it last took to start the workers that a round's short samples share.
     start_seconds: f64,
     bar: ProgressBar,
 }
@@ -35,11 +42,9 @@ pub struct Adaptive<'a> {
 impl<'a> Adaptive<'a> {
     /// `first_calls` has a call of each row in each column, to size the first samples by.
     pub fn new(experiment: &'a Experiment, first_calls: &[Vec<Sample>]) -> Self {
-        let least_ns = experiment.highest(|it| it.min_sample_ns as f64);
-        let sample_ns = experiment.settings.sample_ns.map_or(least_ns, |ns| ns as f64);
-        let plan = |calls: &Vec<Sample>| Plan::new(calls, experiment.settings.reps, sample_ns);
+        let plan = |calls: &Vec<Sample>| Plan::new(calls, experiment.settings);
         let (plans, bar) = (first_calls.iter().map(plan).collect(), ProgressBar::hidden());
-        Self { experiment, plans, start_seconds: 0.0, bar }
+        Self { experiment, plans, run_plans: HashMap::new(), start_seconds: 0.0, bar }
     }
 
     /// Takes every row to the first look, and those with wide intervals on to the later looks.
@@ -49,15 +54,9 @@ impl<'a> Adaptive<'a> {
         self.bar = progress::bar("measuring", rows.len());
         let began = experiment.hardware.now();
         if self.self_timed_calls().is_none() {
-            let brief =
-                Vec::from_iter(rows.iter().copied().filter(|&it| !self.plans[it].is_long()));
-            self.pass(records, (&brief, 1), Moving::Linked, |visits, plans| {
-                calibrate::row(&mut visits[0], &mut plans[0])
-            })?;
+            self.choose_methods(records)?;
         }
-        let mut looks = looks::for_rounds(experiment.settings.rounds);
-        let allowance = experiment.highest(|it| it.noise_allowance);
-        looks.iter_mut().for_each(|look| look.enough *= allowance);
+        let looks = looks::for_rounds(experiment.settings.rounds);
         let (mut done, mut deadline) = (0, None);
         for (position, &look) in looks.iter().enumerate() {
             self.bar.set_length(self.bar.position() + (rows.len() * (look.rounds - done)) as u64);
@@ -99,7 +98,10 @@ impl<'a> Adaptive<'a> {
             let widest = rows.iter().filter_map(|row| uncertainty[row]).reduce(f64::max);
             let noise = widest.filter(|_| !plans().any(Plan::is_slow))?;
             let round_seconds = plans().map(|plan| stats::median(&plan.round_seconds)).sum();
-            Some(Candidate { id, noise, round_seconds })
+            let usual =
+                if self.run_plans.contains_key(&rows[0]) { LONG_RUN_ALLOWANCE } else { 1.0 };
+            let allowance = self.experiment.highest(|it| it.noise_allowance).max(usual);
+            Some(Candidate { id, noise: noise / allowance, round_seconds })
         };
         let candidates: Vec<Candidate> =
             families.iter().enumerate().filter_map(candidate).collect();
@@ -107,38 +109,79 @@ impl<'a> Adaptive<'a> {
         chosen.into_iter().flat_map(|id| families[id].clone()).collect()
     }
 
-    /// Visits `rows` in shuffled order, up to `abreast` of one family at a time.
-    fn pass(
-        &mut self,
-        records: &mut [Record],
-        (rows, abreast): (&[usize], usize),
-        moving: Moving,
-        work: impl Fn(&mut [Visit], &mut [Plan]),
-    ) -> Result<()> {
+    /// Calibrates the rows that may take short samples, and then pilots those that may not.
+    fn choose_methods(&mut self, records: &mut [Record]) -> Result<()> {
         let experiment = self.experiment;
-        let families =
-            experiment.shuffled(self.families(experiment.shuffled(rows.iter().copied())));
-        let cores = |&row: &usize| experiment.suite.rows[row].kernel.cores.unwrap_or(1);
-        let alike = families.iter().flat_map(|family| family.chunk_by(|a, b| cores(a) == cores(b)));
+        let has_long_runs = experiment.capabilities().all(|it| it.long_runs);
+        let needs_long_runs = |plan: &Plan| has_long_runs && (!plan.is_stateless || plan.is_long());
         let mut pass = Pass::of_all(experiment);
-        pass.launch.moving = moving;
-        for rows in alike.flat_map(|rows| rows.chunks(abreast)) {
-            self.bar.set_message(experiment.suite.rows[rows[0]].name.clone());
-            self.bar.inc(rows.len() as u64);
-            let mut plans: Vec<Plan> =
-                rows.iter().map(|&row| std::mem::take(&mut self.plans[row])).collect();
-            let turn = |(&row, plan): (_, &Plan)| Turn { batch: plan.batch, ..Turn::of(row) };
-            let turns: Vec<Turn> = rows.iter().zip(&plans).map(turn).collect();
-            let began = experiment.hardware.now() - pass.start_seconds;
-            pass.visit(records, &turns, |visits| work(visits, &mut plans))?;
-            let seconds = experiment.hardware.now() - pass.start_seconds - began;
-            for (&row, mut plan) in rows.iter().zip(plans) {
-                plan.round_seconds.push(seconds / rows.len() as f64);
-                self.plans[row] = plan;
+        pass.launch.moving = Moving::Linked;
+        for row in experiment.shuffled(0..records.len()) {
+            let plan = &mut self.plans[row];
+            plan.is_stateless = experiment.is_stateless(row, &records[row]);
+            if !needs_long_runs(plan) && !plan.is_long() {
+                pass.visit_one(records, Turn::of(row), |visit| calibrate::row(visit, plan))?;
+                self.bar.inc(1);
             }
         }
-        self.start_seconds = pass.start_seconds;
+        drop(pass);
+        // The rows of a family are read as quotients, so they share a method.
+        let mut families = self.families(0..records.len());
+        families.retain(|rows| rows.iter().any(|&row| needs_long_runs(&self.plans[row])));
+        for row in families.concat() {
+            self.bar.set_message(experiment.suite.rows[row].name.clone());
+            self.plans[row].size_batch();
+            let (plan, turn) = (&self.plans[row], self.turn(row, true));
+            let mut pass = self.alone(&[row], 0, Moving::Linked);
+            let run_plan = pass.visit_one(records, turn, |visit| long::pilot(visit, plan))?;
+            self.run_plans.insert(row, run_plan);
+            self.bar.inc(1);
+        }
         Ok(())
+    }
+
+    fn alone(&self, rows: &[usize], offset: usize, moving: Moving) -> Pass<'a> {
+        let mut pass = Pass::alone(self.experiment, offset, moving);
+        if rows.iter().any(|&row| self.plans[row].is_long()) {
+            pass.allow_overlap();
+        }
+        pass
+    }
+
+    fn turn(&self, row: usize, has_long_runs: bool) -> Turn {
+        let entry = &self.experiment.suite.rows[row];
+        // Each copy in a batch has a state of its own, which would see only its share of the calls.
+        let keeps_state =
+            entry.arguments.contains(&Argument::State) && entry.kernel.reset.is_none();
+        let batch = if has_long_runs && keeps_state { 1 } else { self.plans[row].batch };
+        Turn { batch, ..Turn::of(row) }
+    }
+
+    /// One round of some rows of one family. Short samples use the `shared` workers.
+    fn visit(
+        &mut self,
+        records: &mut [Record],
+        rows: &[usize],
+        shared: &mut Pass,
+    ) -> Result<Method> {
+        let experiment = self.experiment;
+        if let Some(calls) = self.self_timed_calls() {
+            shared
+                .visit_one(records, Turn::of(rows[0]), |visit| round::self_timed(visit, calls))?;
+            return Ok(Method::SelfTimed);
+        }
+        let plans: Vec<&RunPlan> = rows.iter().filter_map(|row| self.run_plans.get(row)).collect();
+        if plans.is_empty() {
+            let (turn, plan) = (self.turn(rows[0], false), &mut self.plans[rows[0]]);
+            shared.visit_one(records, turn, |visit| round::short_samples(visit, plan))?;
+            let is_process = experiment.capabilities().any(|it| it.boundary.is_some());
+            return Ok(if is_process { Method::WholeRuns } else { Method::ShortSamples });
+        }
+        let turns: Vec<Turn> = rows.iter().map(|&row| self.turn(row, true)).collect();
+        // The rounds take the link offsets in rotation.
+        let mut pass = self.alone(rows, records[rows[0]].rounds.len(), shared.launch.moving);
+        pass.visit(records, &turns, |visits| long::round(visits, &plans))?;
+        Ok(Method::LongRuns)
     }
 
     /// A family is a row and those that are read against it. They are timed together, and stop together.
@@ -157,16 +200,32 @@ impl<'a> Adaptive<'a> {
 
 impl Timing for Adaptive<'_> {
     fn round(&mut self, records: &mut [Record], rows: &[usize], moving: Moving) -> Result<()> {
-        if let Some(calls) = self.self_timed_calls() {
-            let read =
-                |visits: &mut [Visit], _: &mut [Plan]| round::self_timed(&mut visits[0], calls);
-            return self.pass(records, (rows, 1), moving, read);
+        let experiment = self.experiment;
+        let families = self.families(experiment.shuffled(rows.iter().copied()));
+        let mut shared = Pass::of_all(experiment);
+        shared.launch.moving = moving;
+        for family in experiment.shuffled(families) {
+            let abreast = match self.run_plans.contains_key(&family[0]) {
+                true => (MAX_WORKERS / experiment.columns.len()).clamp(2, MAX_SIDE_BY_SIDE),
+                false => 1,
+            };
+            let cores: HashMap<usize, _> =
+                family.iter().map(|&it| (it, records[it].cores)).collect();
+            let alike = family.chunk_by(|a, b| cores[a].unwrap_or(1) == cores[b].unwrap_or(1));
+            for rows in alike.flat_map(|rows| rows.chunks(abreast)) {
+                self.bar.set_message(experiment.suite.rows[rows[0]].name.clone());
+                self.bar.inc(rows.len() as u64);
+                let began = experiment.hardware.now() - shared.start_seconds;
+                let method = self.visit(records, rows, &mut shared)?;
+                let seconds = experiment.hardware.now() - shared.start_seconds - began;
+                for &row in rows {
+                    records[row].method = Some(method);
+                    self.plans[row].round_seconds.push(seconds / rows.len() as f64);
+                }
+            }
         }
-        let abreast = match self.experiment.capabilities().any(|it| it.separates_pairs) {
-            true => (MAX_WORKERS / self.experiment.columns.len()).clamp(2, MAX_SIDE_BY_SIDE),
-            false => 1,
-        };
-        self.pass(records, (rows, abreast), moving, round::rows)
+        self.start_seconds = shared.start_seconds;
+        Ok(())
     }
 }
 

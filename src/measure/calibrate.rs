@@ -17,6 +17,11 @@ const SETTLED: f64 = 1.04;
 /// Slowed by this factor, this many times running, a build has been unsettled by the others' turns.
 const UNSETTLED: f64 = 1.25;
 const UNSETTLED_TIMES: usize = 3;
+/// Sets are uneven if their mean is this far from their median, or if on average they are this far
+/// from it, as shares of a call, after this many tries.
+const MAX_SKEW: f64 = 0.01;
+const MAX_SPREAD: f64 = 0.1;
+const UNEVEN_TIMES: usize = 4;
 /// The most of a call that may be a language's way in from C. Less than this counts as noise.
 const MAX_FOREIGN_SHARE: f64 = 0.05;
 
@@ -39,6 +44,10 @@ pub fn row(visit: &mut Visit, plan: &mut Plan) {
         plan.worker_settle_ns = plan.worker_settle_ns.max(fresh.settling);
         plan.offset_settle_ns = plan.offset_settle_ns.max(offset_ns);
         unbroken.push((column, fresh.settled_call));
+        let pace = &mut plan.columns[column];
+        if visit.sets() > 1 && visit.attempt(column, |it| has_uneven_sets(it, pace)) == Some(true) {
+            plan.unit_calls = visit.sets() as u64;
+        }
     }
     for (position, column) in visit.experiment.columns.iter().enumerate() {
         // It is the same code, and must be treated the same.
@@ -50,6 +59,33 @@ pub fn row(visit: &mut Visit, plan: &mut Plan) {
         plan.lead_in_ns = lead_in(visit, plan, &unbroken);
     }
     plan.size_batch();
+}
+
+/// Whether some inputs cost more than others, so that the median of samples over a few of them
+/// would not be the mean over all. If so, `pace` learns that mean.
+fn has_uneven_sets(worker: &mut BoundWorker, pace: &mut Pace) -> Result<bool> {
+    let (sets, mut tries) = (worker.sets(), 0);
+    let mut quickest = vec![f64::MAX; sets];
+    loop {
+        for (first_set, quickest) in quickest.iter_mut().enumerate() {
+            let sample = worker.sample(Calls { offset: 0, first_set, count: 1 })?;
+            *quickest = quickest.min(busy_ns(&sample) as f64);
+        }
+        // Only differences are used, since each figure includes the cost of reading the clock.
+        let typical_ns = stats::median(&quickest);
+        let gaps: Vec<f64> = quickest.iter().map(|ns| ns - typical_ns).collect();
+        let spread_ns = stats::mean(&Vec::from_iter(gaps.iter().map(|gap| gap.abs())));
+        let call_ns = pace.call_ns.min(typical_ns);
+        if stats::mean(&gaps).abs() <= MAX_SKEW * call_ns && spread_ns <= MAX_SPREAD * call_ns {
+            return Ok(false);
+        }
+        // An interrupt looks like a costly input, but not on the same one every time.
+        tries += 1;
+        if tries == UNEVEN_TIMES {
+            pace.learn(&[worker.sample(Calls::first(sets as u64))?], sets as u64);
+            return Ok(true);
+        }
+    }
 }
 
 /// How a build settles in a fresh worker, and how long it then takes at each further offset.
@@ -90,7 +126,7 @@ fn lead_in(visit: &mut Visit, plan: &Plan, unbroken: &[(usize, f64)]) -> f64 {
 
 /// Samples every build at every offset, as a rep does. Gives each build's call at the first offset.
 fn take_turns(visit: &mut Visit, plan: &Plan) -> Vec<f64> {
-    let calls: Vec<u64> = plan.calls(plan.sample_ns()).collect();
+    let calls: Vec<u64> = plan.calls().collect();
     let mut call_ns = vec![0.0; calls.len()];
     for (build, offset) in visit.experiment.shuffled(visit.images()) {
         let first_set = visit.random_set();
@@ -129,8 +165,8 @@ fn watch(worker: &mut BoundWorker, offset: usize, pace: &mut Pace) -> Result<Wat
 
 /// What the timing loop reads for no work, and whether that is the cost of entering the build's
 /// language from C. A build is refused if that cost, which the others do not pay, is much of its time.
-pub fn empty_call(visit: &mut Visit, column: usize, pace: &Pace) {
-    let calls = pace.calls_for(STEP_NS).clamp(4, 4096);
+pub fn empty_call(visit: &mut Visit, column: usize, call_ns: f64) {
+    let calls = ((STEP_NS / call_ns) as u64).clamp(4, 4096);
     let empty = visit.attempt(column, |bound| {
         let samples = (0..3).map(|_| bound.worker.sample_empty(calls)).collect::<Result<Vec<_>>>()?;
         let Some(quickest) = samples.into_iter().flatten().min_by_key(|empty| empty.sample.wall_ns)
@@ -139,10 +175,10 @@ pub fn empty_call(visit: &mut Visit, column: usize, pace: &Pace) {
         };
         let ns = quickest.sample.wall_ns as f64 / calls as f64;
         ensure!(
-            !quickest.is_foreign || ns <= MAX_FOREIGN_SHARE * pace.call_ns,
+            !quickest.is_foreign || ns <= MAX_FOREIGN_SHARE * call_ns,
             "{:.0}% of its time is the cost of entering its language from C; export its toolchain's \
              `repeat` function, or give the kernel more work",
-            100.0 * (ns / pace.call_ns).min(1.0)
+            100.0 * (ns / call_ns).min(1.0)
         );
         Ok(Some((ns, quickest.is_foreign)))
     });

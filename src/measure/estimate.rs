@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use indexmap::IndexMap;
 
+use super::pooled::{self, LongRun};
 use crate::results::{
     CONTROL, CellStatus, Clock, Geomean, Pair, Ratio, Round, Row, RowStatus, Samples, Suite,
 };
@@ -23,19 +24,19 @@ pub fn row(row: &mut Row, pairs: &[Pair], subject: &str, miss_rate: f64, noise_l
     });
     (row.ratios, row.control, row.miss_rate) = (ratios, control, widest.map(|_| miss_rate));
 
-    row.time_ns.clear();
-    for (build, cell) in row.builds.iter_mut().filter(|(_, cell)| cell.status == CellStatus::Ok) {
-        let times = round_times(&row.rounds, build, row.clock);
-        if !times.is_empty() {
-            row.time_ns.insert(build.clone(), stats::median(&times));
-            cell.layout = layout(&row.rounds, build, row.clock);
-            if let Some(entry_ns) = cell.empty_call_ns.filter(|_| cell.foreign_entry) {
-                row.noise = row.noise.map(|noise| noise.max(entry_ns / stats::median(&times)));
-            }
+    let standing = row.builds.iter().filter(|(_, cell)| cell.status == CellStatus::Ok);
+    row.time_ns =
+        standing.filter_map(|(build, _)| Some((build.clone(), time(row, build)?))).collect();
+    for (build, time_ns) in &row.time_ns {
+        let cell = &mut row.builds[build];
+        cell.layout = layout(&row.rounds, build, row.clock);
+        if let Some(entry_ns) = cell.empty_call_ns.filter(|_| cell.foreign_entry) {
+            row.noise = row.noise.map(|noise| noise.max(entry_ns / time_ns));
         }
     }
     if row.status != RowStatus::Refused {
-        let is_noisy = row.noise.is_some_and(|noise| noise > noise_limit);
+        let is_noisy =
+            row.unsettled.is_some() || row.noise.is_some_and(|noise| noise > noise_limit);
         row.status = if is_noisy { RowStatus::Noisy } else { RowStatus::Ok };
     }
 }
@@ -44,6 +45,14 @@ pub fn row(row: &mut Row, pairs: &[Pair], subject: &str, miss_rate: f64, noise_l
 pub fn quotients(suite: &Suite, row: &Row) -> IndexMap<String, Ratio> {
     let Some(base) = suite.base_of(row) else { return IndexMap::new() };
     let quotient = |build: &String| {
+        let (pair, miss_rate) =
+            (Pair::new(&row.kernel, &base.kernel), row.miss_rate.unwrap_or(0.05));
+        if row.has_long_runs() {
+            return Some((
+                build.clone(),
+                of_long_runs(&pair, [(row, build), (base, build)], miss_rate)?,
+            ));
+        }
         let log_ratio = |(of, to): (&Round, &Round)| {
             let (of, to) = (of.samples.get(build)?, to.samples.get(build)?);
             // Rows take their offsets in different orders, unless they have only one.
@@ -53,8 +62,7 @@ pub fn quotients(suite: &Suite, row: &Row) -> IndexMap<String, Ratio> {
             }
         };
         let logs: Vec<f64> = row.rounds.iter().zip(&base.rounds).filter_map(log_ratio).collect();
-        let pair = Pair::new(&row.kernel, &base.kernel);
-        Some((build.clone(), from_logs(&pair, &logs, row.miss_rate.unwrap_or(0.05))?))
+        Some((build.clone(), from_logs(&pair, &logs, miss_rate)?))
     };
     row.time_ns
         .keys()
@@ -63,9 +71,29 @@ pub fn quotients(suite: &Suite, row: &Row) -> IndexMap<String, Ratio> {
         .collect()
 }
 
-/// The median over rounds, with its exact interval.
+/// Pooled totals for long runs, and otherwise the median over rounds with its exact interval.
 pub fn ratio(row: &Row, pair: &Pair, miss_rate: f64) -> Option<Ratio> {
-    from_logs(pair, &round_logs(row, pair), miss_rate)
+    match row.has_long_runs() {
+        true => of_long_runs(pair, [(row, &pair.of), (row, &pair.to)], miss_rate),
+        false => from_logs(pair, &round_logs(row, pair), miss_rate),
+    }
+}
+
+/// A build's nanoseconds a call.
+pub fn time(row: &Row, build: &str) -> Option<f64> {
+    if row.has_long_runs() {
+        return pooled::time(row.rounds.iter().filter_map(|it| LongRun::of(it, build, row.clock)));
+    }
+    let times = round_times(&row.rounds, build, row.clock);
+    (!times.is_empty()).then(|| stats::median(&times))
+}
+
+/// Each side is a row and a build.
+fn of_long_runs(pair: &Pair, sides: [(&Row, &String); 2], miss_rate: f64) -> Option<Ratio> {
+    let [of, to] =
+        sides.map(|(row, build)| row.rounds.iter().map(|it| LongRun::of(it, build, row.clock)));
+    let runs: Vec<[LongRun; 2]> = of.zip(to).filter_map(|(of, to)| Some([of?, to?])).collect();
+    pooled::ratio(pair, &runs, miss_rate)
 }
 
 /// A ratio from each round's logarithm of it.

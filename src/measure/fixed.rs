@@ -7,7 +7,7 @@ use super::timing::Timing;
 use crate::backend::{FixedRun, FixedTimes, Moving};
 use crate::experiment::{Experiment, Pass, Record, Turn, Visit};
 use crate::results::gate::{GateRule, GateRun};
-use crate::results::{Check, Round, Samples, load_average};
+use crate::results::{Check, Method, Round, Samples, load_average};
 use crate::{progress, verify};
 
 pub struct Fixed<'a> {
@@ -152,6 +152,7 @@ impl Fixed<'_> {
         if record.rounds.len() <= series.runs.len() {
             record.rounds.push(Round { load: Some(load_average()), ..Round::default() });
         }
+        record.method = Some(Method::FixedRuns);
         record.rounds[series.runs.len()].samples.insert(name.clone(), sample);
         series.runs.push(run);
     }

@@ -5,12 +5,15 @@ mod calibrate;
 pub mod estimate;
 mod fixed;
 mod gate_rule;
+mod long;
 pub mod looks;
 mod plan;
+mod pooled;
 mod round;
 mod timing;
 
 pub use adaptive::{Adaptive, estimated_rows};
 pub use fixed::Fixed;
 pub use gate_rule::declare_gate;
+pub use long::find_threads;
 pub use timing::Timing;

@@ -1,12 +1,14 @@
 //! How one row is to be sampled, from what is known so far of its builds' speeds.
 
 use crate::backend::Sample;
-use crate::results::Clock;
+use crate::results::{Clock, Settings};
 
-/// From this length a call takes one offset a round, and is neither calibrated nor warmed.
-const LONG_CALL_NS: f64 = 20e6;
+/// Short, so that most samples fall between interrupts and a pair meets the same machine.
+const SAMPLE_NS: f64 = 25e3;
+/// From this length a call is too long for a short sample.
+pub const LONG_CALL_NS: f64 = 20e6;
 /// From this length a row stops at its first interval, however wide.
-const SLOW_CALL_NS: f64 = 250e6;
+pub const SLOW_CALL_NS: f64 = 250e6;
 /// From this length a sample holds its share of timer ticks, so that more reps add little.
 const LONG_SAMPLE_NS: f64 = 1e6;
 const SHORT_REPS: usize = 3;
@@ -21,6 +23,10 @@ const MAX_COPIES: usize = 128;
 #[derive(Default)]
 pub struct Plan {
     pub columns: Vec<Pace>,
+    /// Whether every column is proved to keep nothing from one call to the next.
+    pub is_stateless: bool,
+    /// A sample is a multiple of this many calls: 1, or all the sets if they differ in cost.
+    pub unit_calls: u64,
     /// What each pass over the row has taken.
     pub round_seconds: Vec<f64>,
     /// How long a fresh worker runs before it reaches its speed. The slowest build to settle sets
@@ -42,7 +48,7 @@ pub struct Pace {
     /// On the clock. Zero for a build that never answered.
     pub call_ns: f64,
     /// With the restoring between calls.
-    cost_ns: f64,
+    pub cost_ns: f64,
     /// The samples in which it waited, less those in which it did not.
     waits: i64,
     /// The time between two readings of the clock.
@@ -50,7 +56,7 @@ pub struct Pace {
 }
 
 impl Plan {
-    pub fn new(first_calls: &[Sample], reps: Option<usize>, sample_ns: f64) -> Self {
+    pub fn new(first_calls: &[Sample], settings: &Settings) -> Self {
         let pace = |&sample| {
             let mut pace = Pace::default();
             pace.learn(&[sample], 1);
@@ -58,8 +64,10 @@ impl Plan {
         };
         Self {
             columns: first_calls.iter().map(pace).collect(),
-            reps,
-            min_sample_ns: sample_ns,
+            reps: settings.reps,
+            min_sample_ns: settings.sample_ns.map_or(SAMPLE_NS, |ns| ns as f64),
+            is_stateless: false,
+            unit_calls: 1,
             lead_in_ns: 0.0,
             batch: 1,
             worker_settle_ns: 0.0,
@@ -68,22 +76,22 @@ impl Plan {
         }
     }
 
-    /// How long a sample would last if the row were timed alone.
-    pub fn sample_ns(&self) -> f64 {
+    fn sample_ns(&self) -> f64 {
         // A long call is not worth matching, and CPU time serves it well.
         if self.is_long() { self.min_sample_ns } else { self.min_sample_ns.max(self.slowest_ns()) }
     }
 
     /// The calls in each build's sample. All last about the same time, so that an interruption or a
     /// cold start costs each the same share.
-    pub fn calls(&self, sample_ns: f64) -> impl Iterator<Item = u64> {
+    pub fn calls(&self) -> impl Iterator<Item = u64> {
+        let (sample_ns, unit) = (self.sample_ns(), self.unit_calls);
         let slowest = self.columns.iter().max_by(|a, b| a.call_ns.total_cmp(&b.call_ns));
         // Whole calls of the slowest build, so that rounding never parts builds that are alike.
-        let clocked_ns =
-            slowest.map_or(0.0, |pace| pace.calls_for(sample_ns) as f64 * pace.call_ns);
+        let unit_ns = slowest
+            .map_or(0.0, |pace| pace.calls_for(sample_ns / unit as f64) as f64 * pace.call_ns);
         self.columns
             .iter()
-            .map(move |pace| ((clocked_ns / pace.call_ns.max(0.1)).round() as u64).max(1))
+            .map(move |pace| ((unit_ns / pace.call_ns.max(0.1)).round() as u64).max(1) * unit)
     }
 
     /// Whether a sample is so brief that what ran before it can matter.
@@ -130,8 +138,9 @@ impl Plan {
         }
     }
 
+    /// The shortest sample that the slowest column can give.
     fn slowest_ns(&self) -> f64 {
-        self.columns.iter().map(|pace| pace.call_ns).fold(0.0, f64::max)
+        self.columns.iter().map(|pace| pace.call_ns).fold(0.0, f64::max) * self.unit_calls as f64
     }
 }
 

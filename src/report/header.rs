@@ -74,9 +74,15 @@ fn describe_method(results: &Results, suite: &Suite) -> String {
         true => format!("no intervals under {FEWEST_FOR_INTERVAL} rounds"),
         false => "95% intervals".to_owned(),
     };
+    let long_runs = format!("long runs with a horizon of {:?}", results.settings.horizon());
+    let estimates = match timed().filter(|row| row.has_long_runs()).count() {
+        0 => "paired medians".to_owned(),
+        all if all == timed().count() => long_runs,
+        some => format!("paired medians ({} by {long_runs})", counted(some, "row")),
+    };
     let took = duration(suite.measure_seconds * 1e9);
     format!(
-        "{rounds} of fresh workers, {}, paired medians, {intervals}, {clock}, seed {seed}, {took}",
+        "{rounds} of fresh workers, {}, {estimates}, {intervals}, {clock}, seed {seed}, {took}",
         counted(offsets, "link offset")
     )
 }

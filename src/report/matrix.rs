@@ -63,10 +63,6 @@ pub fn blocks(suite: &Suite) -> Vec<Block> {
         notes.push(Tone::Quiet.cell(legend));
     }
     notes.extend(startup_notes(suite));
-    notes.extend(suite.rows.iter().filter(|row| !row.time_ns.is_empty()).filter_map(|row| {
-        let cores = row.cores.filter(|&cores| cores > 1)?;
-        Some(Tone::Quiet.cell(format!("{} ran on {cores} cores.", row.kernel)))
-    }));
     notes.extend(unattributable(suite));
     blocks.extend((!notes.is_empty()).then_some(Block::Notes(notes)));
     blocks

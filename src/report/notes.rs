@@ -2,7 +2,7 @@
 
 use super::units::{self, counted, some_of};
 use super::{Block, Cell, Tone};
-use crate::results::{Results, RowStatus, Suite};
+use crate::results::{Results, Row, RowStatus, Suite};
 use crate::verdict::{Note, notes};
 
 pub fn blocks(results: &Results, suite: &Suite) -> Option<Block> {
@@ -28,6 +28,10 @@ fn worded(note: &Note, results: &Results) -> Cell {
         Note::Absent { build, reason, kernels } => {
             Tone::Quiet.cell(format!("- {build} lacks {}: {reason}", some_of(kernels)))
         }
+        Note::Noisy(Row { kernel, unsettled: Some(build), .. }) => Tone::Warning.cell(format!(
+            "? {kernel}: its time under {build} never settles, so its figures are only of its first \
+             calls. Give it a `reset`, bound its state, or wait longer with --horizon."
+        )),
         Note::Noisy(row) => Tone::Warning.cell(format!(
             "? {}: its noise, {}, is over the limit of {}; the load was {:.2}",
             row.kernel,
@@ -52,6 +56,9 @@ fn worded(note: &Note, results: &Results) -> Cell {
              predictor is learning the inputs, give them `sets`.",
             some_of(kernels)
         )),
+        Note::Cores(cores, kernels) => {
+            Tone::Quiet.cell(format!("{} ran on {}.", kernels.join(", "), counted(*cores, "core")))
+        }
         Note::CloseToEmpty(kernels) => Tone::Warning.cell(format!(
             "* Close to the cost of an empty call, which pulls ratios towards 1: {}.",
             some_of(kernels)

@@ -14,6 +14,8 @@ mod redact;
 mod row;
 mod validate;
 
+use std::time::Duration;
+
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
@@ -25,7 +27,9 @@ pub use counters::{Counters, Event};
 pub use file::write_atomically;
 pub use host::{Host, load_average};
 pub use provenance::{CONTROL, Compilation, FileHash, Repository};
-pub use row::{Cell, CellStatus, Check, Clock, Ratio, Round, Row, RowStatus, Samples, Throughput};
+pub use row::{
+    Cell, CellStatus, Check, Clock, Method, Ratio, Round, Row, RowStatus, Samples, Throughput,
+};
 
 pub const FORMAT: u32 = 1;
 
@@ -50,6 +54,9 @@ pub struct Settings {
     pub rounds: Option<usize>,
     pub reps: Option<usize>,
     pub sample_ns: Option<u64>,
+    /// Costs that recur at least this often are counted. `None` is the default.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub horizon_ns: Option<u64>,
     pub timeout_seconds: f64,
     /// The noise above which a row is noisy, as a fraction.
     pub noise_limit: f64,
@@ -185,6 +192,14 @@ impl Pair {
     }
 }
 
+impl Settings {
+    pub const DEFAULT_HORIZON: Duration = Duration::from_millis(100);
+
+    pub fn horizon(&self) -> Duration {
+        self.horizon_ns.map_or(Self::DEFAULT_HORIZON, Duration::from_nanos)
+    }
+}
+
 impl Default for Settings {
     fn default() -> Self {
         Self {
@@ -193,6 +208,7 @@ impl Default for Settings {
             rounds: None,
             reps: None,
             sample_ns: None,
+            horizon_ns: None,
             timeout_seconds: 30.0,
             noise_limit: 0.1,
             allow_noisy: false,

@@ -29,6 +29,12 @@ pub struct Row {
     /// An index into the document's hosts.
     pub host: usize,
     pub clock: Clock,
+    /// `None` if it was not timed, or if version 0.2.0 timed it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub method: Option<Method>,
+    /// A build whose speed was still changing when the wait for it ended. The row is then noisy.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub unsettled: Option<String>,
     /// The miss probability of the row's confidence intervals, which is lower after more rounds.
     pub miss_rate: Option<f64>,
     pub rounds: Vec<Round>,
@@ -38,7 +44,7 @@ pub struct Row {
     /// The untimed warm-up that each build ran before every sample, if the row needed one.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub lead_in_ns: Option<f64>,
-    /// The number of cores that the row ran on, if its kernel sets `cores`.
+    /// The cores that it ran on, if its kernel asks for a number or works on several threads.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub cores: Option<usize>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -129,8 +135,23 @@ pub enum Throughput {
 pub enum Clock {
     #[default]
     Wall,
-    /// The calling thread's CPU time.
+    /// The calling thread's CPU time, and in long runs that of the other threads too.
     Cpu,
+}
+
+/// How a row was timed.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Method {
+    /// Medians of brief samples, for a stateless kernel.
+    ShortSamples,
+    /// Totals over runs in a process of their own. Each round holds one run as one sample.
+    LongRuns,
+    /// Medians over whole processes.
+    WholeRuns,
+    /// A throughput gate's rule.
+    FixedRuns,
+    SelfTimed,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -208,6 +229,10 @@ impl Ratio {
 }
 
 impl Row {
+    pub fn has_long_runs(&self) -> bool {
+        self.method == Some(Method::LongRuns)
+    }
+
     pub fn ratio(&self, pair: &Pair) -> Option<&Ratio> {
         self.ratios.iter().find(|ratio| ratio.is(pair))
     }

@@ -12,7 +12,7 @@ use super::request::Request;
 use crate::backend::{self, Backend, Context, Executors};
 use crate::baseline::{Baselines, BuildsToSave};
 use crate::experiment::{BuiltColumn, Core, Experiment, Hardware, Record, Role, ThisMachine};
-use crate::measure::{Adaptive, Fixed, Timing};
+use crate::measure::{Adaptive, Fixed, Timing, find_threads};
 use crate::results::{self, CONTROL, FORMAT, Host, Results};
 use crate::selection::{self, SelectedSuite};
 use crate::suite::{Row, Suite};
@@ -145,11 +145,16 @@ impl<'a> Run<'a> {
         if settings.inspecting.asm {
             observe::asm::explain(&mut experiment, &context, &columns.c_compilers, &mut records)?;
         }
-        self.claim_core(&experiment, &mut records)?;
         let mut document =
             Document::new(&experiment, &selected, self.workspace, rest, &mut records)?;
         if let Some(baselines) = &mut baselines {
             baselines.leave_out_unfit(&document.build(&records, &so_far.hosts), &mut records);
+        }
+        if !settings.check_only {
+            if document.gate_rule().is_none() {
+                find_threads(&experiment, &mut records)?;
+            }
+            self.claim_core(&experiment, &mut records)?;
         }
         self.check_and_time(&experiment, &document, &mut baselines, &mut records, so_far)?;
         document.stop_clock();
@@ -231,11 +236,8 @@ impl<'a> Run<'a> {
         Ok(())
     }
 
-    /// A check needs no core of its own.
     fn claim_core(&self, experiment: &Experiment, records: &mut [Record]) -> Result<()> {
-        if !self.request.settings.check_only
-            && let Some(core) = self.hardware.claim_core(self.core.get().or(self.request.cpu))?
-        {
+        if let Some(core) = self.hardware.claim_core(self.core.get().or(self.request.cpu))? {
             self.core.set(Some(core.id));
             experiment.pin(core, records);
         }

@@ -66,8 +66,8 @@ fn check_kernel(kernel: &Kernel, takes_workloads: bool) -> Result<()> {
     let origin = &kernel.origin;
     if !takes_workloads {
         return origin.require(
-            kernel.workload.is_none() && kernel.cores.is_none(),
-            "`workload` and `cores` are for a [matrix], or for builds that have `process`",
+            kernel.workload.is_none(),
+            "`workload` is for a [matrix], or for builds that have `process`",
         );
     }
     origin.at("cores").require(kernel.cores != Some(0), "expected 1 or more")?;

@@ -80,6 +80,9 @@ pub struct Recipe {
     /// The name prefixes of runtime functions, which are left out of a kernel's size and ISA level.
     #[serde(default)]
     pub runtime: Vec<String>,
+    /// Variables that keep the runtime's own threads idle, so that a kernel's can be told from them.
+    #[serde(default)]
+    pub without_housekeeping: IndexMap<String, String>,
     /// How `--asm` compiles a build again. The first that fits the compiler and succeeds is used.
     #[serde(default)]
     pub explain: Vec<Explain>,

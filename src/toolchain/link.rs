@@ -11,6 +11,9 @@ use crate::suite::{Recipe, Source};
 /// Bytes of padding before a build's code: each offset in a cache line where a function can start.
 pub const OFFSETS: [usize; 4] = [0, 16, 32, 48];
 
+/// An undefined weak symbol. A worker reuses its relocation to place thread-local variables.
+pub const TLS_MARKER: &str = "yardstick_thread_locals";
+
 const PADDING: &str = "yardstick_padding";
 
 pub fn at_offsets(
@@ -28,7 +31,7 @@ pub fn at_offsets(
     // EXTERN pulls kernels out of archives, and saves the padding from --gc-sections.
     fs_err::write(
         work.join("keep.ld"),
-        format!("EXTERN({PADDING} {})\n", quoted.replace(';', "")),
+        format!("EXTERN({PADDING} {PADDING}_data {})\n", quoted.replace(';', "")),
     )?;
 
     let mut images = Vec::new();
@@ -89,7 +92,9 @@ fn exports(job: &Job, recipe: &Recipe) -> IndexSet<String> {
 
 /// The padding starts on a cache line and is never empty, so the linker treats every offset alike.
 fn padding_source(offset: usize) -> String {
-    format!(".text\n.balign 64\n.globl {PADDING}\n{PADDING}:\n.skip {}\n", 64 + offset)
+    let code = format!(".text\n.balign 64\n.globl {PADDING}\n{PADDING}:\n.skip {}\n", 64 + offset);
+    let data = format!(".data\n.balign 8\n.globl {PADDING}_data\n{PADDING}_data:\n");
+    format!("{code}{data}.weak {TLS_MARKER}\n.quad {TLS_MARKER}\n")
 }
 
 fn library_arguments(job: &Job, library: &str) -> Vec<String> {

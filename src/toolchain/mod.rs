@@ -21,7 +21,7 @@ pub use column::{Column, Profile, Variant};
 pub use compile::{Job, Prepared};
 pub use compiler::Compiler;
 pub use group::ProcessGroup;
-pub use link::OFFSETS;
+pub use link::{OFFSETS, TLS_MARKER};
 pub use native_build::NativeBuild;
 pub use runner::Runner;
 pub use template::Placeholders;

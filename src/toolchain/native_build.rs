@@ -6,15 +6,23 @@ use std::path::Path;
 
 use anyhow::{Context, Result};
 
+use super::link::TLS_MARKER;
 use super::{Built, Library};
 use crate::elf;
 use crate::suite::{Build, Kernel, Recipe};
+
+/// glibc gives a library that is loaded late no fixed place for variables aligned more than this.
+const MAX_TLS_ALIGNMENT: u64 = 64;
 
 #[derive(Clone, Debug)]
 pub struct NativeBuild {
     pub build: Build,
     pub recipe: Recipe,
     pub built: Built,
+    /// The largest block of thread-local variables among its libraries.
+    pub thread_local_bytes: u64,
+    /// Whether a worker can reach those as an executable would.
+    pub can_fix_thread_locals: bool,
     /// The address of each exported function's code, by library and then by image.
     exports: Vec<Vec<HashMap<String, u64>>>,
 }
@@ -25,7 +33,15 @@ impl NativeBuild {
             library.images.iter().map(|image| code_addresses(image, &recipe)).collect()
         };
         let exports = built.libraries.iter().map(exports).collect::<Result<_>>()?;
-        Ok(Self { build, recipe, built, exports })
+        let (mut thread_local_bytes, mut can_fix_thread_locals) = (0, true);
+        for library in &built.libraries {
+            let bytes = fs_err::read(&library.images[0])?;
+            let (size, alignment) = elf::thread_locals(&bytes)?;
+            thread_local_bytes = thread_local_bytes.max(size + alignment);
+            can_fix_thread_locals &=
+                alignment <= MAX_TLS_ALIGNMENT && elf::imports(&bytes, TLS_MARKER)?;
+        }
+        Ok(Self { build, recipe, built, thread_local_bytes, can_fix_thread_locals, exports })
     }
 
     pub fn library(&self, kernel: &Kernel) -> Result<&Library> {

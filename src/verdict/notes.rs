@@ -32,6 +32,8 @@ pub enum Note<'a> {
     },
     /// Rows that needed a warm-up before each sample, being much slower after another build's turn.
     WarmedUp(Vec<&'a str>),
+    /// Rows that ran on this many cores, or whose threads had to share one.
+    Cores(usize, Vec<&'a str>),
     CloseToEmpty(Vec<&'a str>),
     /// Builds whose kernels ran at fewer than four link offsets.
     FewOffsets {
@@ -62,6 +64,14 @@ pub fn notes(suite: &Suite) -> Vec<Note<'_>> {
             .filter(|kernels| !kernels.is_empty())
     };
     notes.extend(kernels(&|row| row.lead_in_ns.is_some()).map(Note::WarmedUp));
+    let timed_cores = |row: &Row| row.cores.filter(|_| !row.time_ns.is_empty());
+    for cores in
+        suite.rows.iter().filter_map(timed_cores).collect::<std::collections::BTreeSet<_>>()
+    {
+        notes.extend(
+            kernels(&|row| timed_cores(row) == Some(cores)).map(|rows| Note::Cores(cores, rows)),
+        );
+    }
     notes.extend(kernels(&close_to_empty).map(Note::CloseToEmpty));
     notes.extend(
         kernels(&|row| {

@@ -43,6 +43,14 @@ pub struct Call {
     /// How long this offset of this worker has run on this row.
     pub warm_ns: f64,
     pub now_ns: f64,
+    /// The rows that this worker has held before this one.
+    pub earlier_rows: usize,
+    /// How many link offsets this worker has run at.
+    pub offsets_used: usize,
+    /// How many samples were started before any was waited for.
+    pub in_flight: usize,
+    /// Set for a worker that has its process to itself.
+    pub alone: Option<Alone>,
 }
 
 #[derive(Clone)]
@@ -53,6 +61,10 @@ pub struct Script {
     time: Box<dyn FnMut(Call) -> Result<f64>>,
     /// Wall time that a request loses to other processes.
     pub preempted: Box<dyn FnMut(Call) -> f64>,
+    /// Changes a sample in any other way.
+    pub adjust: Box<dyn FnMut(Call, &mut Sample)>,
+    /// Whether every kernel is proved stateless.
+    pub is_stateless: bool,
     /// What a gate's own check finds.
     pub evidence: Box<dyn FnMut(Call) -> Result<Evidence>>,
     /// Called as a row is bound. It gives a time for which the machine is suspended.
@@ -68,6 +80,8 @@ pub struct Script {
     pub held: Vec<Vec<usize>>,
     rows: Vec<String>,
     live_workers: usize,
+    /// The samples that were started together, and how many of them have ended.
+    in_flight: (usize, usize),
     now_ns: f64,
     suspended_ns: i128,
 }
@@ -96,6 +110,8 @@ impl Scripted {
         Self(Rc::new(RefCell::new(Script {
             time: Box::new(time),
             preempted: Box::new(|_| 0.0),
+            adjust: Box::new(|_, _| ()),
+            is_stateless: true,
             evidence: Box::new(|_| Ok(Evidence::default())),
             on_bind: Box::new(|_| 0),
             capabilities: Capabilities { saves: true, ..Capabilities::BASIC },
@@ -107,6 +123,7 @@ impl Scripted {
             held: Vec::new(),
             rows: Vec::new(),
             live_workers: 0,
+            in_flight: (0, 0),
             now_ns: 0.0,
             suspended_ns: 0,
         })))
@@ -146,15 +163,18 @@ impl Scripted {
 
     fn executor(&self, build: usize) -> Executor {
         let shared = self.clone();
-        let mut executor = Executor::new(move |_| {
+        let mut executor = Executor::new(move |launch| {
             let script = &mut *shared.0.borrow_mut();
             script.starts.extend((script.live_workers == 0).then(Vec::new));
             script.starts.last_mut().unwrap().push(build);
             script.live_workers += 1;
             script.held.push(Vec::new());
-            let (number, call) = (script.held.len() - 1, Call { build, ..Call::default() });
+            let (number, call) =
+                (script.held.len() - 1, Call { build, alone: launch.alone, ..Call::default() });
             Ok(ScriptedWorker { script: shared.clone(), number, call, warm_ns: [0.0; 4] })
         });
+        let script = self.0.borrow();
+        executor.stateless.extend(script.rows.iter().filter(|_| script.is_stateless).cloned());
         executor.saver = Some(Rc::new(self.clone()));
         executor
     }
@@ -205,6 +225,10 @@ impl Hardware for Scripted {
         self.0.borrow().shuffle
     }
 
+    fn allowed_cores(&self) -> usize {
+        6
+    }
+
     fn claim_core(&self, _: Option<usize>) -> Result<Option<Core>> {
         Ok(None)
     }
@@ -214,7 +238,17 @@ impl ScriptedWorker {
     fn time(&mut self, Calls { offset, first_set, count: calls }: Calls) -> Result<Sample> {
         let script = &mut *self.script.0.borrow_mut();
         let (warm_ns, now_ns) = (self.warm_ns[offset], script.now_ns);
-        let call = Call { offset, first_set, calls, warm_ns, now_ns, ..self.call };
+        let offsets_used = (0..4).filter(|&it| it == offset || self.warm_ns[it] > 0.0).count();
+        let call = Call {
+            offset,
+            first_set,
+            calls,
+            warm_ns,
+            now_ns,
+            offsets_used,
+            in_flight: script.in_flight.0,
+            ..self.call
+        };
         script.log.push(call);
         let cpu_ns = (script.time)(call)? * calls as f64;
         let wall_ns = cpu_ns + (script.preempted)(call);
@@ -222,7 +256,9 @@ impl ScriptedWorker {
         self.call.made += calls;
         script.now_ns += wall_ns;
         let [wall_ns, cpu_ns] = [wall_ns, cpu_ns].map(|ns| ns.round() as u64);
-        Ok(Sample { wall_ns, cpu_ns, readings: 1, ..Sample::default() })
+        let mut sample = Sample { wall_ns, cpu_ns, readings: 1, ..Sample::default() };
+        (script.adjust)(call, &mut sample);
+        Ok(sample)
     }
 }
 
@@ -234,7 +270,8 @@ impl Worker for ScriptedWorker {
     fn bind(&mut self, row: &Row, _: &Data) -> Result<Bound> {
         let script = &mut *self.script.0.borrow_mut();
         let row = script.rows.iter().position(|name| *name == row.name).unwrap();
-        self.call = Call { row, pass: script.starts.len(), made: 0, ..self.call };
+        let earlier_rows = script.held[self.number].len();
+        self.call = Call { row, pass: script.starts.len(), made: 0, earlier_rows, ..self.call };
         self.warm_ns = [0.0; 4];
         script.held[self.number].push(row);
         script.suspended_ns += (script.on_bind)(self.call);
@@ -242,7 +279,14 @@ impl Worker for ScriptedWorker {
     }
 
     fn sample(&mut self, calls: Calls) -> Result<Pending<'_>> {
-        Ok(Box::new(move || self.time(calls)))
+        self.script.0.borrow_mut().in_flight.0 += 1;
+        Ok(Box::new(move || {
+            let sample = self.time(calls);
+            let (started, ended) = &mut self.script.0.borrow_mut().in_flight;
+            (*started, *ended) =
+                if *ended + 1 == *started { (0, 0) } else { (*started, *ended + 1) };
+            sample
+        }))
     }
 
     fn answer(&mut self, offset: usize, set: usize) -> Result<(Vec<Part<'static>>, Sample)> {
@@ -300,4 +344,9 @@ pub fn assert_near(value: f64, expected: f64, within: f64) {
         (value / expected - 1.0).abs() <= within,
         "{value} is not within {within} of {expected}"
     );
+}
+
+/// How many of a request's calls have a number that is a multiple of `period`.
+pub fn multiples(call: Call, period: u64) -> f64 {
+    ((call.made + call.calls) / period - call.made / period) as f64
 }

@@ -228,3 +228,32 @@ fn a_gate_is_compared_with_its_saved_builds_in_runs_of_its_own_kind() {
         assert_eq!(suite.rows[0].series("subject").unwrap().runs.len(), 5, "its rule is kept");
     }
 }
+
+#[test]
+fn a_periodic_cost_of_a_tenth_is_caught_at_any_period_inside_the_horizon() {
+    for period in [10, 100, 1000, 10_000, 100_000] {
+        let script = Scripted::new(move |call| {
+            let is_current = call.build == MINE || call.build == CONTROL;
+            let flushes = if is_current { scripted::multiples(call, period) } else { 0.0 };
+            800.0 * (1.0 + 0.1 * period as f64 * flushes / call.calls as f64)
+        });
+        let script = script.with(|script| script.is_stateless = false);
+        let results = run_against(&script, &scripted::manifest(1), OWN_ROUNDS);
+        let changes = &results.suites[0].comparisons[0].changes;
+        let change = changes.iter().find(|change| change.build == "subject").unwrap();
+        assert_eq!(change.verdict, Verdict::Slower, "period {period}");
+        scripted::assert_near(change.factor.unwrap(), 1.1, 0.02);
+    }
+}
+
+#[test]
+fn a_build_that_no_longer_settles_does_not_pass() {
+    let script =
+        Scripted::new(|call| 1e4 + if call.build == KEPT { 0.0 } else { call.made as f64 / 10.0 });
+    let script = script.with(|script| script.is_stateless = false);
+    let results = run_against(&script, &scripted::manifest(1), OWN_ROUNDS);
+    let changes = &results.suites[0].comparisons[0].changes;
+    let change = changes.iter().find(|change| change.build == "subject").unwrap();
+    assert_eq!(change.verdict, Verdict::Noisy);
+    assert!(change.reason.as_ref().unwrap().contains("never settles"));
+}

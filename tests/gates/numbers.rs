@@ -101,13 +101,20 @@ fn a_change_must_clear_the_threshold() {
 }
 
 #[test]
-fn a_change_that_may_come_of_a_lead_in_is_inconclusive() {
-    let old = run(&[("a", 1000, 1000), ("b", 1000, 1000)]);
-    let new = edited(run(&[("a", 1200, 1000), ("b", 1000, 1000)]), |suite| {
-        suite.rows.iter_mut().for_each(|row| row.lead_in_ns = Some(1e6));
-    });
-    assert_eq!(verdicts(&old, &new), [Verdict::NotComparable, Verdict::Level]);
-    command(&old, &new, "").exits(3).prints("only one run timed it after a lead-in");
+fn a_change_of_method_excuses_no_regression() {
+    let by = |method, ns| {
+        edited(run(&[("a", ns, 1000)]), |suite| {
+            (suite.rows[0].method, suite.rows[0].lead_in_ns) = (method, (ns > 1000).then_some(1e6));
+        })
+    };
+    let (short, long) = (Some(Method::ShortSamples), Some(Method::LongRuns));
+    for (old, new) in [(short, short), (short, long), (long, short), (None, short)] {
+        assert_eq!(verdicts(&by(old, 1000), &by(new, 1200)), [Verdict::Slower]);
+    }
+    // Only 0.2.0 recorded no method, and its short samples were wrong for such a row.
+    let (old, new) = (by(None, 1000), by(long, 1000));
+    assert_eq!(verdicts(&old, &new), [Verdict::NotComparable]);
+    command(&old, &new, "").exits(3).prints("it needs long runs, which 0.2.0 did not make");
 }
 
 #[test]

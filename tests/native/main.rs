@@ -8,6 +8,7 @@ mod examples;
 mod executables;
 mod faults;
 mod kernels;
+mod long_runs;
 mod manifests;
 mod options;
 mod starting;

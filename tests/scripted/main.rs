@@ -4,6 +4,7 @@
 mod common;
 
 mod backend;
+mod long_runs;
 mod properties;
 mod scheduling;
 mod stopping;

@@ -94,18 +94,13 @@ fn every_offset_counts_equally_and_their_spread_is_reported() {
 
 #[test]
 fn a_very_long_call_is_made_no_more_often_than_an_interval_needs() {
-    let script = Scripted::new(move |call| 2e9 * (1.0 + 0.05 * normal((call.pass, call.build))));
+    let script = Scripted::new(move |call| 2e9 * (1.0 + 0.02 * normal((call.pass, call.build))));
     let row = script.one_row();
     assert!(row.ratios[0].interval().is_some());
-    assert_eq!(
-        script
-            .log()
-            .iter()
-            .filter(|call| call.build == SUBJECT)
-            .map(|call| call.calls)
-            .sum::<u64>(),
-        2 + 9
-    );
+    let calls =
+        script.log().into_iter().filter(|call| call.build == SUBJECT).map(|call| call.calls);
+    // Two to check it, one beside the other builds' on trial, nine timed, and one to check again.
+    assert_eq!(calls.sum::<u64>(), 2 + 1 + 9 + 1);
     let offsets: Vec<u8> =
         row.rounds.iter().map(|round| round.samples["subject"].offset[0]).collect();
     assert_eq!(offsets, [0, 1, 2, 3, 0, 1, 2, 3, 0]);

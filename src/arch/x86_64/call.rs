@@ -3,8 +3,9 @@
 //! Integers and floats take registers from separate lists and the caller clears the stack, so
 //! one signature that fills every register fits every function of scalars and pointers.
 
+use std::arch::naked_asm;
 use std::ffi::c_void;
-use std::mem::transmute;
+use std::mem::offset_of;
 
 use crate::arch::Word;
 
@@ -13,13 +14,14 @@ const FLOAT_REGISTERS: usize = 8;
 const STACK_WORDS: usize = 20;
 
 #[derive(Clone, Default)]
+#[repr(C)]
 pub struct Arguments {
     integers: [u64; INTEGER_REGISTERS],
     floats: [f64; FLOAT_REGISTERS],
     stack: Option<Box<Stack>>,
 }
 
-/// The ABI passes a struct this large on the stack, laid out like that many further arguments.
+/// The arguments for which no register is left. Its size keeps the stack aligned.
 #[derive(Clone, Copy, Default)]
 #[repr(C)]
 struct Stack([u64; STACK_WORDS]);
@@ -31,15 +33,6 @@ pub struct Returned {
     pub integer: u64,
     pub float: f64,
 }
-
-#[rustfmt::skip]
-type InRegisters = unsafe extern "C" fn(
-    u64, u64, u64, u64, u64, u64, f64, f64, f64, f64, f64, f64, f64, f64,
-) -> Returned;
-#[rustfmt::skip]
-type WithStack = unsafe extern "C" fn(
-    u64, u64, u64, u64, u64, u64, f64, f64, f64, f64, f64, f64, f64, f64, Stack,
-) -> Returned;
 
 impl Arguments {
     /// Panics past 26 words, which the manifest's limit on arguments rules out.
@@ -65,44 +58,54 @@ impl Arguments {
         arguments
     }
 
-    /// Calls `function` `calls` times, and returns the last result.
+    /// Calls `function` `calls` times, taking the arguments of `turn` in rotation, and returns the
+    /// last result.
     ///
     /// # Safety
-    /// `function` must be a C function that takes these arguments, or the first few of them.
-    #[inline(never)]
-    pub unsafe fn call(&self, function: *const c_void, calls: u64) -> Returned {
-        // SAFETY: the caller's promise.
-        (0..calls).fold(Returned::default(), |_, _| unsafe { self.call_once(function) })
-    }
-
-    /// Calls `function` once with each set of arguments.
-    ///
-    /// # Safety
-    /// As for [`Self::call`].
-    #[inline(never)]
-    pub unsafe fn call_each(batch: &[Self], function: *const c_void) -> Returned {
-        // SAFETY: the caller's promise.
-        batch
-            .iter()
-            .fold(Returned::default(), |_, arguments| unsafe { arguments.call_once(function) })
-    }
-
+    /// `function` must be a C function that takes these arguments, or the first few of them. `turn`
+    /// may be empty only if `calls` is 0.
     #[inline(always)]
-    #[rustfmt::skip]
-    unsafe fn call_once(&self, function: *const c_void) -> Returned {
-        let [a, b, c, d, e, f] = self.integers;
-        let [s, t, u, v, w, x, y, z] = self.floats;
-        match &self.stack {
-            // SAFETY: the caller guarantees the signature; extra registers are ignored.
-            None => unsafe {
-                transmute::<*const c_void, InRegisters>(function)(a, b, c, d, e, f, s, t, u, v, w, x, y, z)
-            },
-            // SAFETY: as above; extra stack words are ignored too.
-            Some(stack) => unsafe {
-                transmute::<*const c_void, WithStack>(function)(a, b, c, d, e, f, s, t, u, v, w, x, y, z, **stack)
-            },
-        }
+    pub unsafe fn call(turn: &[Self], function: *const c_void, calls: u64) -> Returned {
+        // SAFETY: the caller's promise.
+        unsafe { call_loop(turn.as_ptr(), turn.as_ptr().add(turn.len()), function, calls) }
     }
+}
+
+/// The timed loop is assembly, so that its cost and alignment do not depend on how the harness was
+/// compiled.
+#[unsafe(naked)]
+unsafe extern "C" fn call_loop(
+    first: *const Arguments,
+    end: *const Arguments,
+    function: *const c_void,
+    calls: u64,
+) -> Returned {
+    naked_asm!(
+        "push rbx; push r12; push r13; push r14; push r15",
+        "sub rsp, {stack_bytes}",
+        "mov rbx, rdi; mov r12, rdi; mov r13, rsi; mov r14, rdx; mov r15, rcx",
+        "test r15, r15; jz 4f",
+        ".p2align 6",
+        "2: mov rsi, [rbx + {stack}]; test rsi, rsi; jnz 5f",
+        "3: mov rdi, [rbx]; mov rsi, [rbx + 8]; mov rdx, [rbx + 16]",
+        "mov rcx, [rbx + 24]; mov r8, [rbx + 32]; mov r9, [rbx + 40]",
+        "movsd xmm0, [rbx + 48]; movsd xmm1, [rbx + 56]; movsd xmm2, [rbx + 64]",
+        "movsd xmm3, [rbx + 72]; movsd xmm4, [rbx + 80]; movsd xmm5, [rbx + 88]",
+        "movsd xmm6, [rbx + 96]; movsd xmm7, [rbx + 104]",
+        "call r14",
+        "add rbx, {size}; cmp rbx, r13; cmove rbx, r12",
+        "dec r15; jnz 2b",
+        "4: add rsp, {stack_bytes}",
+        "pop r15; pop r14; pop r13; pop r12; pop rbx; ret",
+        // The callee may overwrite its stack arguments, so they are copied for every call.
+        "5: xor ecx, ecx",
+        "6: movups xmm0, [rsi + rcx]; movups [rsp + rcx], xmm0",
+        "add ecx, 16; cmp ecx, {stack_bytes}; jb 6b",
+        "jmp 3b",
+        stack = const offset_of!(Arguments, stack),
+        size = const size_of::<Arguments>(),
+        stack_bytes = const size_of::<Stack>(),
+    )
 }
 
 #[cfg(test)]
@@ -123,7 +126,8 @@ mod tests {
         words[1] = Word::Float(2f32.to_bits().into());
         words[8] = Word::Float(9f64.to_bits());
         // SAFETY: the words match the function's parameters.
-        let returned = unsafe { Arguments::new(words).call(digits as *const c_void, 2) };
+        let returned =
+            unsafe { Arguments::call(&[Arguments::new(words)], digits as *const c_void, 2) };
         assert_eq!(returned.float, 1_234_567_891.0);
     }
 }

@@ -6,6 +6,7 @@ mod float_mode;
 mod isa;
 mod linking;
 mod signal;
+mod tls;
 mod work;
 
 pub use call::{Arguments, Returned};
@@ -16,6 +17,7 @@ pub use linking::{
     PAGE_BYTES, PLT_STUB_INSTRUCTIONS, TARGET_TRIPLE, jump_table_targets, relocation,
 };
 pub use signal::SignalContext;
+pub use tls::{TLS_DISTANCE, TLS_MODULE, direct_tls_accesses};
 pub use work::{CONDITIONAL_MOVE_NAMES, packed_arithmetic, wide_access_bits};
 
 /// The key of the processor's name in /proc/cpuinfo.

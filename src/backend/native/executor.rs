@@ -8,24 +8,22 @@ use super::worker::NativeWorker;
 use crate::backend::interface::{Context, Executor};
 use crate::inspect;
 use crate::results::CONTROL;
+use crate::suite::Kernel;
 use crate::suite::manifest::Isa;
-use crate::suite::{Kernel, Row};
 use crate::toolchain::NativeBuild;
 
-pub fn new(context: &Context, binary: &Rc<NativeBuild>) -> Executor {
+/// Reads each kernel's offsets and machine code. Refuses one that is missing, or that uses
+/// instructions which its build claims not to.
+pub fn new(context: &Context, binary: &Rc<NativeBuild>) -> Result<Executor> {
     let (program, own) = (context.worker_program.to_owned(), binary.clone());
     let mut executor = Executor::new(move |launch| NativeWorker::start(&program, &own, launch));
     executor.description.compilation = binary.built.compilation.clone();
     executor.binary = Some(binary.clone());
-    executor
-}
+    executor.stays_shared = !binary.can_fix_thread_locals;
 
-/// Records each kernel's offsets and machine code. Refuses one that is missing, or that uses
-/// instructions which its build claims not to.
-pub fn read_cells(executor: &mut Executor, binary: &NativeBuild, rows: &[Row]) -> Result<()> {
-    let build = &binary.build;
+    let (build, rows) = (&binary.build, &context.suite.rows);
     if build.name == CONTROL {
-        return Ok(());
+        return Ok(executor);
     }
     let kernels: Vec<&Kernel> = rows.iter().map(|row| &*row.kernel).collect();
     let readings = inspect::read(binary, &kernels)
@@ -45,6 +43,7 @@ pub fn read_cells(executor: &mut Executor, binary: &NativeBuild, rows: &[Row]) -
             cell.refuse(reason);
         }
         cell.machine_code = Some(reading.machine_code);
+        executor.stateless.extend(reading.is_stateless.then(|| row.name.clone()));
     }
-    Ok(())
+    Ok(executor)
 }

@@ -45,8 +45,7 @@ impl Backend for Native {
 
         let mut executors = Executors::default();
         for binary in &binaries[..columns.len()] {
-            let mut executor = executor::new(context, binary);
-            executor::read_cells(&mut executor, binary, &suite.rows)?;
+            let mut executor = executor::new(context, binary)?;
             executor.description.embedded = is_embedded;
             executor.saver = Some(Rc::new(NativeSaver(binary.clone())));
             executors.columns.push(executor);

@@ -1,4 +1,6 @@
 //! What the harness and a native worker say to each other. Both are the same binary.
+//!
+//! A sample is asked for and given in a frame of words, since a run takes a hundred thousand.
 
 use std::path::PathBuf;
 
@@ -24,8 +26,6 @@ pub enum Request {
         stream: Stream,
     },
     Bind(Box<Binding>),
-    /// Answered with a [`Sample`].
-    Sample(Calls),
     /// Answered with a [`Sample`], and whether the empty function was the build's own.
     SampleEmpty {
         calls: u64,
@@ -56,6 +56,8 @@ pub struct Binding {
     pub data: Data,
     /// Picks where in its pages each image goes, if it is to be moved.
     pub shift: Option<u64>,
+    /// Whether to reach thread-local variables as an executable does.
+    pub as_executable: bool,
 }
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -79,4 +81,22 @@ pub struct Called {
     /// The bits of both return registers.
     pub integer: u64,
     pub float: u64,
+}
+
+pub fn calls_words(Calls { offset, first_set, count }: Calls) -> [u64; 3] {
+    [offset as u64, first_set as u64, count]
+}
+
+pub fn calls_from([offset, first_set, count]: [u64; 3]) -> Calls {
+    Calls { offset: offset as usize, first_set: first_set as usize, count }
+}
+
+pub fn sample_words(sample: Sample) -> [u64; 6] {
+    let Sample { wall_ns, cpu_ns, other_threads_ns, unclocked_ns, readings, waited } = sample;
+    [wall_ns, cpu_ns, other_threads_ns, unclocked_ns, readings, waited.into()]
+}
+
+pub fn sample_from(words: [u64; 6]) -> Sample {
+    let [wall_ns, cpu_ns, other_threads_ns, unclocked_ns, readings, waited] = words;
+    Sample { wall_ns, cpu_ns, other_threads_ns, unclocked_ns, readings, waited: waited != 0 }
 }

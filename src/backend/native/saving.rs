@@ -125,7 +125,7 @@ impl Saver for NativeSaver {
         let recipe = Recipe {
             repeat: saved.repeat.clone(),
             empty: saved.empty.clone(),
-            ..Recipe::default()
+            ..self.0.recipe.clone()
         };
         let baseline = NativeBuild::new(build, recipe, built)?;
         // An old-style run path outranks the saved copies.
@@ -135,10 +135,13 @@ impl Saver for NativeSaver {
                 "it would load today's {name}, which is not the one that it was kept with"
             );
         }
+        let mut executor = executor::new(context, &Rc::new(baseline))?;
+        // The saved results say what became of its cells.
+        executor.cells.clear();
         let current = SavedNative::of(&self.0, context.suite, &mut Staging::default())?;
         let rows = context.suite.rows.iter();
         Ok(Restored {
-            executor: executor::new(context, &Rc::new(baseline)),
+            executor,
             matches: rows.map(|row| current.compare(&saved, &row.kernel.name)).collect(),
         })
     }

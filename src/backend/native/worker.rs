@@ -1,15 +1,17 @@
 //! The harness's side of a native worker.
 
+use std::collections::HashMap;
+use std::ffi::OsString;
 use std::path::Path;
 use std::rc::Rc;
 
 use anyhow::Result;
 
-use super::protocol::{Binding, Called, Request, Symbols, WORKER_FLAG};
+use super::protocol::{self, Binding, Called, Request, Symbols, WORKER_FLAG};
 use crate::backend::answer::Part;
 use crate::backend::child::{Channel, Launcher};
 use crate::backend::data::{Data, Generation, Generator};
-use crate::backend::interface::{Context, Launch, Moving};
+use crate::backend::interface::{Alone, Context, Launch, Moving};
 use crate::backend::worker::{
     Bound, Calls, EmptyCall, FixedRun, FixedTimes, Pending, Sample, Worker,
 };
@@ -20,20 +22,46 @@ use crate::results::matrix::ExcludedTimes;
 use crate::suite::Row;
 use crate::toolchain::NativeBuild;
 
+const TUNABLES: &str = "GLIBC_TUNABLES";
+/// What glibc keeps by default.
+const SPARE_TLS_BYTES: u64 = 512;
+
 pub struct NativeWorker {
     channel: Channel,
     binary: Rc<NativeBuild>,
     moving: Moving,
     shift: u64,
+    alone: Option<Alone>,
     /// The type that the bound kernel returns.
     returns: Option<Scalar>,
 }
 
 impl NativeWorker {
     pub fn start(program: &Path, binary: &Rc<NativeBuild>, launch: &Launch) -> Result<Self> {
-        let Launch { ref launcher, moving, shift } = *launch;
-        let channel = spawn(program, binary, launcher)?;
-        Ok(Self { channel, binary: binary.clone(), moving, shift, returns: None })
+        let Launch { ref launcher, moving, shift, alone } = *launch;
+        let mut environment = binary.environment()?;
+        if alone.is_some_and(|alone| alone.without_housekeeping) {
+            let quiet = binary.recipe.without_housekeeping.iter();
+            environment.extend(quiet.map(|(name, value)| (name.clone(), value.into())));
+        }
+        if alone.is_some_and(|alone| alone.as_executable) {
+            // glibc keeps this much room beside each thread's pointer for libraries loaded later.
+            let mut tunables = OsString::from(format!(
+                "glibc.rtld.optional_static_tls={}",
+                binary.thread_local_bytes + SPARE_TLS_BYTES
+            ));
+            if let Some(given) = environment.remove(TUNABLES).or(std::env::var_os(TUNABLES)) {
+                tunables.extend([OsString::from(":"), given]);
+            }
+            environment.insert(TUNABLES.to_owned(), tunables);
+        }
+        let channel = spawn(program, environment, launcher)?;
+        Ok(Self { channel, binary: binary.clone(), moving, shift, alone, returns: None })
+    }
+
+    /// The position of a link offset among the images that the worker has loaded.
+    fn image(&self, offset: usize) -> usize {
+        if self.alone.is_some() { 0 } else { offset }
     }
 }
 
@@ -43,7 +71,7 @@ pub fn generator(context: &Context, binary: Rc<NativeBuild>) -> Generator {
     Box::new(move |launcher, Generation { row, function, region, len, sets, stream }| {
         let library = binary.library(&row.kernel)?.images[0].clone();
         let symbol = binary.build.hook_symbol(function).to_owned();
-        spawn(&program, &binary, launcher)?.request(&Request::Generate {
+        spawn(&program, binary.environment()?, launcher)?.request(&Request::Generate {
             library,
             symbol,
             region,
@@ -54,11 +82,15 @@ pub fn generator(context: &Context, binary: Rc<NativeBuild>) -> Generator {
     })
 }
 
-fn spawn(program: &Path, binary: &NativeBuild, launcher: &Launcher) -> Result<Channel> {
+fn spawn(
+    program: &Path,
+    environment: HashMap<String, OsString>,
+    launcher: &Launcher,
+) -> Result<Channel> {
     let mut command = launcher.command(program);
     // A backtrace would push a panic's message out of the part that is kept.
     command.arg(WORKER_FLAG).env("RUST_BACKTRACE", "0").env("GOTRACEBACK", "none");
-    launcher.spawn(command.envs(binary.environment()?))
+    launcher.spawn(command.envs(environment))
 }
 
 impl Worker for NativeWorker {
@@ -71,7 +103,7 @@ impl Worker for NativeWorker {
         let symbol = build.symbol(kernel);
         let [setup, reset, answer, teardown] =
             kernel.hooks().map(|hook| Some(build.hook_symbol(hook?).to_owned()));
-        let symbols = Symbols {
+        let mut symbols = Symbols {
             images: self.binary.library(kernel)?.images.clone(),
             providers: build.libraries.clone(),
             repeat: recipe.repeat_symbol(symbol),
@@ -85,20 +117,31 @@ impl Worker for NativeWorker {
         let offsets = symbols.images.len();
         let moves =
             self.moving == Moving::Everything || (self.moving == Moving::Linked && offsets > 1);
-        let binding = Binding { symbols, data: data.clone(), shift: moves.then_some(self.shift) };
+        if let Some(alone) = self.alone {
+            // Each image has globals of its own, which would crowd the caches.
+            symbols.images = vec![symbols.images.swap_remove(alone.offset % offsets)];
+        }
+        let as_executable = self.alone.is_some_and(|alone| alone.as_executable);
+        let binding = Binding {
+            symbols,
+            data: data.clone(),
+            shift: moves.then_some(self.shift),
+            as_executable,
+        };
         self.returns = kernel.returns;
         self.channel.request::<()>(&Request::Bind(Box::new(binding)))?;
         Ok(Bound { offsets, warming_calls: 0 })
     }
 
     fn sample(&mut self, calls: Calls) -> Result<Pending<'_>> {
-        self.channel.send(&Request::Sample(calls))?;
-        Ok(Box::new(|| self.channel.receive()))
+        let calls = Calls { offset: self.image(calls.offset), ..calls };
+        self.channel.send_frame(&protocol::calls_words(calls))?;
+        Ok(Box::new(|| self.channel.receive_frame().map(protocol::sample_from)))
     }
 
     fn answer(&mut self, offset: usize, set: usize) -> Result<(Vec<Part<'static>>, Sample)> {
         let Called { sample, integer, float } =
-            self.channel.request(&Request::Answer { offset, set })?;
+            self.channel.request(&Request::Answer { offset: self.image(offset), set })?;
         let returned = self.returns.map(|kind| {
             Part::scalar("the return value", kind, if kind.is_float() { float } else { integer })
         });

@@ -25,7 +25,7 @@ pub fn run(
     executors: &mut [Executor],
 ) -> Result<()> {
     let (rows, launcher) = (&context.suite.rows, Launcher::new(context.timeout())?);
-    let start = |position: usize| PythonWorker::start(&columns[position], &launcher);
+    let start = |position: usize| PythonWorker::start(&columns[position], &launcher, false);
     let mut workers: Vec<Option<PythonWorker>> = columns.iter().map(|_| None).collect();
     let any_is_compiled = columns.iter().any(|column| column.built.runtime.compiled);
     let mut kernels_seen = HashSet::new();

@@ -29,8 +29,8 @@ const THREAD_COUNTS: [&str; 5] = [
     "NUMEXPR_NUM_THREADS",
 ];
 
-/// glibc raises these as large blocks are freed, so one row would set them for the next. They are
-/// fixed at the highest that it goes.
+/// glibc raises these as large blocks are freed, so one row would set them for the next. A worker
+/// that serves several rows has them fixed at the highest that they go.
 const MALLOC_LIMITS: [(&str, &str); 2] =
     [("MALLOC_MMAP_THRESHOLD_", "33554432"), ("MALLOC_TRIM_THRESHOLD_", "67108864")];
 
@@ -57,12 +57,19 @@ pub struct PythonColumn {
 
 impl PythonColumn {
     /// `cache` replaces the user's cache directory.
-    pub fn spawn(&self, launcher: &Launcher, cache: Option<&Path>) -> Result<Channel> {
+    pub fn spawn(
+        &self,
+        launcher: &Launcher,
+        cache: Option<&Path>,
+        is_alone: bool,
+    ) -> Result<Channel> {
         let mut command = launcher.command(&self.built.python);
         command.args(["-c", &format!("from {PACKAGE}.serve import main; main()")]);
         command.current_dir(&self.folder).env_clear();
         command.envs(INHERITED.iter().filter_map(|name| Some((name, std::env::var_os(name)?))));
-        command.envs(THREAD_COUNTS.map(|name| (name, "1"))).envs(MALLOC_LIMITS);
+        command
+            .envs(THREAD_COUNTS.map(|name| (name, "1")))
+            .envs(MALLOC_LIMITS.into_iter().filter(|_| !is_alone));
         command.env("PYTHONHASHSEED", self.hash_seed.to_string()).env("PYTHONUTF8", "1");
         command.envs(&self.built.env).envs(cache.map(|cache| ("XDG_CACHE_HOME", cache)));
         launcher.spawn(&mut command)

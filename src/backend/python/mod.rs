@@ -35,14 +35,11 @@ impl Backend for Python {
 
     fn capabilities(&self) -> Capabilities {
         Capabilities {
-            // A sample begins with the interpreter out of the caches, which adds about 5 µs.
-            min_sample_ns: 1_000_000,
             // An interpreter's speed moves by a percent or two with each process's memory layout,
             // so the native suite's precision would take every row to the last round.
             noise_allowance: 5.0,
             min_extra_seconds: 0.8,
             starts_slowly: true,
-            separates_pairs: true,
             counts: true,
             saves: true,
             ..Capabilities::BASIC

@@ -41,16 +41,18 @@ pub struct PythonWorker {
 
 pub fn executor(column: Rc<PythonColumn>) -> Executor {
     let (compilation, runtime) = (column.built.compilation.clone(), column.built.runtime.clone());
-    let mut executor = Executor::new(move |launch| PythonWorker::start(&column, &launch.launcher));
+    let mut executor = Executor::new(move |launch| {
+        PythonWorker::start(&column, &launch.launcher, launch.alone.is_some())
+    });
     (executor.description.compilation, executor.description.python) = (compilation, Some(runtime));
     executor
 }
 
 impl PythonWorker {
-    pub fn start(column: &Rc<PythonColumn>, launcher: &Launcher) -> Result<Self> {
+    pub fn start(column: &Rc<PythonColumn>, launcher: &Launcher, is_alone: bool) -> Result<Self> {
         let cache = column.configuration.as_ref().map(|_| tempfile::tempdir_in(&column.folder));
         let cache = cache.transpose()?;
-        let channel = column.spawn(launcher, cache.as_ref().map(TempDir::path))?;
+        let channel = column.spawn(launcher, cache.as_ref().map(TempDir::path), is_alone)?;
         let (column, excluded) = (column.clone(), ExcludedTimes::default());
         Ok(Self { channel, column, cache, copy: None, has_reset: false, excluded })
     }

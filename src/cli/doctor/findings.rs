@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use anyhow::Result;
 
+use crate::arch::NO_BOOST_FILE;
 use crate::backend::python::build::{Folders, Interpreter, Needs, Versions};
 use crate::counters::valgrind::Valgrind;
 use crate::counters::{Count, Meter};
@@ -111,14 +112,24 @@ pub fn noise() -> Result<Vec<Finding>> {
         read(&format!("/sys/devices/system/cpu/cpu{core}/topology/thread_siblings_list"));
     let has_sibling = siblings.contains([',', '-']);
     let clock = read("/sys/devices/system/clocksource/clocksource0/current_clocksource");
+    let vendors = NO_BOOST_FILE.map(|file| format!(", or 1 to /sys/devices/system/cpu/{file}"));
+    let no_boost = format!(
+        "The clock follows the temperature: write 0 to /sys/devices/system/cpu/cpufreq/boost{}.",
+        vendors.unwrap_or_default()
+    );
     let unknown = "cannot be read here";
 
     Ok(vec![
-        Finding::new("core", format!("{core}, on {} of {}", host.cpu.as_deref().unwrap_or("a CPU"), host.cores), None),
+        Finding::new(
+            "core",
+            format!("{core}, on {} of {}", host.cpu.as_deref().unwrap_or("a CPU"), host.cores),
+            None,
+        ),
         Finding::new(
             "load",
             format!("{load:.2}"),
-            (load > host.cores as f64 / 2.0).then_some("Stop other work, or keep it off this core with taskset."),
+            (load > host.cores as f64 / 2.0)
+                .then_some("Stop other work, or keep it off this core with taskset."),
         ),
         Finding::new(
             "governor",
@@ -129,25 +140,32 @@ pub fn noise() -> Result<Vec<Finding>> {
         Finding::new(
             "boost",
             host.boost.map_or(unknown, |boost| if boost { "on" } else { "off" }),
-            (host.boost == Some(true)).then_some(
-                "The clock follows the temperature: write 0 to /sys/devices/system/cpu/cpufreq/boost, \
-                 or 1 to /sys/devices/system/cpu/intel_pstate/no_turbo.",
-            ),
+            (host.boost == Some(true)).then_some(&no_boost),
         ),
         Finding::new(
             "hyperthreads",
-            if has_sibling { format!("CPUs {siblings} share the core") } else { "none seen on this core".to_owned() },
-            has_sibling.then_some("Keep the other one idle, or write `off` to /sys/devices/system/cpu/smt/control."),
+            if has_sibling {
+                format!("CPUs {siblings} share the core")
+            } else {
+                "none seen on this core".to_owned()
+            },
+            has_sibling.then_some(
+                "Keep the other one idle, or write `off` to /sys/devices/system/cpu/smt/control.",
+            ),
         ),
         Finding::new(
             "virtual machine",
             if is_virtual { "yes" } else { "no" },
-            is_virtual.then_some("Other guests move the times. Trust ratios within a run, and gate with --against."),
+            is_virtual.then_some(
+                "Other guests move the times. Trust ratios within a run, and gate with --against.",
+            ),
         ),
         Finding::new(
             "clock source",
             if clock.is_empty() { unknown } else { &clock },
-            ["hpet", "acpi_pm", "jiffies"].contains(&&*clock).then_some("It is slow or coarse: use tsc, or a longer --sample-time."),
+            ["hpet", "acpi_pm", "jiffies"]
+                .contains(&&*clock)
+                .then_some("It is slow or coarse: use tsc, or a longer --sample-time."),
         ),
     ])
 }

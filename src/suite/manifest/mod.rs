@@ -151,7 +151,7 @@ pub struct Kernel {
     pub entry: Option<String>,
     /// The file that is passed to a matrix's adapter or to a whole process.
     pub workload: Option<PathBuf>,
-    /// The number of cores that the workload runs on. Default: 1.
+    /// How many cores it runs on. Default: 1, or all if it is seen to work on several threads.
     pub cores: Option<usize>,
     /// The timed calls in each run of a gate.
     pub calls: Option<Value>,

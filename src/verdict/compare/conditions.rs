@@ -124,6 +124,7 @@ impl Conditions {
         let sample_time =
             settings.sample_ns.map(|ns| format!("{:?}", std::time::Duration::from_nanos(ns)));
         self.add("sample time", or_chosen(sample_time));
+        self.add("horizon", [format!("{:?}", settings.horizon())]);
         self.add("noise limit", [format!("{:.1}%", 100.0 * settings.noise_limit)]);
         self.add("subject", [&suite.subject]);
         self.add("reference", &suite.reference);

@@ -7,7 +7,7 @@ use super::figures::{self, Figure};
 use super::rows::{self, ComparedBuilds, Scope};
 use super::{ComparisonRule, Side, conditions, direction};
 use crate::results::comparison::{Basis, Change, Comparison, Verdict};
-use crate::results::{CellStatus, Pair, Results, Row, Suite};
+use crate::results::{CellStatus, Method, Pair, Results, Row, Suite};
 use crate::stats::FEWEST_FOR_INTERVAL;
 
 /// Returns `new` with its comparisons replaced by one against `old`. A suite that only `old` has is
@@ -82,9 +82,14 @@ pub fn compare_suite(
         if basis == Basis::Time && host(old, old_row) != host(new, new_row) {
             return change.with(Verdict::NotComparable, "the times are from different hosts");
         }
-        let has_moved = matches!(change.verdict, Verdict::Slower | Verdict::Faster);
-        if has_moved && old_row.lead_in_ns.is_some() != new_row.lead_in_ns.is_some() {
-            return change.with(Verdict::NotComparable, "only one run timed it after a lead-in");
+        // Version 0.2.0 recorded no method, and took only short samples.
+        let methods = [old_row.method, new_row.method];
+        if basis != Basis::Instructions
+            && methods.contains(&None)
+            && methods.contains(&Some(Method::LongRuns))
+        {
+            let reason = "it needs long runs, which 0.2.0 did not make; save the run again";
+            return change.with(Verdict::NotComparable, reason);
         }
         change
     };

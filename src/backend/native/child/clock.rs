@@ -1,5 +1,7 @@
 //! Both clocks, read around calls and nothing else.
 
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::Relaxed;
 use std::time::Instant;
 
 use rustix::time::{ClockId, clock_gettime};
@@ -9,6 +11,9 @@ use crate::backend::worker::Sample;
 
 /// Time that CPU time misses counts as waiting from this share of the sample.
 const WAITING_SHARE: u64 = 100;
+
+/// The CPU time of all other threads when the last sample ended.
+static OTHERS_SO_FAR: AtomicU64 = AtomicU64::new(0);
 
 pub struct Stopwatch {
     sample: Sample,
@@ -37,19 +42,23 @@ impl Stopwatch {
         let cpu = cpu_ns(ClockId::ThreadCPUTime);
         let wall = Instant::now();
         let result = work();
-        self.sample.wall_ns += wall.elapsed().as_nanos() as u64;
-        self.sample.cpu_ns += cpu_ns(ClockId::ThreadCPUTime) - cpu;
+        let wall_ns = wall.elapsed().as_nanos() as u64;
+        // The difference is the cost of reading CPU time, unless the thread lost the core.
+        self.sample.cpu_ns += wall_ns.min(cpu_ns(ClockId::ThreadCPUTime) - cpu);
+        self.sample.wall_ns += wall_ns;
         self.sample.readings += 1;
         result
     }
 
     pub fn finish(self) -> Sample {
         let Sample { wall_ns, cpu_ns: clocked_ns, .. } = self.sample;
-        let process_ns = cpu_ns(ClockId::ProcessCPUTime) - self.process_ns;
-        let thread_ns = cpu_ns(ClockId::ThreadCPUTime) - self.thread_ns;
+        let [process_ns, thread_ns] = [ClockId::ProcessCPUTime, ClockId::ThreadCPUTime].map(cpu_ns);
+        let others_ns = process_ns.saturating_sub(thread_ns);
+        let (process_ns, thread_ns) = (process_ns - self.process_ns, thread_ns - self.thread_ns);
         let asleep_ns = if sleeps() > self.sleeps { wall_ns.saturating_sub(clocked_ns) } else { 0 };
         let missed_ns = asleep_ns.max(process_ns.saturating_sub(thread_ns));
         Sample {
+            other_threads_ns: others_ns.saturating_sub(OTHERS_SO_FAR.fetch_max(others_ns, Relaxed)),
             unclocked_ns: thread_ns.saturating_sub(clocked_ns),
             waited: missed_ns > wall_ns / WAITING_SHARE,
             ..self.sample

@@ -33,11 +33,14 @@ struct Functions {
 }
 
 impl Kernel {
-    pub fn bind(Binding { symbols, data, shift }: Binding, loader: &mut Loader) -> Result<Self> {
+    pub fn bind(
+        Binding { symbols, data, shift, as_executable }: Binding,
+        loader: &mut Loader,
+    ) -> Result<Self> {
         let mut images = Vec::new();
         let mut places = shift.map(|shift| Stream::named(shift, "images"));
         for path in &symbols.images {
-            let image = loader.load(path, places.as_mut().map(Stream::bits))?;
+            let image = loader.load(path, places.as_mut().map(Stream::bits), as_executable)?;
             let optional = |symbol: &Option<String>| image.find(symbol.as_ref()?, &[]);
             let hook = |symbol: &Option<String>| {
                 symbol.as_ref().map(|symbol| image.require(symbol, &symbols.providers)).transpose()
@@ -102,12 +105,9 @@ impl Kernel {
         let words = |copy: usize, call: usize| {
             self.arrays.words(copy, first_set + call, Some(states[copy]))
         };
-        // SAFETY: as in `call`.
-        let call_each =
-            |batch: &[Arguments]| unsafe { Arguments::call_each(batch, functions.kernel) };
         // The first call into an idle runtime wakes its threads, which is not the kernel's work.
         if let Some(empty) = functions.empty {
-            call(&Arguments::new([]), empty, 1);
+            call(&[Arguments::new([])], empty, 1);
         }
         let mut stopwatch = Stopwatch::new();
         let mut returned = Returned::default();
@@ -121,22 +121,15 @@ impl Kernel {
                 };
                 let batch: Vec<Arguments> =
                     (0..states.len().min(calls as usize - done)).map(ready).collect();
-                returned = stopwatch.time(|| call_each(&batch));
+                returned = stopwatch.time(|| call(&batch, functions.kernel, batch.len() as u64));
             }
-        } else if self.arrays.sets > 1 {
-            let turn: Vec<Arguments> = (0..self.arrays.sets.min(calls as usize))
-                .map(|call| Arguments::new(words(0, call)))
-                .collect();
-            let turns = (0..calls as usize)
-                .step_by(turn.len())
-                .map(|done| &turn[..turn.len().min(calls as usize - done)]);
-            returned = stopwatch.time(|| turns.fold(returned, |_, turn| call_each(turn)));
-        } else if let Some(repeat) = functions.repeat {
-            let arguments = Arguments::new([Word::Integer(calls)].into_iter().chain(words(0, 0)));
+        } else if let Some(repeat) = functions.repeat.filter(|_| self.arrays.sets <= 1) {
+            let arguments = [Arguments::new([Word::Integer(calls)].into_iter().chain(words(0, 0)))];
             returned = stopwatch.time(|| call(&arguments, repeat, 1));
         } else {
-            let arguments = Arguments::new(words(0, 0));
-            returned = stopwatch.time(|| call(&arguments, functions.kernel, calls));
+            let sets = 0..self.arrays.sets.min(calls as usize);
+            let turn: Vec<Arguments> = sets.map(|call| Arguments::new(words(0, call))).collect();
+            returned = stopwatch.time(|| call(&turn, functions.kernel, calls));
         }
         (stopwatch.finish(), returned)
     }
@@ -163,7 +156,7 @@ impl Kernel {
         let new_state = |copy| {
             self.arrays.restore(Access::Inout, copy, 0);
             setup.map_or(0, |setup| {
-                call(&Arguments::new(self.arrays.words(copy, 0, None)), setup, 1).integer
+                call(&[Arguments::new(self.arrays.words(copy, 0, None))], setup, 1).integer
             })
         };
         let mut states = Vec::new();
@@ -183,7 +176,7 @@ impl Kernel {
         if let Some(hook) = hook {
             let state = self.arrays.has_state().then_some(Word::Integer(self.states[offset][copy]));
             call(
-                &Arguments::new(state.into_iter().chain(self.arrays.words(copy, set, None))),
+                &[Arguments::new(state.into_iter().chain(self.arrays.words(copy, set, None)))],
                 hook,
                 1,
             );
@@ -192,8 +185,8 @@ impl Kernel {
 }
 
 #[inline(always)]
-fn call(arguments: &Arguments, function: Function, calls: u64) -> Returned {
+fn call(turn: &[Arguments], function: Function, calls: u64) -> Returned {
     // SAFETY: the manifest gives the function's signature. If it is wrong, only this worker
     // suffers, and the harness reports its crash or its wrong answer.
-    unsafe { arguments.call(function, calls) }
+    unsafe { Arguments::call(turn, function, calls) }
 }

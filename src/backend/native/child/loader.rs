@@ -17,7 +17,9 @@ use rustix::mm::{MapFlags, ProtFlags, mmap_anonymous};
 use rustix::process::{Resource, getrlimit, setrlimit};
 use rustix::thread::set_current_timer_slack;
 
+use super::thread_locals::ThreadLocals;
 use crate::arch::{FloatMode, write_shifted};
+use crate::elf;
 
 const RUNTIME_TIMER_SLACK_NS: u64 = 50_000_000;
 
@@ -30,7 +32,7 @@ pub struct Image {
     library: Library,
     /// The name that it was loaded under, which is unique while its file is open.
     name: PathBuf,
-    _file: File,
+    file: File,
 }
 
 impl Loader {
@@ -52,17 +54,40 @@ impl Loader {
         Self(HashMap::new())
     }
 
-    pub fn load(&mut self, path: &Path, place: Option<u64>) -> Result<&Image> {
+    pub fn load(&mut self, path: &Path, place: Option<u64>, as_executable: bool) -> Result<&Image> {
         if !self.0.contains_key(path) {
-            self.0.insert(path.to_owned(), Image::load(path, place)?);
+            self.0.insert(path.to_owned(), Image::load(path, place, as_executable)?);
         }
         Ok(&self.0[path])
     }
 }
 
 impl Image {
-    fn load(path: &Path, place: Option<u64>) -> Result<Self> {
-        let file = fresh_copy(path, place)?;
+    fn load(path: &Path, place: Option<u64>, as_executable: bool) -> Result<Self> {
+        let file = fs_err::File::open(path)?;
+        if as_executable {
+            // SAFETY: the file is this run's own, and nothing writes to it once it is built.
+            let mut library = unsafe { MmapOptions::new().map_copy(&file) }?;
+            if let Some(thread_locals) = ThreadLocals::prepare(&mut library)? {
+                let (copy, shift) = fresh_copy(&library, place)?;
+                let image = Self::open(copy)?;
+                let exports = elf::exports(&library)?;
+                let base =
+                    exports.iter().find_map(|(name, &at)| Some(image.find(name, &[])? as u64 - at));
+                thread_locals.rewrite(
+                    &library,
+                    &image.file,
+                    base.context("it exports nothing")?,
+                    shift,
+                )?;
+                return Ok(image);
+            }
+        }
+        // SAFETY: as above.
+        Self::open(fresh_copy(&unsafe { MmapOptions::new().populate().map(&file) }?, place)?.0)
+    }
+
+    fn open(file: File) -> Result<Self> {
         let name = PathBuf::from(format!("/proc/self/fd/{}", file.as_raw_fd()));
         let mode = FloatMode::current();
         // Threads inherit the slack. Go's monitor thread, started on loading, would otherwise take
@@ -77,7 +102,7 @@ impl Image {
             Some(changes) => Err(anyhow!(
                 "changed the floating-point mode ({changes}) on loading; link without -ffast-math"
             )),
-            None => Ok(Self { library, name, _file: file }),
+            None => Ok(Self { library, name, file }),
         }
     }
 
@@ -107,16 +132,16 @@ impl Image {
 
 /// A library's own cached pages would be the same in every round, and their luck with the caches
 /// would pass for the compiler's. A copy in memory also loads where its folder is mounted noexec.
-fn fresh_copy(path: &Path, place: Option<u64>) -> Result<File> {
-    // SAFETY: the file is this run's own, and nothing writes to it once it is built.
-    let library = unsafe { MmapOptions::new().populate().map(&fs_err::File::open(path)?) }?;
+/// Also gives how far the copy was shifted.
+fn fresh_copy(library: &[u8], place: Option<u64>) -> Result<(File, Option<u64>)> {
     let mut copy = File::from(memfd_create("yardstick-code", MemfdFlags::CLOEXEC)?);
     // One that cannot be moved is timed where it is.
-    if place.is_none_or(|place| write_shifted(&library, place, &copy).is_err()) {
+    let shift = place.and_then(|place| write_shifted(library, place, &copy).ok());
+    if shift.is_none() {
         copy.set_len(0)?;
-        copy.write_all(&library)?;
+        copy.write_all(library)?;
     }
-    Ok(copy)
+    Ok((copy, shift))
 }
 
 /// The file, and the address that it was loaded at.

@@ -7,23 +7,25 @@ mod loader;
 mod mapping;
 mod observe;
 mod sampler;
+mod thread_locals;
 mod watch;
 
 use std::cell::RefCell;
 use std::fs::File;
-use std::io::{BufRead, BufReader, Write};
+use std::io::{BufRead, BufReader, Read, Write};
 use std::os::fd::AsFd;
 
 use anyhow::{Context, Result};
 use rustix::event::{PollFd, PollFlags, poll};
-use serde_json::{Value, to_value};
+use serde::Serialize;
 
 use self::kernel::Kernel;
 use self::loader::Loader;
 use self::mapping::Mapping;
 use self::watch::Watch;
-use super::protocol::Request;
+use super::protocol::{self, Request};
 use crate::arch::{Arguments, Word};
+use crate::backend::child::{FRAME_TAG, frame_of, frame_words};
 use crate::backend::data::Region;
 use crate::inputs::Stream;
 
@@ -34,16 +36,37 @@ pub fn serve() -> Result<()> {
     rustix::stdio::dup2_stdin(File::open("/dev/null")?)?;
     let watch = Watch::install(&channel)?;
     let mut server = Server { loader: Loader::new(), kernel: None };
-    let mut lines = BufReader::new(&channel).lines();
+    let mut requests = BufReader::new(&channel);
     loop {
         wait_for_request(&channel);
-        let Some(line) = lines.next() else { return Ok(()) };
-        let reply = server.handle(serde_json::from_str(&line?)?);
-        let reply = reply
-            .and_then(|reply| watch.check().map(|()| reply))
-            .map_err(|error| format!("{error:#}"));
-        (&channel).write_all((serde_json::to_string(&reply)? + "\n").as_bytes())?;
+        let reply = match requests.fill_buf()? {
+            [] => return Ok(()),
+            bytes if bytes.starts_with(&FRAME_TAG) => {
+                let mut frame = [0; 32];
+                requests.read_exact(&mut frame)?;
+                let calls = protocol::calls_from(frame_words(&frame));
+                server
+                    .kernel()
+                    .map(|kernel| frame_of(&protocol::sample_words(kernel.sample(calls))))
+            }
+            _ => {
+                let mut line = String::new();
+                requests.read_line(&mut line)?;
+                server.handle(serde_json::from_str(&line)?)
+            }
+        };
+        let reply = reply.and_then(|reply| watch.check().map(|()| reply));
+        let refusal = |error| reply_line(&Err::<(), _>(format!("{error:#}")));
+        (&channel).write_all(&reply.or_else(refusal)?)?;
     }
+}
+
+fn reply_line(reply: &Result<impl Serialize, String>) -> Result<Vec<u8>> {
+    Ok((serde_json::to_string(reply)? + "\n").into_bytes())
+}
+
+fn ok(value: impl Serialize) -> Result<Vec<u8>> {
+    reply_line(&Ok(value))
 }
 
 struct Server {
@@ -52,35 +75,34 @@ struct Server {
 }
 
 impl Server {
-    fn handle(&mut self, request: Request) -> Result<Value> {
+    fn handle(&mut self, request: Request) -> Result<Vec<u8>> {
         Ok(match request {
             Request::Generate { library, symbol, region, len, sets, stream } => {
                 generate(
-                    self.loader.load(&library, None)?.require(&symbol, &[])?,
+                    self.loader.load(&library, None, false)?.require(&symbol, &[])?,
                     &region,
                     len,
                     &sets,
                     stream,
                 )?;
-                Value::Null
+                ok(())?
             }
             Request::Bind(binding) => {
                 self.kernel = None;
                 self.kernel = Some(Kernel::bind(*binding, &mut self.loader)?);
-                Value::Null
+                ok(())?
             }
-            Request::Sample(calls) => to_value(self.kernel()?.sample(calls))?,
-            Request::SampleEmpty { calls } => to_value(self.kernel()?.sample_empty(calls))?,
-            Request::Answer { offset, set } => to_value(self.kernel()?.answer(offset, set))?,
+            Request::SampleEmpty { calls } => ok(self.kernel()?.sample_empty(calls))?,
+            Request::Answer { offset, set } => ok(self.kernel()?.answer(offset, set))?,
             Request::Profile { samples, call_ns, imports } => {
-                to_value(sampler::profile(self.kernel()?, samples, call_ns, &imports)?)?
+                ok(sampler::profile(self.kernel()?, samples, call_ns, &imports)?)?
             }
-            Request::Count { calls, is_idle } => to_value(self.kernel()?.count(calls, is_idle))?,
+            Request::Count { calls, is_idle } => ok(self.kernel()?.count(calls, is_idle))?,
             Request::Release => {
                 if let Some(kernel) = self.kernel.take() {
                     kernel.tear_down();
                 }
-                Value::Null
+                ok(())?
             }
         })
     }
@@ -108,7 +130,7 @@ fn generate(
             [(array.address() as usize + start) as u64, len as u64, next as *const () as u64]
                 .map(Word::Integer);
         // SAFETY: the manifest says that this symbol is a generator; if not, only this worker suffers.
-        unsafe { Arguments::new(arguments).call(function, 1) };
+        unsafe { Arguments::call(&[Arguments::new(arguments)], function, 1) };
     }
     Ok(())
 }

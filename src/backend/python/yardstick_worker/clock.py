@@ -20,6 +20,9 @@ ASKING_NS = 10_000
 class Clock:
     """Adds up the stretches of one sample."""
 
+    # The CPU time of all other threads when the last sample ended.
+    others_so_far = 0
+
     def __init__(self) -> None:
         self.wall = self.cpu = self.others = self.waits = self.readings = 0
         self.began = thread_time_ns()
@@ -37,14 +40,18 @@ class Clock:
         self.others += process_time_ns() - thread_time_ns() - others
         self.waits += getrusage(RUSAGE_THREAD).ru_nvcsw - waits
         self.wall += wall
-        self.cpu += cpu
+        # The difference is the cost of reading CPU time, unless the thread lost the core.
+        self.cpu += min(cpu, wall)
         self.readings += 1
 
     def sample(self) -> Sample:
         used_threads = self.others > OTHER_THREADS_SHARE * self.cpu + ASKING_NS
+        before = Clock.others_so_far
+        Clock.others_so_far = max(before, process_time_ns() - thread_time_ns())
         return {
             "wall_ns": self.wall,
             "cpu_ns": self.cpu,
+            "other_threads_ns": Clock.others_so_far - before,
             "unclocked_ns": thread_time_ns() - self.began - self.cpu,
             "readings": self.readings,
             "waited": self.waits > 0 or used_threads,

@@ -51,7 +51,8 @@ fn facts(results: &Results, suite: &Suite, row: &Row) -> Block {
     facts.extend(row.control.as_ref().map(|ratio| ("control".to_owned(), with_interval(ratio))));
     if !row.rounds.is_empty() {
         let clock = if row.clock == Clock::Cpu { "CPU time" } else { "wall clock" };
-        let mut words = format!("{}, {clock}", counted(row.rounds.len(), "round"));
+        let of = if row.has_long_runs() { " of long runs" } else { "" };
+        let mut words = format!("{}{of}, {clock}", counted(row.rounds.len(), "round"));
         words.extend(row.noise.map(|noise| format!(", noise {}", units::percent(noise))));
         words.extend(row.load().map(|load| format!(", load up to {load:.2}")));
         facts.push(("measured".to_owned(), words));

@@ -1,0 +1,144 @@
+//! One column's slices since its process began, and what they show of periodic costs and settling.
+
+use crate::stats;
+
+/// Speeds that differ by less than this are the same, given enough slices.
+const TOLERANCE: f64 = 0.03;
+/// How far a single slice may be from the next for no reason. The mean of many is that much closer.
+const SLICE_NOISE: f64 = 0.15;
+/// A change that all columns share is the machine's, unless it is this many times the tolerance.
+const SHARED_CHANGE: f64 = 3.0;
+/// The start of a run is searched for settling in steps that halve this many times.
+const HALVINGS: i32 = 6;
+
+/// Running totals at the end of a slice.
+#[derive(Clone, Copy, Default)]
+struct Point {
+    /// With any restoring between calls. Positions in a history are given in this time.
+    elapsed_ns: f64,
+    clocked_ns: f64,
+    calls: f64,
+}
+
+pub struct History(Vec<Point>);
+
+/// A stretch of elapsed nanoseconds.
+pub type Span = (f64, f64);
+
+impl History {
+    pub fn new() -> Self {
+        Self(vec![Point::default()])
+    }
+
+    pub fn add(&mut self, calls: u64, clocked_ns: f64, unclocked_ns: f64) {
+        let last = self.0[self.0.len() - 1];
+        self.0.push(Point {
+            elapsed_ns: last.elapsed_ns + clocked_ns.max(1.0) + unclocked_ns,
+            clocked_ns: last.clocked_ns + clocked_ns.max(1.0),
+            calls: last.calls + calls as f64,
+        });
+    }
+
+    pub fn elapsed_ns(&self) -> f64 {
+        self.0[self.0.len() - 1].elapsed_ns
+    }
+
+    /// The calls that fill about `slice_ns` at the latest speed. They at most double from slice to
+    /// slice, since a few calls say little of the next thousand.
+    pub fn next_calls(&self, slice_ns: f64) -> u64 {
+        let [.., before, last] = self.0[..] else { return 1 };
+        let growth = slice_ns / (last.elapsed_ns - before.elapsed_ns);
+        (((last.calls - before.calls) * growth.min(2.0)).round() as u64).max(1)
+    }
+
+    /// The mean time of a call, with and without the restoring around it.
+    pub fn cost_and_call_ns(&self, (from, to): Span) -> (f64, f64) {
+        let (from, to) = (self.at(from), self.at(to));
+        let calls = to.calls - from.calls;
+        ((to.elapsed_ns - from.elapsed_ns) / calls, (to.clocked_ns - from.clocked_ns) / calls)
+    }
+
+    /// How far a run's total can be from its mean rate, depending on where it starts and ends, as a
+    /// share of `window_ns`. A flush that takes 10 ms gives 0.1 in windows of 100 ms. This is the
+    /// median over windows, so that a cost which comes only once does not count.
+    pub fn swing(&self, (from, to): Span, window_ns: f64) -> f64 {
+        let swing = |window: usize| {
+            let start = from + window as f64 * window_ns;
+            let (first, last) = (self.at(start), self.at(start + window_ns));
+            let clocked_ns = last.clocked_ns - first.clocked_ns;
+            let ahead = |point: &Point| {
+                (point.clocked_ns - first.clocked_ns) / clocked_ns
+                    - (point.calls - first.calls) / (last.calls - first.calls)
+            };
+            let inside = self.0[self.before(start) + 1..=self.before(start + window_ns)].iter();
+            let (low, high) = inside
+                .map(ahead)
+                .fold((0.0, 0.0), |(low, high), it: f64| (it.min(low), it.max(high)));
+            high - low
+        };
+        stats::median(&Vec::from_iter(
+            (0..((to - from) / window_ns).round().max(1.0) as usize).map(swing),
+        ))
+    }
+
+    /// The calls after which the speed is that of `settled`, judged from the part of the history
+    /// before `end_ns`. An excess of up to `slack_ns` does not count.
+    pub fn calls_to_settle(&self, end_ns: f64, settled: Span, slack_ns: f64) -> u64 {
+        let settled_ns = self.cost_and_call_ns(settled).1;
+        let is_unsettled = |&halvings: &i32| {
+            let to = end_ns / 2f64.powi(halvings);
+            let (from, to) =
+                (self.at(if halvings < HALVINGS { to / 2.0 } else { 0.0 }), self.at(to));
+            let (took_ns, due_ns) =
+                (to.clocked_ns - from.clocked_ns, (to.calls - from.calls) * settled_ns);
+            (took_ns - due_ns).abs() > TOLERANCE * took_ns + slack_ns
+        };
+        let last = (0..=HALVINGS).find(is_unsettled);
+        last.map_or(0, |halvings| self.at(end_ns / 2f64.powi(halvings)).calls.ceil() as u64)
+    }
+
+    fn at(&self, elapsed_ns: f64) -> Point {
+        let position = self.before(elapsed_ns).min(self.0.len() - 2);
+        let (from, to) = (self.0[position], self.0[position + 1]);
+        let share = (elapsed_ns - from.elapsed_ns) / (to.elapsed_ns - from.elapsed_ns);
+        Point {
+            elapsed_ns,
+            clocked_ns: from.clocked_ns + share * (to.clocked_ns - from.clocked_ns),
+            calls: from.calls + share * (to.calls - from.calls),
+        }
+    }
+
+    /// The last point that is not after this time.
+    fn before(&self, elapsed_ns: f64) -> usize {
+        self.0.partition_point(|point| point.elapsed_ns <= elapsed_ns) - 1
+    }
+}
+
+/// Compares the columns' speeds between spans of one length.
+pub struct Trend<'a> {
+    /// Each column's history, with its swing in nanoseconds.
+    pub columns: Vec<(&'a History, f64)>,
+    pub slice_ns: f64,
+}
+
+impl Trend<'_> {
+    /// The position of a column whose speed differs between two spans by more than `scale` times
+    /// what noise and periodic costs explain. It is the one that changed most.
+    pub fn changed(&self, earlier: Span, later: Span, scale: f64) -> Option<usize> {
+        let length = later.1 - later.0;
+        let tolerance = scale * (TOLERANCE + SLICE_NOISE / (length / self.slice_ns).sqrt());
+        // The range in which each column's change lies, wherever its periodic costs fell.
+        let range = |&(history, swing_ns): &(&History, f64)| {
+            let [earlier, later] = [earlier, later].map(|span| history.cost_and_call_ns(span).1);
+            [-swing_ns, swing_ns].map(|ns| (later / earlier).ln() + ns / length)
+        };
+        let ranges: Vec<[f64; 2]> = self.columns.iter().map(range).collect();
+        let highest_low = ranges.iter().map(|range| range[0]).fold(f64::MIN, f64::max);
+        let lowest_high = ranges.iter().map(|range| range[1]).fold(f64::MAX, f64::min);
+        let have_parted = highest_low - lowest_high > tolerance;
+        let have_moved = highest_low.max(-lowest_high) > SHARED_CHANGE * tolerance;
+        let size = |position: usize| (ranges[position][0] + ranges[position][1]).abs();
+        let most = (0..ranges.len()).max_by(|&a, &b| size(a).total_cmp(&size(b)));
+        most.filter(|_| have_parted || have_moved)
+    }
+}

@@ -1,0 +1,219 @@
+//! A row's first long run, which is not timed. It finds how long the timed ones must be.
+
+use super::history::{History, Span, Trend};
+use super::run::{ColumnPlan, RunPlan, Runner, busy_ns};
+use crate::backend::Sample;
+use crate::experiment::{Role, Visit};
+use crate::measure::plan::{LONG_CALL_NS, Plan};
+use crate::results::Clock;
+use crate::stats;
+
+/// Short enough that the columns meet the same machine, and long enough to refill the inner caches.
+const SLICE_NS: f64 = 2e6;
+/// The most that slices are lengthened by, for a kernel that starts each one with cold caches.
+const MAX_SLICES_IN_ONE: usize = 16;
+/// The share of a slice that a cold start may cost.
+const COLD_SHARE: f64 = 0.015;
+/// A slice for threads, which must be stopped and woken around it.
+const THREADED_SLICE_NS: f64 = 25e6;
+/// A run lasts this many times its largest periodic cost, so that one more or fewer matters little.
+const RUN_OVER_SWING: f64 = 12.0;
+const MAX_RUN_HORIZONS: f64 = 8.0;
+/// A quarter of the pilot is a horizon at first, and is doubled up to this many.
+const MAX_QUARTER_HORIZONS: f64 = 16.0;
+/// For slower calls, it is doubled only until the pilot has lasted this many horizons, or once.
+const MAX_PILOT_HORIZONS: f64 = 4.0 * MAX_QUARTER_HORIZONS;
+/// A kernel that is asleep for more than this share of its time is timed by the wall clock.
+const ASLEEP_SHARE: f64 = 0.02;
+/// Long calls run at the same time unless that makes one of them this much slower, every time.
+const CROWDED: f64 = 1.1;
+const TRIES: usize = 3;
+
+struct Pilot<'v, 'a> {
+    visit: &'v mut Visit<'a>,
+    /// These two are by column.
+    runners: Vec<Runner>,
+    histories: Vec<History>,
+    is_threaded: bool,
+    asleep_ns: Vec<f64>,
+}
+
+/// `plan` has the speed of each column's first calls.
+pub fn pilot(visit: &mut Visit, plan: &Plan) -> RunPlan {
+    let (columns, settings) = (plan.columns.len(), visit.experiment.settings);
+    let is_threaded = visit.record.cores.is_some_and(|cores| cores > 1);
+    let usual_slice_ns = if is_threaded { THREADED_SLICE_NS } else { SLICE_NS };
+    let first_calls =
+        plan.columns.iter().map(|pace| ColumnPlan { cost_ns: pace.cost_ns, settling_calls: 0 });
+    let mut run = RunPlan {
+        columns: first_calls.collect(),
+        horizon_ns: settings.horizon().as_nanos() as f64,
+        run_ns: 0.0,
+        min_slice_ns: settings.sample_ns.map_or(usual_slice_ns, |ns| ns as f64),
+        clock: if is_threaded { Clock::Wall } else { Clock::Cpu },
+        overlaps: false,
+    };
+    visit.stops_idle_workers = is_threaded;
+    let mut pilot = Pilot {
+        visit,
+        runners: (0..columns).map(Runner::new).collect(),
+        histories: (0..columns).map(|_| History::new()).collect(),
+        is_threaded,
+        asleep_ns: vec![0.0; columns],
+    };
+    if plan.is_stateless {
+        run.horizon_ns = 0.0;
+    } else {
+        pilot.settle(&mut run);
+    }
+    if run.slowest_ns() < LONG_CALL_NS && settings.sample_ns.is_none() && !is_threaded {
+        run.min_slice_ns = run.slice_ns() * pilot.slices_to_warm(&run);
+    }
+    run.overlaps =
+        run.clock == Clock::Cpu && run.slowest_ns() >= LONG_CALL_NS && pilot.can_overlap(&run);
+    run
+}
+
+impl Pilot<'_, '_> {
+    /// Runs until the last three quarters agree, and plans from the last half.
+    fn settle(&mut self, run: &mut RunPlan) {
+        let warmed = self.warm(run);
+        // A costly input is a periodic cost too, and must come round in every window.
+        let window_ns = run.horizon_ns.max(run.slowest_ns() * self.visit.sets() as f64);
+        let limit_ns = (MAX_PILOT_HORIZONS * run.horizon_ns / 4.0).max(2.0 * window_ns);
+        let mut quarter_ns = window_ns;
+        let (columns, swings_ns, settled_by_ns) = loop {
+            self.run_until(4.0 * quarter_ns, run.slice_ns());
+            let quarter =
+                |number: f64| -> Span { ((number - 1.0) * quarter_ns, number * quarter_ns) };
+            let columns = self.visit.columns();
+            let histories = || columns.iter().map(|&column| &self.histories[column]);
+            let swing_ns =
+                |it: &History| it.swing((quarter_ns, 4.0 * quarter_ns), window_ns) * window_ns;
+            let swings_ns: Vec<f64> = histories().map(swing_ns).collect();
+            let wanted_ns = RUN_OVER_SWING * swings_ns.iter().copied().fold(0.0, f64::max);
+            run.run_ns = wanted_ns.min(MAX_RUN_HORIZONS * run.horizon_ns).max(window_ns);
+
+            let trend = Trend {
+                columns: histories().zip(swings_ns.clone()).collect(),
+                slice_ns: run.slice_ns(),
+            };
+            let changed = |from, to, scale| trend.changed(quarter(from), quarter(to), scale);
+            let is_steady = changed(2.0, 4.0, 1.0).or(changed(3.0, 4.0, 1.0)).is_none();
+            if is_steady && 2.0 * quarter_ns > run.run_ns {
+                break (columns, swings_ns, quarter_ns);
+            }
+            if 2.0 * quarter_ns > limit_ns {
+                // A steady drift changes less in each quarter than in the one before.
+                let drifting =
+                    changed(3.0, 4.0, 1.0).or(changed(2.0, 3.0, 1.0).and(changed(3.0, 4.0, 0.5)));
+                self.visit.record.unsettled = drifting.map(|at| self.shown_name(columns[at]));
+                break (
+                    columns,
+                    swings_ns,
+                    if drifting.is_some() { 0.0 } else { 2.0 * quarter_ns },
+                );
+            }
+            quarter_ns *= 2.0;
+        };
+        // A row that never settles is timed from its start, so it is planned from there too.
+        let settled = if settled_by_ns > 0.0 {
+            (2.0 * quarter_ns, 4.0 * quarter_ns)
+        } else {
+            (0.0, run.run_ns)
+        };
+        for (column, swing_ns) in columns.into_iter().zip(swings_ns) {
+            let (history, slack_ns) = (&self.histories[column], swing_ns + run.run_ns / 100.0);
+            let calls = history.calls_to_settle(settled_by_ns, settled, slack_ns);
+            let cost_ns = history.cost_and_call_ns(settled).0;
+            run.columns[column] = ColumnPlan { cost_ns, settling_calls: warmed[column] + calls };
+            if self.asleep_ns[column] > ASLEEP_SHARE * history.elapsed_ns() {
+                run.clock = Clock::Wall;
+            }
+        }
+    }
+
+    /// Makes the first call, which is unlike the rest, and any more that a runtime asks for. Gives
+    /// each column's count.
+    fn warm(&mut self, run: &RunPlan) -> Vec<u64> {
+        let mut made = vec![0; self.runners.len()];
+        for column in self.visit.columns() {
+            made[column] = self.visit.warming_calls(column, run.columns[column].cost_ns).max(1);
+            self.runners[column].slice(self.visit, made[column]);
+        }
+        made
+    }
+
+    /// The column that has run least goes next, so that all reach each time together.
+    fn run_until(&mut self, end_ns: f64, slice_ns: f64) {
+        loop {
+            let elapsed_ns = |column: usize| self.histories[column].elapsed_ns();
+            let due = self.visit.columns().into_iter().filter(|&it| elapsed_ns(it) < end_ns);
+            let Some(column) = due.min_by(|&a, &b| elapsed_ns(a).total_cmp(&elapsed_ns(b))) else {
+                return;
+            };
+            let calls = self.histories[column].next_calls(slice_ns);
+            let Some(sample) = self.runners[column].slice(self.visit, calls) else { continue };
+            let took_ns = self.took_ns(&sample);
+            self.asleep_ns[column] += took_ns - busy_ns(&sample) as f64;
+            self.histories[column].add(calls, took_ns, sample.unclocked_ns as f64);
+        }
+    }
+
+    /// How many slices to join, so that refilling the caches after the others' turns is a small
+    /// part of each. A slice that follows them is compared with one late in an unbroken run.
+    fn slices_to_warm(&mut self, run: &RunPlan) -> f64 {
+        let mut excess = vec![Vec::new(); self.runners.len()];
+        for column in (0..TRIES).flat_map(|_| self.visit.columns()).collect::<Vec<_>>() {
+            let calls = run.columns[column].calls_in(run.slice_ns());
+            let slices = (SLICE_NS * MAX_SLICES_IN_ONE as f64 / run.slice_ns()).max(2.0) as usize;
+            let samples = (0..slices).map(|_| self.runners[column].slice(self.visit, calls));
+            let Some(samples) = samples.collect::<Option<Vec<Sample>>>() else { continue };
+            let times: Vec<f64> = samples.iter().map(|sample| self.took_ns(sample)).collect();
+            let warm_ns = stats::median(&times[slices / 2..]);
+            // The quickest try stands for a periodic cost's or an interrupt's absence.
+            excess[column].push(times[0] / warm_ns - 1.0);
+        }
+        let least = excess.iter().filter_map(|tries| tries.iter().copied().reduce(f64::min));
+        let most_slices = (SLICE_NS * MAX_SLICES_IN_ONE as f64 / run.slice_ns()).max(1.0);
+        (least.fold(0.0, f64::max) / COLD_SHARE).clamp(1.0, most_slices)
+    }
+
+    /// Whether long calls are as quick when the system shares the core among them as when alone.
+    fn can_overlap(&mut self, run: &RunPlan) -> bool {
+        let mut crowded = self.visit.columns();
+        for _ in 0..TRIES {
+            let calls = |column: usize| run.columns[column].calls_in(run.slice_ns());
+            let due = self.visit.columns().into_iter();
+            let due: Vec<_> =
+                due.map(|it| (it, self.runners[it].next(self.visit, calls(it)))).collect();
+            for (column, sample) in self.visit.sample_together(&due) {
+                let alone_ns = calls(column) as f64 * run.columns[column].cost_ns;
+                if (busy_ns(&sample) + sample.unclocked_ns) as f64 <= CROWDED * alone_ns {
+                    crowded.retain(|&it| it != column);
+                }
+            }
+            if crowded.is_empty() {
+                break;
+            }
+        }
+        crowded.is_empty()
+    }
+
+    /// The wall time where CPU time would miss some of it.
+    fn took_ns(&self, sample: &Sample) -> f64 {
+        match (self.is_threaded, sample.waited) {
+            (true, _) => sample.wall_ns as f64,
+            (false, true) => sample.wall_ns.max(busy_ns(sample)) as f64,
+            (false, false) => busy_ns(sample) as f64,
+        }
+    }
+
+    /// A control goes by its subject's name.
+    fn shown_name(&self, column: usize) -> String {
+        match self.visit.experiment.columns[column].role {
+            Role::Control { of } => self.visit.name(of).to_owned(),
+            Role::Shown | Role::Baseline { .. } => self.visit.name(column).to_owned(),
+        }
+    }
+}
