@@ -34,7 +34,6 @@ pub struct Record {
     /// How often an interval over these rounds may miss. Adaptive timing sets it.
     pub miss_rate: Option<f64>,
     pub method: Option<Method>,
-    pub lead_in_ns: Option<f64>,
     /// The name of a column whose speed never settled.
     pub unsettled: Option<String>,
     /// The cores that it runs on, if it asks for a number or works on several threads.

@@ -114,7 +114,6 @@ impl<'a> Experiment<'a> {
             against: entry.against(),
             clock: record.clock,
             rounds,
-            lead_in_ns: record.lead_in_ns,
             method: record.method,
             unsettled: record.unsettled.clone(),
             cores: record.cores,

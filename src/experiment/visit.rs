@@ -137,17 +137,13 @@ impl<'a> Visit<'a> {
         work: impl FnOnce(&mut BoundWorker) -> Result<T>,
     ) -> Option<T> {
         let (bound, arena) = self.bound[column].filter(|_| self.record.runs(column))?;
-        let Started { worker, process } = self.workers[column].as_mut()?;
-        let process =
-            process.filter(|_| self.stops_idle_workers).and_then(|id| Pid::from_raw(id as i32));
-        // One that has died is found out by its request, and is not signalled again.
-        let signal = |signal| process.map(|process| kill_process(process, signal));
-        signal(Signal::CONT);
-        let outcome =
-            work(&mut BoundWorker { worker: &mut **worker, bound, arena: &mut self.arenas[arena] });
-        let outcome = outcome.map_err(|error| self.refuse(column, &error)).ok()?;
-        signal(Signal::STOP);
-        Some(outcome)
+        self.signal(column, Signal::CONT);
+        let (worker, arena) =
+            (&mut *self.workers[column].as_mut()?.worker, &mut self.arenas[arena]);
+        let outcome = work(&mut BoundWorker { worker, bound, arena });
+        let outcome = outcome.map_err(|error| self.refuse(column, &error)).ok();
+        self.signal(column, Signal::STOP);
+        outcome
     }
 
     pub fn sample(&mut self, column: usize, calls: Calls) -> Option<Sample> {
@@ -159,6 +155,7 @@ impl<'a> Visit<'a> {
         if let [(column, calls)] = *due {
             return Vec::from_iter(self.sample(column, calls).map(|sample| (column, sample)));
         }
+        due.iter().for_each(|&(column, _)| self.signal(column, Signal::CONT));
         let mut workers: Vec<Option<&mut Started>> =
             self.workers.iter_mut().map(Option::as_mut).collect();
         let start = |&(column, calls): &(usize, Calls)| {
@@ -172,7 +169,9 @@ impl<'a> Visit<'a> {
         let keep = |(column, sample): (usize, Result<Sample>)| {
             Some((column, sample.map_err(|error| self.refuse(column, &error)).ok()?))
         };
-        ended.into_iter().filter_map(keep).collect()
+        let samples = ended.into_iter().filter_map(keep).collect();
+        due.iter().for_each(|&(column, _)| self.signal(column, Signal::STOP));
+        samples
     }
 
     pub(super) fn close(mut self) -> (Record, Workers) {
@@ -190,6 +189,14 @@ impl<'a> Visit<'a> {
             .into_iter()
             .for_each(|arena| self.experiment.inputs.borrow_mut().recycle(arena));
         (self.record, self.workers)
+    }
+
+    fn signal(&self, column: usize, signal: Signal) {
+        let started = self.workers[column].as_ref().filter(|_| self.stops_idle_workers);
+        if let Some(process) = started.and_then(|it| Pid::from_raw(it.process? as i32)) {
+            // A worker that has died is found out by its next request.
+            let _ = kill_process(process, signal);
+        }
     }
 
     fn refuse(&mut self, column: usize, error: &Error) {

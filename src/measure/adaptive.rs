@@ -17,7 +17,7 @@ use crate::results::Method;
 use crate::suite::Argument;
 use crate::{progress, results, stats};
 
-/// The rounds after the first look may together take this share of the time until then.
+/// The rounds after the first look may together take this share of what those before it took.
 const EXTRA_SHARE: f64 = 0.85;
 /// A quick answer is worth little with more uncertainty than this, so a short run gets longer.
 const ROUGH: f64 = 0.05;
@@ -52,10 +52,10 @@ impl<'a> Adaptive<'a> {
         let experiment = self.experiment;
         let mut rows: Vec<usize> = (0..records.len()).collect();
         self.bar = progress::bar("measuring", rows.len());
-        let began = experiment.hardware.now();
         if self.self_timed_calls().is_none() {
             self.choose_methods(records)?;
         }
+        let began = experiment.hardware.now();
         let looks = looks::for_rounds(experiment.settings.rounds);
         let (mut done, mut deadline) = (0, None);
         for (position, &look) in looks.iter().enumerate() {
@@ -73,7 +73,10 @@ impl<'a> Adaptive<'a> {
                 let is_rough = uncertainty.values().any(|&it| it > Some(ROUGH));
                 let patience = if is_rough { ROUGH_PATIENCE } else { 1.0 };
                 let least = experiment.highest(|it| it.min_extra_seconds) * patience;
-                now + ((now - began) * EXTRA_SHARE).max(least)
+                // Rows that calibration moved to long runs are paid for out of this share.
+                let misread = self.plans.iter().filter(|plan| plan.is_misread);
+                let spent: f64 = misread.flat_map(|plan| &plan.round_seconds).sum();
+                now + ((now - began - spent) * EXTRA_SHARE - spent).max(least)
             });
             rows = self.continuing(&rows, &uncertainty, &looks[position..], deadline - now);
             if rows.is_empty() {
@@ -113,7 +116,9 @@ impl<'a> Adaptive<'a> {
     fn choose_methods(&mut self, records: &mut [Record]) -> Result<()> {
         let experiment = self.experiment;
         let has_long_runs = experiment.capabilities().all(|it| it.long_runs);
-        let needs_long_runs = |plan: &Plan| has_long_runs && (!plan.is_stateless || plan.is_long());
+        let needs_long_runs = |plan: &Plan| {
+            has_long_runs && (!plan.is_stateless || plan.is_long() || plan.is_misread)
+        };
         let mut pass = Pass::of_all(experiment);
         pass.launch.moving = Moving::Linked;
         for row in experiment.shuffled(0..records.len()) {

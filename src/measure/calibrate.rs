@@ -15,7 +15,7 @@ const SLOW_SETTLING_NS: f64 = 200e3;
 /// Within this factor of its final speed, a worker has settled.
 const SETTLED: f64 = 1.04;
 /// Slowed by this factor, this many times running, a build has been unsettled by the others' turns.
-const UNSETTLED: f64 = 1.25;
+const UNSETTLED: f64 = 1.1;
 const UNSETTLED_TIMES: usize = 3;
 /// Sets are uneven if their mean is this far from their median, or if on average they are this far
 /// from it, as shares of a call, after this many tries.
@@ -44,9 +44,9 @@ pub fn row(visit: &mut Visit, plan: &mut Plan) {
         plan.worker_settle_ns = plan.worker_settle_ns.max(fresh.settling);
         plan.offset_settle_ns = plan.offset_settle_ns.max(offset_ns);
         unbroken.push((column, fresh.settled_call));
-        let pace = &mut plan.columns[column];
+        let pace = &plan.columns[column];
         if visit.sets() > 1 && visit.attempt(column, |it| has_uneven_sets(it, pace)) == Some(true) {
-            plan.unit_calls = visit.sets() as u64;
+            plan.is_misread = true;
         }
     }
     for (position, column) in visit.experiment.columns.iter().enumerate() {
@@ -55,15 +55,19 @@ pub fn row(visit: &mut Visit, plan: &mut Plan) {
             plan.columns[position] = plan.columns[of].clone();
         }
     }
-    if plan.is_brief() {
-        plan.lead_in_ns = lead_in(visit, plan, &unbroken);
+    plan.is_misread = plan.is_misread || (plan.is_brief() && is_unsettled(visit, plan, &unbroken));
+    // A long run is planned from the mean over all the sets.
+    for column in visit.columns().into_iter().filter(|_| plan.is_misread) {
+        let (pace, sets) = (&mut plan.columns[column], visit.sets() as u64);
+        let count = pace.calls_for(WATCH_NS).next_multiple_of(sets);
+        pace.learn(visit.sample(column, Calls::first(count)).as_slice(), count);
     }
     plan.size_batch();
 }
 
 /// Whether some inputs cost more than others, so that the median of samples over a few of them
-/// would not be the mean over all. If so, `pace` learns that mean.
-fn has_uneven_sets(worker: &mut BoundWorker, pace: &mut Pace) -> Result<bool> {
+/// would not be the mean over all.
+fn has_uneven_sets(worker: &mut BoundWorker, pace: &Pace) -> Result<bool> {
     let (sets, mut tries) = (worker.sets(), 0);
     let mut quickest = vec![f64::MAX; sets];
     loop {
@@ -82,7 +86,6 @@ fn has_uneven_sets(worker: &mut BoundWorker, pace: &mut Pace) -> Result<bool> {
         // An interrupt looks like a costly input, but not on the same one every time.
         tries += 1;
         if tries == UNEVEN_TIMES {
-            pace.learn(&[worker.sample(Calls::first(sets as u64))?], sets as u64);
             return Ok(true);
         }
     }
@@ -102,26 +105,25 @@ fn settling(worker: &mut BoundWorker, pace: &mut Pace) -> Result<(Watched, f64)>
     Ok((fresh, if offset_ns > SLOW_SETTLING_NS { offset_ns } else { 0.0 }))
 }
 
-/// How long a build takes to settle again after the others' turns, if they slow it markedly: they
-/// can drive its data from the caches, and what it has learnt from the branch predictor.
-/// `unbroken` has builds with their calls' length at the first offset.
-fn lead_in(visit: &mut Visit, plan: &Plan, unbroken: &[(usize, f64)]) -> f64 {
+/// Whether the others' turns slow a build markedly. They can drive its data from the caches, and what
+/// it has learnt from the branch predictor. `unbroken` has each column's call at the first offset.
+fn is_unsettled(visit: &mut Visit, plan: &Plan, unbroken: &[(usize, f64)]) -> bool {
     take_turns(visit, plan);
     let in_turn = take_turns(visit, plan);
-    let mut longest_ns: f64 = 0.0;
-    for &(build, _) in unbroken.iter().filter(|&&(build, ns)| in_turn[build] > UNSETTLED * ns) {
-        // The machine may have slowed between those figures, so the signs are sought side by side.
-        let settles_again = |_| {
+    let mut suspects = unbroken.iter().filter(|&&(column, ns)| in_turn[column] > UNSETTLED * ns);
+    // The machine's own speed may have changed between those figures. So a build must be slower just
+    // after the turns than it was just before them, and than it becomes again.
+    suspects.any(|&(column, _)| {
+        let mut pace = plan.columns[column].clone();
+        let mut unbroken = |visit: &mut Visit| visit.attempt(column, |it| watch(it, 0, &mut pace));
+        let mut before = unbroken(visit).unwrap_or_default();
+        (0..UNSETTLED_TIMES).all(|_| {
             take_turns(visit, plan);
-            let mut pace = plan.columns[build].clone();
-            let run = visit.attempt(build, |worker| watch(worker, 0, &mut pace))?;
-            (run.first_call > UNSETTLED * run.settled_call).then_some(run.settling)
-        };
-        if let Some(times) = (0..UNSETTLED_TIMES).map(settles_again).collect::<Option<Vec<f64>>>() {
-            longest_ns = longest_ns.max(stats::percentile(&times, 100.0));
-        }
-    }
-    longest_ns
+            let after = unbroken(visit).unwrap_or_default();
+            let before = std::mem::replace(&mut before, after);
+            after.first_call > UNSETTLED * before.settled_call.max(after.settled_call)
+        })
+    })
 }
 
 /// Samples every build at every offset, as a rep does. Gives each build's call at the first offset.

@@ -50,7 +50,7 @@ pub fn quotients(suite: &Suite, row: &Row) -> IndexMap<String, Ratio> {
         if row.has_long_runs() {
             return Some((
                 build.clone(),
-                of_long_runs(&pair, [(row, build), (base, build)], miss_rate)?,
+                pooled::ratio(&pair, &long_runs([(row, build), (base, build)]), miss_rate)?,
             ));
         }
         let log_ratio = |(of, to): (&Round, &Round)| {
@@ -74,7 +74,7 @@ pub fn quotients(suite: &Suite, row: &Row) -> IndexMap<String, Ratio> {
 /// Pooled totals for long runs, and otherwise the median over rounds with its exact interval.
 pub fn ratio(row: &Row, pair: &Pair, miss_rate: f64) -> Option<Ratio> {
     match row.has_long_runs() {
-        true => of_long_runs(pair, [(row, &pair.of), (row, &pair.to)], miss_rate),
+        true => pooled::ratio(pair, &long_runs([(row, &pair.of), (row, &pair.to)]), miss_rate),
         false => from_logs(pair, &round_logs(row, pair), miss_rate),
     }
 }
@@ -89,11 +89,10 @@ pub fn time(row: &Row, build: &str) -> Option<f64> {
 }
 
 /// Each side is a row and a build.
-fn of_long_runs(pair: &Pair, sides: [(&Row, &String); 2], miss_rate: f64) -> Option<Ratio> {
+fn long_runs(sides: [(&Row, &String); 2]) -> Vec<[LongRun; 2]> {
     let [of, to] =
         sides.map(|(row, build)| row.rounds.iter().map(|it| LongRun::of(it, build, row.clock)));
-    let runs: Vec<[LongRun; 2]> = of.zip(to).filter_map(|(of, to)| Some([of?, to?])).collect();
-    pooled::ratio(pair, &runs, miss_rate)
+    of.zip(to).filter_map(|(of, to)| Some([of?, to?])).collect()
 }
 
 /// A ratio from each round's logarithm of it.
@@ -109,6 +108,9 @@ pub fn from_logs(pair: &Pair, logs: &[f64], miss_rate: f64) -> Option<Ratio> {
 }
 
 pub fn round_logs(row: &Row, pair: &Pair) -> Vec<f64> {
+    if row.has_long_runs() {
+        return pooled::round_logs(&long_runs([(row, &pair.of), (row, &pair.to)]));
+    }
     let log_ratio = |round: &Round| {
         let (of, to) = (round.samples.get(&pair.of)?, round.samples.get(&pair.to)?);
         side_by_side((of, row.clock), (to, row.clock))

@@ -25,8 +25,8 @@ pub struct Plan {
     pub columns: Vec<Pace>,
     /// Whether every column is proved to keep nothing from one call to the next.
     pub is_stateless: bool,
-    /// A sample is a multiple of this many calls: 1, or all the sets if they differ in cost.
-    pub unit_calls: u64,
+    /// Whether calibration showed that short samples would misread it all the same.
+    pub is_misread: bool,
     /// What each pass over the row has taken.
     pub round_seconds: Vec<f64>,
     /// How long a fresh worker runs before it reaches its speed. The slowest build to settle sets
@@ -34,8 +34,6 @@ pub struct Plan {
     pub worker_settle_ns: f64,
     /// How long it then takes at another offset.
     pub offset_settle_ns: f64,
-    /// How long a build runs before every sample, where the others' turns undo its settling.
-    pub lead_in_ns: f64,
     reps: Option<usize>,
     min_sample_ns: f64,
     /// How many restored copies share one reading of the clock.
@@ -67,8 +65,7 @@ impl Plan {
             reps: settings.reps,
             min_sample_ns: settings.sample_ns.map_or(SAMPLE_NS, |ns| ns as f64),
             is_stateless: false,
-            unit_calls: 1,
-            lead_in_ns: 0.0,
+            is_misread: false,
             batch: 1,
             worker_settle_ns: 0.0,
             offset_settle_ns: 0.0,
@@ -84,14 +81,14 @@ impl Plan {
     /// The calls in each build's sample. All last about the same time, so that an interruption or a
     /// cold start costs each the same share.
     pub fn calls(&self) -> impl Iterator<Item = u64> {
-        let (sample_ns, unit) = (self.sample_ns(), self.unit_calls);
+        let sample_ns = self.sample_ns();
         let slowest = self.columns.iter().max_by(|a, b| a.call_ns.total_cmp(&b.call_ns));
         // Whole calls of the slowest build, so that rounding never parts builds that are alike.
-        let unit_ns = slowest
-            .map_or(0.0, |pace| pace.calls_for(sample_ns / unit as f64) as f64 * pace.call_ns);
+        let clocked_ns =
+            slowest.map_or(0.0, |pace| pace.calls_for(sample_ns) as f64 * pace.call_ns);
         self.columns
             .iter()
-            .map(move |pace| ((unit_ns / pace.call_ns.max(0.1)).round() as u64).max(1) * unit)
+            .map(move |pace| ((clocked_ns / pace.call_ns.max(0.1)).round() as u64).max(1))
     }
 
     /// Whether a sample is so brief that what ran before it can matter.
@@ -138,9 +135,8 @@ impl Plan {
         }
     }
 
-    /// The shortest sample that the slowest column can give.
     fn slowest_ns(&self) -> f64 {
-        self.columns.iter().map(|pace| pace.call_ns).fold(0.0, f64::max) * self.unit_calls as f64
+        self.columns.iter().map(|pace| pace.call_ns).fold(0.0, f64::max)
     }
 }
 

@@ -24,32 +24,21 @@ impl LongRun {
 /// A build's nanoseconds a call. Its runs all have the same number of calls.
 pub fn time(runs: impl Iterator<Item = LongRun>) -> Option<f64> {
     let groups = by_offset(runs.map(|run| (run.offset, run.call_ns)));
-    (!groups.is_empty()).then(|| mean_of_means(&groups))
+    (!groups.is_empty())
+        .then(|| stats::mean(&Vec::from_iter(groups.iter().map(|times| stats::mean(times)))))
 }
 
 /// The quotient of two builds' times, from the runs that they made side by side. Its interval is
 /// Student's, from the scatter within offsets: all are covered, so their differences are not noise.
 pub fn ratio(pair: &Pair, runs: &[[LongRun; 2]], miss_rate: f64) -> Option<Ratio> {
-    // A build with one offset is always at 0, so the other's offset tells the rounds apart.
-    let grouped = |figure: &dyn Fn(f64, f64) -> f64| {
-        by_offset(
-            runs.iter().map(|[of, to]| (of.offset.max(to.offset), figure(of.call_ns, to.call_ns))),
-        )
-    };
-    runs.first()?;
-    let (of_ns, to_ns) =
-        (mean_of_means(&grouped(&|of, _| of)), mean_of_means(&grouped(&|_, to| to)));
-    let errors = grouped(&|of, to| of / of_ns - to / to_ns);
+    let (value, errors) = fit(runs)?;
     let half_width = (runs.len() >= stats::FEWEST_FOR_INTERVAL).then(|| {
-        let squares = |errors: &Vec<f64>| {
-            stats::standard_deviation(errors).map_or(0.0, |it| it * it * (errors.len() - 1) as f64)
-        };
-        let degrees = runs.len().saturating_sub(errors.len()).max(1);
-        let variance = errors.iter().map(squares).sum::<f64>() / degrees as f64;
-        let weight: f64 = errors.iter().map(|errors| 1.0 / errors.len() as f64).sum();
-        stats::student_t(degrees, miss_rate) * (variance * weight).sqrt() / errors.len() as f64
+        let rounds = by_offset(runs.iter().map(|&runs| (offset(runs), 0.0)));
+        let degrees = runs.len().saturating_sub(rounds.len()).max(1);
+        let variance = errors.iter().map(|error| error * error).sum::<f64>() / degrees as f64;
+        let weight: f64 = rounds.iter().map(|rounds| 1.0 / rounds.len() as f64).sum();
+        stats::student_t(degrees, miss_rate) * (variance * weight).sqrt() / rounds.len() as f64
     });
-    let value = of_ns / to_ns;
     Some(Ratio {
         of: pair.of.clone(),
         to: pair.to.clone(),
@@ -59,12 +48,37 @@ pub fn ratio(pair: &Pair, runs: &[[LongRun; 2]], miss_rate: f64) -> Option<Ratio
     })
 }
 
+/// For a geomean's interval: each round's logarithm of the ratio, without its offset's own effect.
+pub fn round_logs(runs: &[[LongRun; 2]]) -> Vec<f64> {
+    let Some((value, errors)) = fit(runs) else { return Vec::new() };
+    // Errors from each offset's own mean understate the scatter by this factor.
+    let offsets = by_offset(runs.iter().map(|&runs| (offset(runs), 0.0))).len();
+    let widening = (runs.len() as f64 / (runs.len() - offsets).max(1) as f64).sqrt();
+    errors.iter().map(|error| value.ln() + widening * error).collect()
+}
+
+/// The ratio, and each round's relative error from the mean of the rounds at its offset.
+fn fit(runs: &[[LongRun; 2]]) -> Option<(f64, Vec<f64>)> {
+    let side =
+        |side: usize| runs.iter().map(move |&runs| LongRun { offset: offset(runs), ..runs[side] });
+    let (of_ns, to_ns) = (time(side(0))?, time(side(1))?);
+    let gap = |[of, to]: [LongRun; 2]| of.call_ns / of_ns - to.call_ns / to_ns;
+    let mut sums = BTreeMap::<u8, (f64, f64)>::new();
+    for &runs in runs {
+        let (sum, count) = sums.entry(offset(runs)).or_default();
+        (*sum, *count) = (*sum + gap(runs), *count + 1.0);
+    }
+    let error = |&runs: &[LongRun; 2]| gap(runs) - sums[&offset(runs)].0 / sums[&offset(runs)].1;
+    Some((of_ns / to_ns, runs.iter().map(error).collect()))
+}
+
+/// A build with one offset is always at 0, so the other's offset tells the rounds apart.
+fn offset([of, to]: [LongRun; 2]) -> u8 {
+    of.offset.max(to.offset)
+}
+
 fn by_offset(values: impl Iterator<Item = (u8, f64)>) -> Vec<Vec<f64>> {
     let mut groups = BTreeMap::<u8, Vec<f64>>::new();
     values.for_each(|(offset, value)| groups.entry(offset).or_default().push(value));
     groups.into_values().collect()
-}
-
-fn mean_of_means(groups: &[Vec<f64>]) -> f64 {
-    stats::mean(&Vec::from_iter(groups.iter().map(|values| stats::mean(values))))
 }

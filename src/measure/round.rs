@@ -31,15 +31,9 @@ pub fn short_samples(visit: &mut Visit, plan: &mut Plan) {
     }
     let is_own_check = |taken: &Taken| is_long && taken.calls == 1;
     for slot in (0..plan.reps(offsets)).flat_map(|_| experiment.shuffled(0..offsets)) {
-        let (first_set, sets) = (visit.random_set(), visit.sets());
+        let first_set = visit.random_set();
         for &column in experiment.shuffled(&columns) {
             let (offset, taken) = (slot % visit.offsets(column), &mut taken[column]);
-            if plan.lead_in_ns > 0.0 {
-                // It ends on the set before, as the start of one long sample would.
-                let count = plan.columns[column].calls_for(plan.lead_in_ns);
-                let first_set = (first_set + sets - count as usize % sets) % sets;
-                visit.sample(column, Calls { offset, first_set, count });
-            }
             let sample = match is_own_check(taken) {
                 true => verify::again(visit, column, offset),
                 false => visit.sample(column, Calls { offset, first_set, count: taken.calls }),
@@ -58,7 +52,6 @@ pub fn short_samples(visit: &mut Visit, plan: &mut Plan) {
         }
     }
     visit.record.clock = plan.clock(&visit.columns());
-    visit.record.lead_in_ns = Some(plan.lead_in_ns).filter(|&ns| ns > 0.0);
     record(visit, &taken);
 }
 

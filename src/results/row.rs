@@ -41,7 +41,7 @@ pub struct Row {
     /// Each build's time on this row divided by its time on the `against` row.
     #[serde(default, skip_serializing_if = "IndexMap::is_empty")]
     pub quotients: IndexMap<String, Ratio>,
-    /// The untimed warm-up that each build ran before every sample, if the row needed one.
+    /// In a file from 0.2.0, how long each build ran untimed before every short sample.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub lead_in_ns: Option<f64>,
     /// The cores that it ran on, if its kernel asks for a number or works on several threads.

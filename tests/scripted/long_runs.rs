@@ -82,14 +82,14 @@ fn a_few_costly_inputs_count_like_the_rest() {
             apart(call, call_ns, 1.0 + 48.0 * costly / call.calls as f64)
         }
     };
-    for (script, method) in [
-        (Scripted::new(time(2e3)), Method::ShortSamples),
-        (Scripted::new(time(2e5)), Method::LongRuns),
-        (stateful(time(2e3)), Method::LongRuns),
-        (stateful(time(5e6)), Method::LongRuns),
+    for script in [
+        Scripted::new(time(2e3)),
+        Scripted::new(time(2e5)),
+        stateful(time(2e3)),
+        stateful(time(5e6)),
     ] {
         let row = run(&script, &with_sets).suites.remove(0).rows.remove(0);
-        assert_eq!((row.method, row.status), (Some(method), RowStatus::Ok));
+        assert_eq!((row.method, row.status), (Some(Method::LongRuns), RowStatus::Ok));
         assert_near(ratio(&row), 4.0, 1e-3);
     }
 }

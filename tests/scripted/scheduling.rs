@@ -1,7 +1,7 @@
 //! Each known cause of a wrong ratio, planted.
 
 use yardstick::report::{self, terminal::Terminal};
-use yardstick::results::{Clock, Results, RowStatus, Settings};
+use yardstick::results::{Clock, Method, Results, RowStatus, Settings};
 use yardstick::verdict::{Outcome, close_to_empty};
 
 use crate::common::scripted::{OTHER, SUBJECT, Scripted, apart, assert_near, normal};
@@ -65,7 +65,7 @@ fn a_build_that_settles_slowly_is_warmed_that_long_at_every_offset() {
 }
 
 #[test]
-fn a_build_that_the_others_unsettle_is_led_in_before_every_sample() {
+fn a_build_that_the_others_unsettle_is_timed_unbroken() {
     let (mut running, mut since_ns) = ((0, 0), 0.0);
     let results = Scripted::new(move |call| {
         if std::mem::replace(&mut running, (call.build, call.offset)) != running {
@@ -78,8 +78,10 @@ fn a_build_that_the_others_unsettle_is_led_in_before_every_sample() {
     let [learning, steady] = &results.suites[0].rows[..] else { panic!() };
     assert_near(learning.ratios[0].value, 1.0, 1e-6);
     assert_near(steady.ratios[0].value, 3.0, 1e-6);
-    assert_eq!(steady.lead_in_ns, None);
-    assert!(table(&results).contains("so timed that way: k0."));
+    assert_eq!(
+        [learning.method, steady.method],
+        [Method::LongRuns, Method::ShortSamples].map(Some)
+    );
 }
 
 #[test]

@@ -19,6 +19,8 @@ pub struct Arguments {
     integers: [u64; INTEGER_REGISTERS],
     floats: [f64; FLOAT_REGISTERS],
     stack: Option<Box<Stack>>,
+    /// How many integers and floats there are. What is on the stack counts among the integers.
+    used: (usize, usize),
 }
 
 /// The arguments for which no register is left. Its size keeps the stack aligned.
@@ -55,6 +57,7 @@ impl Arguments {
                 }
             }
         }
+        arguments.used = (integers + spilled, floats);
         arguments
     }
 
@@ -63,9 +66,15 @@ impl Arguments {
     ///
     /// # Safety
     /// `function` must be a C function that takes these arguments, or the first few of them. `turn`
-    /// may be empty only if `calls` is 0.
+    /// has one signature throughout, and may be empty only if `calls` is 0.
     #[inline(always)]
     pub unsafe fn call(turn: &[Self], function: *const c_void, calls: u64) -> Returned {
+        // Loading registers that the kernel never reads would add to a short one's time.
+        let call_loop = match turn.first().map_or((0, 0), |first| first.used) {
+            (..=3, 0) => call_loop::<3, 0>,
+            (..=INTEGER_REGISTERS, ..=2) => call_loop::<INTEGER_REGISTERS, 2>,
+            _ => call_loop::<{ INTEGER_REGISTERS + STACK_WORDS }, FLOAT_REGISTERS>,
+        };
         // SAFETY: the caller's promise.
         unsafe { call_loop(turn.as_ptr(), turn.as_ptr().add(turn.len()), function, calls) }
     }
@@ -74,7 +83,7 @@ impl Arguments {
 /// The timed loop is assembly, so that its cost and alignment do not depend on how the harness was
 /// compiled.
 #[unsafe(naked)]
-unsafe extern "C" fn call_loop(
+unsafe extern "C" fn call_loop<const INTEGERS: usize, const FLOATS: usize>(
     first: *const Arguments,
     end: *const Arguments,
     function: *const c_void,
@@ -86,12 +95,21 @@ unsafe extern "C" fn call_loop(
         "mov rbx, rdi; mov r12, rdi; mov r13, rsi; mov r14, rdx; mov r15, rcx",
         "test r15, r15; jz 4f",
         ".p2align 6",
-        "2: mov rsi, [rbx + {stack}]; test rsi, rsi; jnz 5f",
+        "2:",
+        ".if {integers} > 6",
+        "mov rsi, [rbx + {stack}]; test rsi, rsi; jnz 5f",
+        ".endif",
         "3: mov rdi, [rbx]; mov rsi, [rbx + 8]; mov rdx, [rbx + 16]",
+        ".if {integers} > 3",
         "mov rcx, [rbx + 24]; mov r8, [rbx + 32]; mov r9, [rbx + 40]",
-        "movsd xmm0, [rbx + 48]; movsd xmm1, [rbx + 56]; movsd xmm2, [rbx + 64]",
-        "movsd xmm3, [rbx + 72]; movsd xmm4, [rbx + 80]; movsd xmm5, [rbx + 88]",
-        "movsd xmm6, [rbx + 96]; movsd xmm7, [rbx + 104]",
+        ".endif",
+        ".if {floats} > 0",
+        "movsd xmm0, [rbx + 48]; movsd xmm1, [rbx + 56]",
+        ".endif",
+        ".if {floats} > 2",
+        "movsd xmm2, [rbx + 64]; movsd xmm3, [rbx + 72]; movsd xmm4, [rbx + 80]",
+        "movsd xmm5, [rbx + 88]; movsd xmm6, [rbx + 96]; movsd xmm7, [rbx + 104]",
+        ".endif",
         "call r14",
         "add rbx, {size}; cmp rbx, r13; cmove rbx, r12",
         "dec r15; jnz 2b",
@@ -102,6 +120,8 @@ unsafe extern "C" fn call_loop(
         "6: movups xmm0, [rsi + rcx]; movups [rsp + rcx], xmm0",
         "add ecx, 16; cmp ecx, {stack_bytes}; jb 6b",
         "jmp 3b",
+        integers = const INTEGERS,
+        floats = const FLOATS,
         stack = const offset_of!(Arguments, stack),
         size = const size_of::<Arguments>(),
         stack_bytes = const size_of::<Stack>(),

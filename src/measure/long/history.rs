@@ -1,7 +1,5 @@
 //! One column's slices since its process began, and what they show of periodic costs and settling.
 
-use crate::stats;
-
 /// Speeds that differ by less than this are the same, given enough slices.
 const TOLERANCE: f64 = 0.03;
 /// How far a single slice may be from the next for no reason. The mean of many is that much closer.
@@ -58,10 +56,9 @@ impl History {
         ((to.elapsed_ns - from.elapsed_ns) / calls, (to.clocked_ns - from.clocked_ns) / calls)
     }
 
-    /// How far a run's total can be from its mean rate, depending on where it starts and ends, as a
-    /// share of `window_ns`. A flush that takes 10 ms gives 0.1 in windows of 100 ms. This is the
-    /// median over windows, so that a cost which comes only once does not count.
-    pub fn swing(&self, (from, to): Span, window_ns: f64) -> f64 {
+    /// How far a run's total can be from its mean rate, depending on where it starts and ends. A flush
+    /// that takes 10 ms gives 10 ms. There is a figure for each window of the span, largest first.
+    pub fn swings_ns(&self, (from, to): Span, window_ns: f64) -> Vec<f64> {
         let swing = |window: usize| {
             let start = from + window as f64 * window_ns;
             let (first, last) = (self.at(start), self.at(start + window_ns));
@@ -74,11 +71,11 @@ impl History {
             let (low, high) = inside
                 .map(ahead)
                 .fold((0.0, 0.0), |(low, high), it: f64| (it.min(low), it.max(high)));
-            high - low
+            (high - low) * window_ns
         };
-        stats::median(&Vec::from_iter(
-            (0..((to - from) / window_ns).round().max(1.0) as usize).map(swing),
-        ))
+        let mut swings = Vec::from_iter((0..((to - from) / window_ns).round() as usize).map(swing));
+        swings.sort_by(|a, b| b.total_cmp(a));
+        swings
     }
 
     /// The calls after which the speed is that of `settled`, judged from the part of the history

@@ -14,15 +14,21 @@ const SLICE_NS: f64 = 2e6;
 const MAX_SLICES_IN_ONE: usize = 16;
 /// The share of a slice that a cold start may cost.
 const COLD_SHARE: f64 = 0.015;
-/// A slice for threads, which must be stopped and woken around it.
-const THREADED_SLICE_NS: f64 = 25e6;
+/// The system spreads threads by each core's load over the last tens of milliseconds, so in a shorter
+/// slice it would go by another column's.
+const THREADED_SLICE_NS: f64 = 100e6;
+/// A stateless kernel has no horizon to cover. Its run is one slice, after a lead-in.
+const STATELESS_SLICE_NS: f64 = 4e6;
+const LEAD_IN_NS: f64 = 4e6;
+/// From this share of a worker's time, its other threads are stopped between its slices.
+const OTHER_THREADS_SHARE: f64 = 0.005;
 /// A run lasts this many times its largest periodic cost, so that one more or fewer matters little.
 const RUN_OVER_SWING: f64 = 12.0;
+/// A quarter of the pilot lasts this many times its largest burst, which could otherwise hide a trend.
+const QUARTER_OVER_SWING: f64 = 24.0;
 const MAX_RUN_HORIZONS: f64 = 8.0;
-/// A quarter of the pilot is a horizon at first, and is doubled up to this many.
-const MAX_QUARTER_HORIZONS: f64 = 16.0;
-/// For slower calls, it is doubled only until the pilot has lasted this many horizons, or once.
-const MAX_PILOT_HORIZONS: f64 = 4.0 * MAX_QUARTER_HORIZONS;
+/// The pilot doubles up to this many horizons, and at least once.
+const MAX_PILOT_HORIZONS: f64 = 64.0;
 /// A kernel that is asleep for more than this share of its time is timed by the wall clock.
 const ASLEEP_SHARE: f64 = 0.02;
 /// Long calls run at the same time unless that makes one of them this much slower, every time.
@@ -31,18 +37,23 @@ const TRIES: usize = 3;
 
 struct Pilot<'v, 'a> {
     visit: &'v mut Visit<'a>,
-    /// These two are by column.
+    is_threaded: bool,
+    /// The rest are by column.
     runners: Vec<Runner>,
     histories: Vec<History>,
-    is_threaded: bool,
     asleep_ns: Vec<f64>,
+    other_threads_ns: Vec<f64>,
 }
 
 /// `plan` has the speed of each column's first calls.
 pub fn pilot(visit: &mut Visit, plan: &Plan) -> RunPlan {
     let (columns, settings) = (plan.columns.len(), visit.experiment.settings);
     let is_threaded = visit.record.cores.is_some_and(|cores| cores > 1);
-    let usual_slice_ns = if is_threaded { THREADED_SLICE_NS } else { SLICE_NS };
+    let usual_slice_ns = match (is_threaded, plan.is_stateless) {
+        (true, _) => THREADED_SLICE_NS,
+        (false, true) => STATELESS_SLICE_NS,
+        (false, false) => SLICE_NS,
+    };
     let first_calls =
         plan.columns.iter().map(|pace| ColumnPlan { cost_ns: pace.cost_ns, settling_calls: 0 });
     let mut run = RunPlan {
@@ -51,6 +62,8 @@ pub fn pilot(visit: &mut Visit, plan: &Plan) -> RunPlan {
         run_ns: 0.0,
         min_slice_ns: settings.sample_ns.map_or(usual_slice_ns, |ns| ns as f64),
         clock: if is_threaded { Clock::Wall } else { Clock::Cpu },
+        lead_in_ns: 0.0,
+        has_other_threads: is_threaded,
         overlaps: false,
     };
     visit.stops_idle_workers = is_threaded;
@@ -60,14 +73,15 @@ pub fn pilot(visit: &mut Visit, plan: &Plan) -> RunPlan {
         histories: (0..columns).map(|_| History::new()).collect(),
         is_threaded,
         asleep_ns: vec![0.0; columns],
+        other_threads_ns: vec![0.0; columns],
     };
     if plan.is_stateless {
-        run.horizon_ns = 0.0;
+        (run.horizon_ns, run.run_ns, run.lead_in_ns) = (0.0, run.min_slice_ns, LEAD_IN_NS);
     } else {
         pilot.settle(&mut run);
-    }
-    if run.slowest_ns() < LONG_CALL_NS && settings.sample_ns.is_none() && !is_threaded {
-        run.min_slice_ns = run.slice_ns() * pilot.slices_to_warm(&run);
+        if run.slice_ns() < LONG_CALL_NS && settings.sample_ns.is_none() {
+            run.min_slice_ns = run.slice_ns() * pilot.slices_to_warm(&run);
+        }
     }
     run.overlaps =
         run.clock == Clock::Cpu && run.slowest_ns() >= LONG_CALL_NS && pilot.can_overlap(&run);
@@ -88,9 +102,12 @@ impl Pilot<'_, '_> {
                 |number: f64| -> Span { ((number - 1.0) * quarter_ns, number * quarter_ns) };
             let columns = self.visit.columns();
             let histories = || columns.iter().map(|&column| &self.histories[column]);
-            let swing_ns =
-                |it: &History| it.swing((quarter_ns, 4.0 * quarter_ns), window_ns) * window_ns;
-            let swings_ns: Vec<f64> = histories().map(swing_ns).collect();
+            let all: Vec<Vec<f64>> = histories()
+                .map(|it| it.swings_ns((quarter_ns, 4.0 * quarter_ns), window_ns))
+                .collect();
+            let largest_ns = all.iter().map(|swings| swings[0]).fold(0.0, f64::max);
+            // A cost that came only once is no periodic one.
+            let swings_ns: Vec<f64> = all.iter().map(|swings| swings[1]).collect();
             let wanted_ns = RUN_OVER_SWING * swings_ns.iter().copied().fold(0.0, f64::max);
             run.run_ns = wanted_ns.min(MAX_RUN_HORIZONS * run.horizon_ns).max(window_ns);
 
@@ -100,7 +117,9 @@ impl Pilot<'_, '_> {
             };
             let changed = |from, to, scale| trend.changed(quarter(from), quarter(to), scale);
             let is_steady = changed(2.0, 4.0, 1.0).or(changed(3.0, 4.0, 1.0)).is_none();
-            if is_steady && 2.0 * quarter_ns > run.run_ns {
+            if is_steady
+                && (quarter_ns >= QUARTER_OVER_SWING * largest_ns || 2.0 * quarter_ns > limit_ns)
+            {
                 break (columns, swings_ns, quarter_ns);
             }
             if 2.0 * quarter_ns > limit_ns {
@@ -130,6 +149,8 @@ impl Pilot<'_, '_> {
             if self.asleep_ns[column] > ASLEEP_SHARE * history.elapsed_ns() {
                 run.clock = Clock::Wall;
             }
+            run.has_other_threads |=
+                self.other_threads_ns[column] > OTHER_THREADS_SHARE * history.elapsed_ns();
         }
     }
 
@@ -156,6 +177,7 @@ impl Pilot<'_, '_> {
             let Some(sample) = self.runners[column].slice(self.visit, calls) else { continue };
             let took_ns = self.took_ns(&sample);
             self.asleep_ns[column] += took_ns - busy_ns(&sample) as f64;
+            self.other_threads_ns[column] += sample.other_threads_ns as f64;
             self.histories[column].add(calls, took_ns, sample.unclocked_ns as f64);
         }
     }
@@ -171,9 +193,9 @@ impl Pilot<'_, '_> {
             let Some(samples) = samples.collect::<Option<Vec<Sample>>>() else { continue };
             let times: Vec<f64> = samples.iter().map(|sample| self.took_ns(sample)).collect();
             let warm_ns = stats::median(&times[slices / 2..]);
-            // The quickest try stands for a periodic cost's or an interrupt's absence.
             excess[column].push(times[0] / warm_ns - 1.0);
         }
+        // A periodic cost or an interrupt does not fall on the first slice of every try.
         let least = excess.iter().filter_map(|tries| tries.iter().copied().reduce(f64::min));
         let most_slices = (SLICE_NS * MAX_SLICES_IN_ONE as f64 / run.slice_ns()).max(1.0);
         (least.fold(0.0, f64::max) / COLD_SHARE).clamp(1.0, most_slices)

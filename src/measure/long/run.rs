@@ -20,7 +20,11 @@ pub struct RunPlan {
     /// How long each column is timed for, at least.
     pub run_ns: f64,
     pub min_slice_ns: f64,
+    /// How long a stateless kernel runs untimed before each slice, to undo the others' turns.
+    pub lead_in_ns: f64,
     pub clock: Clock,
+    /// Whether any worker has threads that might run on between its slices.
+    pub has_other_threads: bool,
     /// Whether the columns' calls are made at the same time, and sliced by the system's scheduler.
     pub overlaps: bool,
 }
@@ -66,7 +70,8 @@ impl RunPlan {
     /// `phase` is from 0 to 1.
     fn untimed_calls(&self, column: usize, phase: f64) -> u64 {
         let ColumnPlan { cost_ns, settling_calls } = self.columns[column];
-        settling_calls + ((MIN_WARMING_NS + phase * self.horizon_ns) / cost_ns) as u64
+        let warming_ns = if self.lead_in_ns > 0.0 { 0.0 } else { MIN_WARMING_NS };
+        settling_calls + ((warming_ns + phase * self.horizon_ns) / cost_ns) as u64
     }
 }
 
@@ -102,7 +107,7 @@ pub fn round(visits: &mut [Visit], plans: &[&RunPlan]) {
     let phase = visits[0].experiment.below(PHASES) as f64 / PHASES as f64;
     let mut shares: Vec<Vec<Share>> = Vec::new();
     for (visit, plan) in visits.iter_mut().zip(plans) {
-        visit.stops_idle_workers = plan.clock == Clock::Wall;
+        visit.stops_idle_workers = plan.has_other_threads;
         let share = |column| {
             let calls = plan.untimed_calls(column, phase);
             Share { runner: Runner::new(column), calls, wall_ns: 0, cpu_ns: 0 }
@@ -144,10 +149,18 @@ fn interleave(visits: &mut [Visit], plans: &[&RunPlan], shares: &mut [Vec<Share>
                 );
             }
             let at_once = if plans[row].overlaps { due.len().max(1) } else { 1 };
-            for (column, sample) in due.chunks(at_once).flat_map(|due| visit.sample_together(due)) {
-                for share in shares.iter_mut().filter(|share| share.runner.column == column) {
-                    share.wall_ns += sample.wall_ns;
-                    share.cpu_ns += busy_ns(&sample);
+            for due in due.chunks(at_once) {
+                for &(column, calls) in due {
+                    let count = (plans[row].lead_in_ns / plans[row].columns[column].cost_ns) as u64;
+                    if count > 0 {
+                        visit.sample(column, Calls { count, ..calls });
+                    }
+                }
+                for (column, sample) in visit.sample_together(due) {
+                    for share in shares.iter_mut().filter(|share| share.runner.column == column) {
+                        share.wall_ns += sample.wall_ns;
+                        share.cpu_ns += busy_ns(&sample);
+                    }
                 }
             }
         }
