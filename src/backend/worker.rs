@@ -83,6 +83,8 @@ pub struct Sample {
     pub other_threads_ns: u64,
     /// The time spent between calls, outside the clock, on restoring data.
     pub unclocked_ns: u64,
+    /// The calling thread's, in and between the calls.
+    pub page_faults: u64,
     /// How many times the clocks were started.
     pub readings: u64,
     /// Whether the kernel blocked or used other threads, which CPU time would leave out.

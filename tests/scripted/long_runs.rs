@@ -128,6 +128,18 @@ fn state_that_settles_late_is_waited_for() {
 }
 
 #[test]
+fn a_heap_that_is_still_growing_is_waited_for_although_its_cost_is_small() {
+    let is_growing = |call: Call| call.build != OTHER && call.made < 250_000;
+    let script = stateful(move |call| if is_growing(call) { 1040.0 } else { 1000.0 });
+    let script = script.with(|script| {
+        script.adjust = Box::new(move |call, sample| {
+            sample.page_faults = if is_growing(call) { call.calls / 25 } else { 0 };
+        })
+    });
+    assert_near(ratio(&script.one_row()), 1.0, 1e-3);
+}
+
+#[test]
 fn a_row_that_never_settles_is_inconclusive_and_says_so() {
     // A list that every call appends to and scans: in one build, and in both.
     for other_grows in [0.0, 1.0] {

@@ -91,12 +91,21 @@ pub fn calls_from([offset, first_set, count]: [u64; 3]) -> Calls {
     Calls { offset: offset as usize, first_set: first_set as usize, count }
 }
 
-pub fn sample_words(sample: Sample) -> [u64; 6] {
-    let Sample { wall_ns, cpu_ns, other_threads_ns, unclocked_ns, readings, waited } = sample;
-    [wall_ns, cpu_ns, other_threads_ns, unclocked_ns, readings, waited.into()]
+pub fn sample_words(sample: Sample) -> [u64; 7] {
+    let Sample { wall_ns, cpu_ns, other_threads_ns, unclocked_ns, page_faults, readings, waited } =
+        sample;
+    [wall_ns, cpu_ns, other_threads_ns, unclocked_ns, page_faults, readings, waited.into()]
 }
 
-pub fn sample_from(words: [u64; 6]) -> Sample {
-    let [wall_ns, cpu_ns, other_threads_ns, unclocked_ns, readings, waited] = words;
-    Sample { wall_ns, cpu_ns, other_threads_ns, unclocked_ns, readings, waited: waited != 0 }
+pub fn sample_from(words: [u64; 7]) -> Sample {
+    let [wall_ns, cpu_ns, other_threads_ns, unclocked_ns, page_faults, readings, waited] = words;
+    Sample {
+        wall_ns,
+        cpu_ns,
+        other_threads_ns,
+        unclocked_ns,
+        page_faults,
+        readings,
+        waited: waited != 0,
+    }
 }

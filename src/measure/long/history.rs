@@ -1,5 +1,9 @@
 //! One column's slices since its process began, and what they show of periodic costs and settling.
 
+use crate::backend::Sample;
+
+/// About what a page fault costs.
+const FAULT_NS: f64 = 1e3;
 /// Speeds that differ by less than this are the same, given enough slices.
 const TOLERANCE: f64 = 0.03;
 /// How far a single slice may be from the next for no reason. The mean of many is that much closer.
@@ -16,6 +20,7 @@ struct Point {
     elapsed_ns: f64,
     clocked_ns: f64,
     calls: f64,
+    page_faults: f64,
 }
 
 pub struct History(Vec<Point>);
@@ -28,12 +33,13 @@ impl History {
         Self(vec![Point::default()])
     }
 
-    pub fn add(&mut self, calls: u64, clocked_ns: f64, unclocked_ns: f64) {
+    pub fn add(&mut self, calls: u64, clocked_ns: f64, sample: &Sample) {
         let last = self.0[self.0.len() - 1];
         self.0.push(Point {
-            elapsed_ns: last.elapsed_ns + clocked_ns.max(1.0) + unclocked_ns,
+            elapsed_ns: last.elapsed_ns + clocked_ns.max(1.0) + sample.unclocked_ns as f64,
             clocked_ns: last.clocked_ns + clocked_ns.max(1.0),
             calls: last.calls + calls as f64,
+            page_faults: last.page_faults + sample.page_faults as f64,
         });
     }
 
@@ -78,17 +84,30 @@ impl History {
         swings
     }
 
-    /// The calls after which the speed is that of `settled`, judged from the part of the history
-    /// before `end_ns`. An excess of up to `slack_ns` does not count.
-    pub fn calls_to_settle(&self, end_ns: f64, settled: Span, slack_ns: f64) -> u64 {
+    /// Whether it was still growing into its memory in `span`, at a cost of over `slack_ns`. Unlike a
+    /// time, a count of page faults shows that through any noise.
+    pub fn is_growing(&self, span: Span, settled: Span, slack_ns: f64) -> bool {
+        let faults_and_calls = |(from, to): Span| {
+            let (from, to) = (self.at(from), self.at(to));
+            (to.page_faults - from.page_faults, to.calls - from.calls)
+        };
+        let ((faults, calls), (later_faults, later_calls)) =
+            (faults_and_calls(span), faults_and_calls(settled));
+        (faults - 2.0 * later_faults * calls / later_calls) * FAULT_NS > slack_ns
+    }
+
+    /// The calls after which it runs as it does in `settled`, judged from the part of the history
+    /// before `end_ns`. An excess of up to `slack_ns`, beyond its swing, does not count.
+    pub fn calls_to_settle(&self, end_ns: f64, settled: Span, swing_ns: f64, slack_ns: f64) -> u64 {
         let settled_ns = self.cost_and_call_ns(settled).1;
         let is_unsettled = |&halvings: &i32| {
-            let to = end_ns / 2f64.powi(halvings);
-            let (from, to) =
-                (self.at(if halvings < HALVINGS { to / 2.0 } else { 0.0 }), self.at(to));
-            let (took_ns, due_ns) =
-                (to.clocked_ns - from.clocked_ns, (to.calls - from.calls) * settled_ns);
-            (took_ns - due_ns).abs() > TOLERANCE * took_ns + slack_ns
+            let end_ns = end_ns / 2f64.powi(halvings);
+            let span = (if halvings < HALVINGS { end_ns / 2.0 } else { 0.0 }, end_ns);
+            let (from, to) = (self.at(span.0), self.at(span.1));
+            let took_ns = to.clocked_ns - from.clocked_ns;
+            let excess_ns = (took_ns - (to.calls - from.calls) * settled_ns).abs();
+            excess_ns > TOLERANCE * took_ns + swing_ns + slack_ns
+                || self.is_growing(span, settled, slack_ns)
         };
         let last = (0..=HALVINGS).find(is_unsettled);
         last.map_or(0, |halvings| self.at(end_ns / 2f64.powi(halvings)).calls.ceil() as u64)
@@ -102,6 +121,7 @@ impl History {
             elapsed_ns,
             clocked_ns: from.clocked_ns + share * (to.clocked_ns - from.clocked_ns),
             calls: from.calls + share * (to.calls - from.calls),
+            page_faults: from.page_faults + share * (to.page_faults - from.page_faults),
         }
     }
 

@@ -8,10 +8,12 @@ use crate::measure::plan::{LONG_CALL_NS, Plan};
 use crate::results::Clock;
 use crate::stats;
 
-/// Short enough that the columns meet the same machine, and long enough to refill the inner caches.
-const SLICE_NS: f64 = 2e6;
-/// The most that slices are lengthened by, for a kernel that starts each one with cold caches.
-const MAX_SLICES_IN_ONE: usize = 16;
+/// The pilot's slices are short, to show where the time goes.
+const PILOT_SLICE_NS: f64 = 2e6;
+/// A timed slice is short enough that the columns meet the same machine, and long enough that
+/// refilling the inner caches is a small part of it. It is lengthened for a kernel that starts colder.
+const SLICE_NS: f64 = 8e6;
+const MAX_SLICE_NS: f64 = 32e6;
 /// The share of a slice that a cold start may cost.
 const COLD_SHARE: f64 = 0.015;
 /// The system spreads threads by each core's load over the last tens of milliseconds, so in a shorter
@@ -26,6 +28,8 @@ const OTHER_THREADS_SHARE: f64 = 0.005;
 const RUN_OVER_SWING: f64 = 12.0;
 /// A quarter of the pilot lasts this many times its largest burst, which could otherwise hide a trend.
 const QUARTER_OVER_SWING: f64 = 24.0;
+/// What is left of settling may add this share to a run.
+const SLACK_SHARE: f64 = 0.01;
 const MAX_RUN_HORIZONS: f64 = 8.0;
 /// The pilot doubles up to this many horizons, and at least once.
 const MAX_PILOT_HORIZONS: f64 = 64.0;
@@ -52,7 +56,7 @@ pub fn pilot(visit: &mut Visit, plan: &Plan) -> RunPlan {
     let usual_slice_ns = match (is_threaded, plan.is_stateless) {
         (true, _) => THREADED_SLICE_NS,
         (false, true) => STATELESS_SLICE_NS,
-        (false, false) => SLICE_NS,
+        (false, false) => PILOT_SLICE_NS,
     };
     let first_calls =
         plan.columns.iter().map(|pace| ColumnPlan { cost_ns: pace.cost_ns, settling_calls: 0 });
@@ -80,7 +84,8 @@ pub fn pilot(visit: &mut Visit, plan: &Plan) -> RunPlan {
     } else {
         pilot.settle(&mut run);
         if run.slice_ns() < LONG_CALL_NS && settings.sample_ns.is_none() {
-            run.min_slice_ns = run.slice_ns() * pilot.slices_to_warm(&run);
+            run.min_slice_ns =
+                (pilot.cold_start_ns(&run) / COLD_SHARE).clamp(SLICE_NS, MAX_SLICE_NS);
         }
     }
     run.overlaps =
@@ -117,9 +122,11 @@ impl Pilot<'_, '_> {
             };
             let changed = |from, to, scale| trend.changed(quarter(from), quarter(to), scale);
             let is_steady = changed(2.0, 4.0, 1.0).or(changed(3.0, 4.0, 1.0)).is_none();
-            if is_steady
-                && (quarter_ns >= QUARTER_OVER_SWING * largest_ns || 2.0 * quarter_ns > limit_ns)
-            {
+            let is_growing =
+                |it: &History| it.is_growing(quarter(2.0), quarter(4.0), SLACK_SHARE * run.run_ns);
+            let is_clear =
+                quarter_ns >= QUARTER_OVER_SWING * largest_ns && !histories().any(is_growing);
+            if is_steady && (is_clear || 2.0 * quarter_ns > limit_ns) {
                 break (columns, swings_ns, quarter_ns);
             }
             if 2.0 * quarter_ns > limit_ns {
@@ -142,8 +149,8 @@ impl Pilot<'_, '_> {
             (0.0, run.run_ns)
         };
         for (column, swing_ns) in columns.into_iter().zip(swings_ns) {
-            let (history, slack_ns) = (&self.histories[column], swing_ns + run.run_ns / 100.0);
-            let calls = history.calls_to_settle(settled_by_ns, settled, slack_ns);
+            let (history, slack_ns) = (&self.histories[column], SLACK_SHARE * run.run_ns);
+            let calls = history.calls_to_settle(settled_by_ns, settled, swing_ns, slack_ns);
             let cost_ns = history.cost_and_call_ns(settled).0;
             run.columns[column] = ColumnPlan { cost_ns, settling_calls: warmed[column] + calls };
             if self.asleep_ns[column] > ASLEEP_SHARE * history.elapsed_ns() {
@@ -178,27 +185,26 @@ impl Pilot<'_, '_> {
             let took_ns = self.took_ns(&sample);
             self.asleep_ns[column] += took_ns - busy_ns(&sample) as f64;
             self.other_threads_ns[column] += sample.other_threads_ns as f64;
-            self.histories[column].add(calls, took_ns, sample.unclocked_ns as f64);
+            self.histories[column].add(calls, took_ns, &sample);
         }
     }
 
-    /// How many slices to join, so that refilling the caches after the others' turns is a small
-    /// part of each. A slice that follows them is compared with one late in an unbroken run.
-    fn slices_to_warm(&mut self, run: &RunPlan) -> f64 {
+    /// The most that the others' turns cost a column, whose caches they empty. A slice that follows
+    /// them is compared with one late in an unbroken run.
+    fn cold_start_ns(&mut self, run: &RunPlan) -> f64 {
         let mut excess = vec![Vec::new(); self.runners.len()];
         for column in (0..TRIES).flat_map(|_| self.visit.columns()).collect::<Vec<_>>() {
             let calls = run.columns[column].calls_in(run.slice_ns());
-            let slices = (SLICE_NS * MAX_SLICES_IN_ONE as f64 / run.slice_ns()).max(2.0) as usize;
+            let slices = (MAX_SLICE_NS / run.slice_ns()).max(2.0) as usize;
             let samples = (0..slices).map(|_| self.runners[column].slice(self.visit, calls));
             let Some(samples) = samples.collect::<Option<Vec<Sample>>>() else { continue };
             let times: Vec<f64> = samples.iter().map(|sample| self.took_ns(sample)).collect();
             let warm_ns = stats::median(&times[slices / 2..]);
-            excess[column].push(times[0] / warm_ns - 1.0);
+            excess[column].push(times[0] - warm_ns);
         }
         // A periodic cost or an interrupt does not fall on the first slice of every try.
         let least = excess.iter().filter_map(|tries| tries.iter().copied().reduce(f64::min));
-        let most_slices = (SLICE_NS * MAX_SLICES_IN_ONE as f64 / run.slice_ns()).max(1.0);
-        (least.fold(0.0, f64::max) / COLD_SHARE).clamp(1.0, most_slices)
+        least.fold(0.0, f64::max)
     }
 
     /// Whether long calls are as quick when the system shares the core among them as when alone.

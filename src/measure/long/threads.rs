@@ -50,7 +50,7 @@ fn uses_threads(visit: &mut Visit, column: usize) -> Option<bool> {
         while history.elapsed_ns() < WATCH_NS {
             let calls = history.next_calls(STEP_NS);
             let sample = runner.slice(visit, calls)?;
-            history.add(calls, sample.wall_ns as f64, sample.unclocked_ns as f64);
+            history.add(calls, sample.wall_ns as f64, &sample);
             own_ns += sample.cpu_ns + sample.unclocked_ns;
             others_ns += sample.other_threads_ns;
         }

@@ -17,17 +17,17 @@ static OTHERS_SO_FAR: AtomicU64 = AtomicU64::new(0);
 
 pub struct Stopwatch {
     sample: Sample,
-    sleeps: i64,
+    usage: libc::rusage,
     process_ns: u64,
     thread_ns: u64,
 }
 
 impl Stopwatch {
     pub fn new() -> Self {
-        let (sleeps, thread_ns) = (sleeps(), cpu_ns(ClockId::ThreadCPUTime));
+        let (usage, thread_ns) = (usage(), cpu_ns(ClockId::ThreadCPUTime));
         Self {
             sample: Sample::default(),
-            sleeps,
+            usage,
             thread_ns,
             process_ns: cpu_ns(ClockId::ProcessCPUTime),
         }
@@ -55,11 +55,18 @@ impl Stopwatch {
         let [process_ns, thread_ns] = [ClockId::ProcessCPUTime, ClockId::ThreadCPUTime].map(cpu_ns);
         let others_ns = process_ns.saturating_sub(thread_ns);
         let (process_ns, thread_ns) = (process_ns - self.process_ns, thread_ns - self.thread_ns);
-        let asleep_ns = if sleeps() > self.sleeps { wall_ns.saturating_sub(clocked_ns) } else { 0 };
+        let usage = usage();
+        // These are the times that the thread gave up the core of its own accord.
+        let asleep_ns = if usage.ru_nvcsw > self.usage.ru_nvcsw {
+            wall_ns.saturating_sub(clocked_ns)
+        } else {
+            0
+        };
         let missed_ns = asleep_ns.max(process_ns.saturating_sub(thread_ns));
         Sample {
             other_threads_ns: others_ns.saturating_sub(OTHERS_SO_FAR.fetch_max(others_ns, Relaxed)),
             unclocked_ns: thread_ns.saturating_sub(clocked_ns),
+            page_faults: (usage.ru_minflt - self.usage.ru_minflt) as u64,
             waited: missed_ns > wall_ns / WAITING_SHARE,
             ..self.sample
         }
@@ -71,12 +78,11 @@ fn cpu_ns(clock: ClockId) -> u64 {
     time.tv_sec as u64 * 1_000_000_000 + time.tv_nsec as u64
 }
 
-/// How often this thread has given up the core of its own accord.
-fn sleeps() -> i64 {
+fn usage() -> libc::rusage {
     // SAFETY: all zeros is a valid `rusage`, and getrusage only writes to it.
     unsafe {
         let mut usage: libc::rusage = std::mem::zeroed();
         libc::getrusage(libc::RUSAGE_THREAD, &mut usage);
-        usage.ru_nvcsw
+        usage
     }
 }

@@ -25,6 +25,7 @@ class Clock:
 
     def __init__(self) -> None:
         self.wall = self.cpu = self.others = self.waits = self.readings = 0
+        self.faults_before = getrusage(RUSAGE_THREAD).ru_minflt
         self.began = thread_time_ns()
 
     def time(self, function: Callable[[], object], calls: int) -> None:
@@ -53,6 +54,7 @@ class Clock:
             "cpu_ns": self.cpu,
             "other_threads_ns": Clock.others_so_far - before,
             "unclocked_ns": thread_time_ns() - self.began - self.cpu,
+            "page_faults": getrusage(RUSAGE_THREAD).ru_minflt - self.faults_before,
             "readings": self.readings,
             "waited": self.waits > 0 or used_threads,
         }
