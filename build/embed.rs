@@ -13,6 +13,7 @@ pub mod inputs;
 pub mod parallel;
 #[path = "../src/results"]
 pub mod results {
+    pub mod gate_terms;
     pub mod provenance;
 }
 #[path = "../src/suite/mod.rs"]

@@ -17,11 +17,11 @@ pub struct Part<'a> {
     pub name: String,
     /// Its type and shape, which must match exactly.
     pub shape: String,
-    pub value: Value<'a>,
+    pub value: PartValue<'a>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
-pub enum Value<'a> {
+pub enum PartValue<'a> {
     /// One little-endian element.
     Scalar(Scalar, [u8; 8]),
     /// Little-endian elements. One that is all `poison` was not written.
@@ -45,11 +45,11 @@ impl Answer<'_> {
     pub fn into_owned(self) -> Answer<'static> {
         let own = |Part { name, shape, value }| {
             let value = match value {
-                Value::Scalar(element, bytes) => Value::Scalar(element, bytes),
-                Value::Array { element, bytes, poison } => {
-                    Value::Array { element, bytes: bytes.into_owned().into(), poison }
+                PartValue::Scalar(element, bytes) => PartValue::Scalar(element, bytes),
+                PartValue::Array { element, bytes, poison } => {
+                    PartValue::Array { element, bytes: bytes.into_owned().into(), poison }
                 }
-                Value::Text(text) => Value::Text(text),
+                PartValue::Text(text) => PartValue::Text(text),
             };
             Part { name, shape, value }
         };
@@ -62,12 +62,12 @@ impl Part<'static> {
         Self {
             name: name.to_owned(),
             shape: element.to_string(),
-            value: Value::Scalar(element, bits.to_le_bytes()),
+            value: PartValue::Scalar(element, bits.to_le_bytes()),
         }
     }
 }
 
-impl Value<'_> {
+impl PartValue<'_> {
     pub fn element(&self) -> Option<Scalar> {
         match self {
             Self::Scalar(element, _) | Self::Array { element, .. } => Some(*element),

@@ -6,7 +6,7 @@ use anyhow::{Context as _, Error, Result, bail, ensure};
 use indexmap::IndexMap;
 
 use super::answer::Part;
-use super::data::Data;
+use super::data::RowData;
 use super::interface::{Backend, Capabilities, Context, Executor, Executors};
 use super::worker::{Bound, Calls, EmptyCall, FixedRun, FixedTimes, Pending, Sample, Worker};
 use crate::counters::Counts;
@@ -24,11 +24,11 @@ const CALLS: u64 = 1_000_000;
 /// Idiom rows compare different programs, so they get a group apart from the overall geomean.
 const IDIOMS: &str = "idioms";
 
-pub struct Command;
+pub struct CommandBackend;
 
 /// What an executable says of one kernel.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Line {
+pub struct KernelLine {
     pub name: String,
     pub call_ns: f64,
     pub checksum: f64,
@@ -41,11 +41,11 @@ pub struct Line {
 /// One finished run of an executable.
 struct CommandWorker {
     /// What it printed, by kernel.
-    lines: Result<IndexMap<String, Line>, String>,
+    lines: Result<IndexMap<String, KernelLine>, String>,
     bound: String,
 }
 
-impl Line {
+impl KernelLine {
     /// Reads the lines that hold a tab; anything else that the executable prints is passed over.
     pub fn parse_all(printed: &str) -> Result<IndexMap<String, Self>> {
         let mut lines = IndexMap::new();
@@ -94,7 +94,7 @@ impl Line {
     }
 }
 
-impl Backend for Command {
+impl Backend for CommandBackend {
     fn takes(&self, _: &Suite, build: &Build) -> bool {
         build.command.is_some()
     }
@@ -117,7 +117,7 @@ impl Backend for Command {
             let work = context.workspace.new_folder()?;
             let mut runner = Runner::new(&work, context.timeout())?.running_in(folder);
             runner.env = build.environment();
-            let run = Rc::new(move || Line::parse_all(&runner.ask(&command)?));
+            let run = Rc::new(move || KernelLine::parse_all(&runner.ask(&command)?));
             if build.name != CONTROL {
                 printed.push(run().with_context(|| format!("cannot run `{}`", build.name))?);
             }
@@ -129,7 +129,7 @@ impl Backend for Command {
             executors.columns.push(executor);
         }
 
-        let mut kernels = IndexMap::<&String, Line>::new();
+        let mut kernels = IndexMap::<&String, KernelLine>::new();
         for (name, line) in printed.iter().flatten() {
             // Where executables disagree on a tolerance, the stricter one holds.
             let first = kernels.entry(name).or_insert_with(|| line.clone());
@@ -148,7 +148,7 @@ impl Backend for Command {
     }
 }
 
-fn kernel(Line { name, group, tolerance, is_idiom, .. }: Line) -> Kernel {
+fn kernel(KernelLine { name, group, tolerance, is_idiom, .. }: KernelLine) -> Kernel {
     let group = if is_idiom { IDIOMS.to_owned() } else { group };
     let group = Some(group).filter(|group| !group.is_empty());
     Kernel { name, group, tolerance, ..Kernel::default() }
@@ -165,7 +165,7 @@ fn provenance(command: &[String]) -> Compilation {
 }
 
 impl CommandWorker {
-    fn line(&self) -> Result<&Line> {
+    fn line(&self) -> Result<&KernelLine> {
         let lines = self.lines.as_ref().map_err(|cause| Error::msg(cause.clone()))?;
         lines.get(&self.bound).context("printed no line for this kernel")
     }
@@ -181,7 +181,7 @@ impl Worker for CommandWorker {
         None
     }
 
-    fn bind(&mut self, row: &Row, _: &Data) -> Result<Bound> {
+    fn bind(&mut self, row: &Row, _: &RowData) -> Result<Bound> {
         self.bound = row.name.clone();
         self.line().map(|_| Bound::ONE_OFFSET)
     }

@@ -15,7 +15,7 @@ pub mod python;
 mod saving;
 mod worker;
 
-pub use answer::{Answer, Part, Value};
+pub use answer::{Answer, Part, PartValue};
 pub use child::{Launcher, parse_reply};
 pub use interface::{
     Alone, Backend, Capabilities, Context, Executor, Executors, Launch, Moving, Restored, Saver,
@@ -26,5 +26,10 @@ pub use worker::{Bound, Calls, EmptyCall, FixedRun, FixedTimes, Pending, Sample,
 
 /// A column goes to the first of these that takes it.
 pub fn all() -> Vec<&'static dyn Backend> {
-    vec![&command::Command, &process::Process, &python::Python, &native::Native]
+    vec![
+        &command::CommandBackend,
+        &process::ProcessBackend,
+        &python::PythonBackend,
+        &native::NativeBackend,
+    ]
 }

@@ -11,8 +11,8 @@ use anyhow::{Context as _, Result, bail, ensure};
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::process::{Pid, PidfdFlags, pidfd_open};
 
-use super::answer::{Part, Value};
-use super::data::Data;
+use super::answer::{Part, PartValue};
+use super::data::RowData;
 use super::interface::{Backend, Capabilities, Context, Executor, Executors};
 use super::worker::{Bound, Calls, EmptyCall, FixedRun, FixedTimes, Pending, Sample, Worker};
 use crate::counters::Counts;
@@ -27,7 +27,7 @@ const KEPT_ERRORS: usize = 2000;
 /// The first may find nothing in the page cache, so it is not recorded.
 const STARTUP_CALLS: usize = 2;
 
-pub struct Process;
+pub struct ProcessBackend;
 
 struct ProcessWorker {
     build: Build,
@@ -47,7 +47,7 @@ struct Ready {
     timeout: Duration,
 }
 
-impl Backend for Process {
+impl Backend for ProcessBackend {
     fn takes(&self, _: &Suite, build: &Build) -> bool {
         build.process.is_some()
     }
@@ -214,7 +214,7 @@ impl Worker for ProcessWorker {
         None
     }
 
-    fn bind(&mut self, row: &Row, _: &Data) -> Result<Bound> {
+    fn bind(&mut self, row: &Row, _: &RowData) -> Result<Bound> {
         if let Some(startup) = &self.build.startup {
             let mut ready = self.ready(row, startup)?;
             let mut wall_ns = 0;
@@ -241,7 +241,7 @@ impl Worker for ProcessWorker {
             !output.is_empty() || self.is_unchecked,
             "it printed nothing, so there is nothing to check; declare `unchecked = true` to time it"
         );
-        let text = Value::Text(output.escape_ascii().to_string());
+        let text = PartValue::Text(output.escape_ascii().to_string());
         let part = Part { name: "its output".to_owned(), shape: "text".to_owned(), value: text };
         Ok((vec![part], timed(wall_ns, 1)))
     }

@@ -4,7 +4,7 @@ use anyhow::{Result, bail};
 use serde::{Deserialize, Serialize};
 
 use super::answer::Part;
-use super::data::Data;
+use super::data::RowData;
 use crate::counters::Counts;
 use crate::inspect::AddressSamples;
 use crate::results::gate::Evidence;
@@ -18,7 +18,7 @@ pub trait Worker {
     fn started(&mut self) -> Option<u32>;
 
     /// Readies a row's kernel on `data`.
-    fn bind(&mut self, row: &Row, data: &Data) -> Result<Bound>;
+    fn bind(&mut self, row: &Row, data: &RowData) -> Result<Bound>;
 
     /// Starts timing some calls. The result waits for them to end.
     fn sample(&mut self, calls: Calls) -> Result<Pending<'_>>;

@@ -11,7 +11,7 @@ use crate::measure::{Timing, estimate};
 use crate::progress;
 use crate::results::comparison::{Change, Verdict};
 use crate::results::{CellStatus, Pair, Ratio, Row};
-use crate::verdict::compare::paired::{CONFIRMING_LOOKS, CONFIRMING_MISS_RATE, Limits};
+use crate::verdict::compare::paired::{CONFIRMATION_MISS_RATE, CONFIRMATION_ROUNDS, Limits};
 
 const FIRST_MISS_RATE: f64 = 0.05;
 /// Long enough for a neighbour's burst to pass before a suspect is timed again.
@@ -73,7 +73,7 @@ impl Pairing {
             );
         }
         let mut change = limits.judge(times, &ratio);
-        let at_best = estimate::at_best_offsets(&row, &pair, CONFIRMING_MISS_RATE);
+        let at_best = estimate::at_best_offsets(&row, &pair, CONFIRMATION_MISS_RATE);
         if let Some((at_best, layout)) =
             at_best.zip(estimate::layout(&row.rounds, baseline, row.clock))
         {
@@ -121,7 +121,7 @@ pub fn judge(
         }
     }
     let (began, mut done) = (hardware.now(), 0);
-    for look in CONFIRMING_LOOKS {
+    for look in CONFIRMATION_ROUNDS {
         let rows = run_only(&mut fresh, &open);
         bar.set_length(look as u64);
         for _ in bar.wrap_iter(done..look) {
@@ -129,10 +129,10 @@ pub fn judge(
         }
         done = look;
         let is_last =
-            Some(&look) == CONFIRMING_LOOKS.last() || hardware.now() - began > PATIENCE_SECONDS;
+            Some(&look) == CONFIRMATION_ROUNDS.last() || hardware.now() - began > PATIENCE_SECONDS;
         open.retain(|pairing| {
             let (change, ratio) =
-                pairing.judge(experiment, &fresh[pairing.row], (limits, CONFIRMING_MISS_RATE));
+                pairing.judge(experiment, &fresh[pairing.row], (limits, CONFIRMATION_MISS_RATE));
             let is_noisy = change.verdict == Verdict::Noisy;
             findings.insert((pairing.row, pairing.current), change);
             !is_last && ratio.is_some_and(|ratio| is_noisy || limits.is_open(&ratio))

@@ -7,7 +7,7 @@ use crate::selection::RowSelection;
 
 #[derive(Args)]
 #[command(next_help_heading = "Why")]
-pub struct Inspecting {
+pub struct InspectingOptions {
     /// Adds the code table and writes listings; with --filter or --kernel, shows the hot loops
     #[arg(long)]
     asm: bool,
@@ -19,7 +19,7 @@ pub struct Inspecting {
     changed_code: Vec<String>,
 }
 
-impl Inspecting {
+impl InspectingOptions {
     pub fn settings(&self, selection: &RowSelection) -> results::Inspecting {
         results::Inspecting {
             asm: self.asm,

@@ -9,7 +9,7 @@ use super::output;
 use crate::report;
 use crate::results::{Results, write_atomically};
 use crate::verdict::Outcome;
-use crate::verdict::merge::{self, Part};
+use crate::verdict::merge::{self, ShardResults};
 
 #[derive(Args)]
 pub struct MergeOptions {
@@ -28,7 +28,7 @@ pub struct MergeOptions {
 pub fn merge(options: &MergeOptions) -> Result<Outcome> {
     output::require_writable(&options.json, options.overwrite)?;
     let load = |file: &PathBuf| {
-        Ok(Part { name: file.display().to_string(), results: Results::load(file)? })
+        Ok(ShardResults { name: file.display().to_string(), results: Results::load(file)? })
     };
     let parts = options.files.iter().map(load).collect::<Result<_>>()?;
     let results = merge::merge(parts).context("cannot merge")?;

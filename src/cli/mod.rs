@@ -31,7 +31,7 @@ use crate::verdict::Outcome;
 #[command(name = "yardstick", version, args_conflicts_with_subcommands = true, after_help = EXIT_CODES, max_term_width = 100)]
 struct Cli {
     #[command(subcommand)]
-    command: Option<Command>,
+    command: Option<Action>,
     #[command(flatten)]
     run: RunOptions,
 }
@@ -40,7 +40,7 @@ const EXIT_CODES: &str =
     "Exit codes: 0 nothing found, 1 a finding, 2 could not run, 3 inconclusive.";
 
 #[derive(Subcommand)]
-enum Command {
+enum Action {
     /// Lists a suite's kernels and builds
     List {
         #[command(flatten)]
@@ -80,14 +80,14 @@ pub fn main() -> ExitCode {
 fn dispatch(cli: Cli) -> Result<Outcome> {
     match cli.command {
         None => run::run(cli.run),
-        Some(Command::List { selecting, places }) => list::list(selecting, &places),
-        Some(Command::Compare(options)) => compare::compare(&options),
-        Some(Command::Report(options)) => report::report(&options),
-        Some(Command::Merge(options)) => merge::merge(&options),
-        Some(Command::Init(options)) => init::init(&options),
-        Some(Command::Doctor(places)) => doctor::doctor(&places),
-        Some(Command::Schema) => output::print(&init::schema()).map(|()| Outcome::Clean),
-        Some(Command::Completions { shell }) => {
+        Some(Action::List { selecting, places }) => list::list(selecting, &places),
+        Some(Action::Compare(options)) => compare::compare(&options),
+        Some(Action::Report(options)) => report::report(&options),
+        Some(Action::Merge(options)) => merge::merge(&options),
+        Some(Action::Init(options)) => init::init(&options),
+        Some(Action::Doctor(places)) => doctor::doctor(&places),
+        Some(Action::Schema) => output::print(&init::schema()).map(|()| Outcome::Clean),
+        Some(Action::Completions { shell }) => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Cli::command(), "yardstick", &mut script);
             output::print(&String::from_utf8(script)?).map(|()| Outcome::Clean)

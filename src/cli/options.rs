@@ -6,7 +6,7 @@ use std::time::Duration;
 use anyhow::Result;
 use clap::Args;
 
-use super::inspecting::Inspecting;
+use super::inspecting::InspectingOptions;
 use super::values;
 use crate::results::{Settings, Shard};
 use crate::run::Request;
@@ -23,7 +23,7 @@ pub struct RunOptions {
     #[command(flatten)]
     measuring: Measuring,
     #[command(flatten)]
-    inspecting: Inspecting,
+    inspecting: InspectingOptions,
     #[command(flatten)]
     pub comparing: super::comparing::ComparingOptions,
     #[command(flatten)]

@@ -179,7 +179,7 @@ impl<'a> Visit<'a> {
             match self.attempt(column, |bound| bound.worker.release()) {
                 Some(times) if times == ExcludedTimes::default() => {}
                 Some(times) => {
-                    self.record.cells[column].apart.get_or_insert_default().absorb(times)
+                    self.record.cells[column].excluded_times.get_or_insert_default().absorb(times)
                 }
                 None if self.bound[column].is_some() => self.discard(column),
                 None => {}

@@ -18,7 +18,7 @@ pub struct Fixed<'a> {
 }
 
 /// One fresh process, over some rows of one level.
-struct Process<'a> {
+struct GateProcess<'a> {
     column: usize,
     rows: &'a [usize],
     /// `None` is the untimed pass, which checks and measures memory.
@@ -56,7 +56,7 @@ impl Fixed<'_> {
             let bar = progress::bar(doing, runs * due.iter().map(|it| it.1.len()).sum::<usize>());
             // Levels and builds take turns, so that a drift in the machine falls on all alike.
             for (column, rows) in (0..runs).flat_map(|_| &due) {
-                let process = Process { column: *column, rows, stage, moving: Moving::Nothing };
+                let process = GateProcess { column: *column, rows, stage, moving: Moving::Nothing };
                 self.run(records, &process, |records, row| {
                     bar.set_message(experiment.suite.rows[row].name.clone());
                     bar.inc(1);
@@ -85,7 +85,7 @@ impl Fixed<'_> {
     fn run(
         &self,
         records: &mut [Record],
-        process: &Process,
+        process: &GateProcess,
         mut after_row: impl FnMut(&[Record], usize),
     ) -> Result<()> {
         let Experiment { hardware, columns, .. } = self.experiment;
@@ -114,7 +114,7 @@ impl Fixed<'_> {
         Ok(())
     }
 
-    fn call(&self, visit: &mut Visit, process: &Process) -> Option<FixedTimes> {
+    fn call(&self, visit: &mut Visit, process: &GateProcess) -> Option<FixedTimes> {
         let run = FixedRun {
             warmup_calls: self.rule.warmup_calls,
             calls: visit.record.gate.as_ref()?.calls,
@@ -131,7 +131,7 @@ impl Fixed<'_> {
         Some(times)
     }
 
-    fn record(&self, record: &mut Record, process: &Process, times: FixedTimes) {
+    fn record(&self, record: &mut Record, process: &GateProcess, times: FixedTimes) {
         let FixedTimes { call_ns, peak_bytes, evidence } = times;
         let Some(entry) = &mut record.gate else { return };
         let name = &self.experiment.columns[process.column].name;
@@ -163,7 +163,7 @@ impl Timing for Fixed<'_> {
     fn round(&mut self, records: &mut [Record], rows: &[usize], moving: Moving) -> Result<()> {
         for rows in self.by_level(records, rows.iter().copied()) {
             for column in self.experiment.shuffled(0..self.experiment.columns.len()) {
-                let process = Process { column, rows: &rows, stage: Some(1), moving };
+                let process = GateProcess { column, rows: &rows, stage: Some(1), moving };
                 self.run(records, &process, |_, _| {})?;
             }
         }

@@ -4,7 +4,7 @@ use anyhow::Result;
 use serde_json::json;
 
 use crate::experiment::{Experiment, Record};
-use crate::results::gate::{Gate, GateRow, GateRule, Machine, Series, Statistic};
+use crate::results::gate::{Gate, GateRow, GateRule, Series};
 use crate::suite::{self, Suite};
 
 /// Gives each record its part in the gate. `dirty` says that the manifest has uncommitted changes.
@@ -22,10 +22,7 @@ pub fn declare_gate(
         record.gate = Some(GateRow {
             cell: declared.cell_name(row),
             level: declared.level_name(row),
-            statistic: match declared.statistic(row) {
-                suite::gate::Statistic::Median => Statistic::Median,
-                suite::gate::Statistic::Total => Statistic::Total,
-            },
+            statistic: declared.statistic(row),
             calls: declared.calls(row)?,
             rule: hash.clone(),
             dirty,
@@ -48,8 +45,6 @@ pub fn declare_gate(
 
 fn rule(suite: &Suite, gate: &suite::gate::Gate, seed: u64) -> Result<GateRule> {
     let (cells, workloads) = suite::gate::workloads(&suite.manifest, gate, seed)?;
-    let machine =
-        |suite::gate::Machine { cpu, cores, memory_gib }| Machine { cpu, cores, memory_gib };
     Ok(GateRule {
         threshold: gate.threshold(),
         band: gate.band(),
@@ -58,7 +53,7 @@ fn rule(suite: &Suite, gate: &suite::gate::Gate, seed: u64) -> Result<GateRule> 
         second_passes: gate.second_passes(),
         warmup_calls: gate.warmup_calls(),
         levels: gate.level.keys().cloned().collect(),
-        machine: gate.machine.clone().map(machine),
+        machine: gate.machine.clone(),
         cells,
         workloads,
     })

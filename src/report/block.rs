@@ -7,7 +7,7 @@ pub enum Block {
     Facts(Vec<(String, String)>),
     Grid(Grid),
     /// Paragraphs that belong together.
-    Notes(Vec<Cell>),
+    Notes(Vec<GridCell>),
     /// Lines whose spacing matters.
     Preformatted(String),
 }
@@ -25,15 +25,15 @@ pub struct Grid {
 pub enum Line {
     /// The name of the group that follows.
     Group(String),
-    Cells(Vec<Cell>),
+    Cells(Vec<GridCell>),
     /// Sums up the group above it.
-    Subtotal(Vec<Cell>),
+    Subtotal(Vec<GridCell>),
     /// Sums up the grid.
-    Total(Vec<Cell>),
+    Total(Vec<GridCell>),
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
-pub struct Cell {
+pub struct GridCell {
     pub text: String,
     pub tone: Tone,
 }
@@ -61,13 +61,13 @@ pub fn labelled<T: From<String>>(label: &str, cells: impl IntoIterator<Item = T>
     std::iter::once(label.to_owned().into()).chain(cells).collect()
 }
 
-pub fn or_dash(text: Option<String>) -> Cell {
-    text.map_or(Tone::Quiet.cell("-"), Cell::from)
+pub fn or_dash(text: Option<String>) -> GridCell {
+    text.map_or(Tone::Quiet.cell("-"), GridCell::from)
 }
 
 impl Line {
     /// The line's cells. A group's line has just one, its name.
-    pub fn cells(&self) -> Vec<Cell> {
+    pub fn cells(&self) -> Vec<GridCell> {
         match self {
             Self::Group(name) => vec![name.into()],
             Self::Cells(cells) | Self::Subtotal(cells) | Self::Total(cells) => cells.clone(),
@@ -76,12 +76,12 @@ impl Line {
 }
 
 impl Tone {
-    pub fn cell(self, text: impl Into<String>) -> Cell {
-        Cell { text: text.into(), tone: self }
+    pub fn cell(self, text: impl Into<String>) -> GridCell {
+        GridCell { text: text.into(), tone: self }
     }
 }
 
-impl<T: Into<String>> From<T> for Cell {
+impl<T: Into<String>> From<T> for GridCell {
     fn from(text: T) -> Self {
         Tone::Plain.cell(text)
     }

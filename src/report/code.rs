@@ -2,7 +2,7 @@
 
 use super::block::or_dash;
 use super::units::{self, counted};
-use super::{Block, Cell, Grid, Line, Tone, differences};
+use super::{Block, Grid, GridCell, Line, Tone, differences};
 use crate::results::{Build, CodeProfile, HotCode, Pair, Results, Row, Suite};
 
 const HEADINGS: [&str; 11] = [
@@ -42,7 +42,7 @@ fn table(suite: &Suite) -> Grid {
     for row in &suite.rows {
         for (position, (build, code)) in row.code.iter().enumerate() {
             let name = if position == 0 { row.kernel.as_str() } else { "" };
-            let mut cells: Vec<Cell> = vec![name.into(), build.into(), verdict(code)];
+            let mut cells: Vec<GridCell> = vec![name.into(), build.into(), verdict(code)];
             let tally = code.hot.as_ref().map(|hot| hot.tally);
             let counts = tally
                 .map(|t| [t.instructions, t.branches, t.calls, t.stack_accesses, t.trap_exits]);
@@ -55,7 +55,7 @@ fn table(suite: &Suite) -> Grid {
             ));
             let mut earlier = row.code.keys().take(position);
             let same = earlier.find(|other| row.has_identical_code(build, other));
-            cells.push(same.map(Cell::from).unwrap_or_default());
+            cells.push(same.map(GridCell::from).unwrap_or_default());
             lines.push(Line::Cells(cells));
         }
     }
@@ -63,7 +63,7 @@ fn table(suite: &Suite) -> Grid {
 }
 
 /// The code's verdict, noting if it has no loop or spends notable time in another library.
-fn verdict(code: &CodeProfile) -> Cell {
+fn verdict(code: &CodeProfile) -> GridCell {
     let mut text = code.verdict();
     if code.mostly_elsewhere().is_none() {
         text.extend(code.hot.as_ref().filter(|hot| !hot.is_loop).map(|_| ", no loop"));
@@ -72,7 +72,7 @@ fn verdict(code: &CodeProfile) -> Cell {
     text.into()
 }
 
-fn unmoved(suite: &Suite, build: &Build) -> Option<Cell> {
+fn unmoved(suite: &Suite, build: &Build) -> Option<GridCell> {
     let place = |row: &Row| {
         let place = row.code.get(&build.name)?.mostly_elsewhere()?;
         Some(format!("{} ({place})", row.kernel))
@@ -87,7 +87,7 @@ fn unmoved(suite: &Suite, build: &Build) -> Option<Cell> {
     })
 }
 
-fn files(build: &Build) -> Vec<Cell> {
+fn files(build: &Build) -> Vec<GridCell> {
     let name = &build.name;
     let Some(listing) = &build.listing else { return Vec::new() };
     let mut parts = Vec::new();
@@ -164,9 +164,9 @@ fn changed_code(suite: &Suite, Pair { of, to }: &Pair) -> Option<Block> {
             (None, _) => format!("not in {of}'s own code"),
             (_, None) => format!("not in {to}'s own code"),
         };
-        Some(Cell::from(format!("  {}: {change}", row.kernel)))
+        Some(GridCell::from(format!("  {}: {change}", row.kernel)))
     };
-    let changes: Vec<Cell> = suite.rows.iter().filter_map(change).collect();
+    let changes: Vec<GridCell> = suite.rows.iter().filter_map(change).collect();
     let count = format!("{} of {}", changes.len(), counted(suite.rows.len(), "kernel"));
     let title = format!("Machine code changed from {of} to {to} in {count}");
     Some(Block::Notes([title.into()].into_iter().chain(changes).collect()))

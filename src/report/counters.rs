@@ -3,7 +3,7 @@
 use indexmap::{IndexMap, IndexSet};
 
 use super::block::or_dash;
-use super::{Block, Cell, Grid, Line, Tone, units};
+use super::{Block, Grid, GridCell, Line, Tone, units};
 use crate::results::{Counters, Event, Results, Suite};
 
 pub fn blocks(results: &Results, suite: &Suite) -> Vec<Block> {
@@ -28,14 +28,14 @@ pub fn blocks(results: &Results, suite: &Suite) -> Vec<Block> {
     for row in &suite.rows {
         for (position, (build, counters)) in row.counters.iter().enumerate() {
             let name = if position == 0 { row.kernel.as_str() } else { "" };
-            let mut cells: Vec<Cell> = vec![name.into(), build.into()];
+            let mut cells: Vec<GridCell> = vec![name.into(), build.into()];
             cells.extend(events.iter().map(|&event| or_dash(figure(counters, event))));
             cells.extend(has_ipc.then(|| or_dash(counters.ipc().map(units::significant))));
             lines.push(Line::Cells(cells));
         }
     }
 
-    let mut notes: Vec<Cell> = missing(&all).into_iter().collect();
+    let mut notes: Vec<GridCell> = missing(&all).into_iter().collect();
     if all.iter().any(|counters| !counters.scaled.is_empty()) {
         notes.push(Tone::Quiet.cell("~ had a counter for part of the time, and was scaled up"));
     }
@@ -54,7 +54,7 @@ fn figure(counters: &Counters, event: Event) -> Option<String> {
     Some(if counters.scaled.contains(&event) { format!("~{text}") } else { text })
 }
 
-fn missing(all: &[&Counters]) -> Option<Cell> {
+fn missing(all: &[&Counters]) -> Option<GridCell> {
     let mut by_reason = IndexMap::<&str, IndexSet<&str>>::new();
     for (event, reason) in all.iter().flat_map(|counters| &counters.missing) {
         by_reason.entry(reason).or_default().insert(event.name());

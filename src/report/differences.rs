@@ -3,7 +3,7 @@
 use indexmap::IndexMap;
 
 use super::units::counted;
-use super::{Block, Cell, Tone};
+use super::{Block, GridCell, Tone};
 use crate::arch::CONDITIONAL_MOVE_NAMES;
 use crate::results::{CodeCounts, CodeProfile, HotCode, Row, Suite};
 
@@ -27,8 +27,8 @@ const FEATURES: [Feature; 7] = [
 ];
 
 pub fn blocks(suite: &Suite) -> Option<Block> {
-    let line = |row: &Row| Some(Cell::from(format!("  {}: {}", row.kernel, of_row(row)?)));
-    let lines: Vec<Cell> = suite.rows.iter().filter_map(line).collect();
+    let line = |row: &Row| Some(GridCell::from(format!("  {}: {}", row.kernel, of_row(row)?)));
+    let lines: Vec<GridCell> = suite.rows.iter().filter_map(line).collect();
     let title = Tone::Plain.cell("Seen in the hot code of rows that differ beyond their noise");
     (!lines.is_empty()).then(|| Block::Notes([title].into_iter().chain(lines).collect()))
 }

@@ -3,7 +3,7 @@
 use indexmap::{IndexMap, IndexSet};
 
 use super::units::{self, counted, some_of};
-use super::{Block, Cell, Grid, Line, Tone};
+use super::{Block, Grid, GridCell, Line, Tone};
 use crate::results::gate::{CellVerdict, Gate, GateVerdict, Series};
 use crate::results::{Results, Row, RowStatus, Suite};
 use crate::stats;
@@ -130,7 +130,7 @@ fn grid(gate: &Gate, judgement: &Judgement) -> Grid {
         } else if group.replace(kernel) != Some(kernel) {
             lines.push(Line::Group(kernel.to_owned()));
         }
-        let mut cells = vec![Cell::from(label)];
+        let mut cells = vec![GridCell::from(label)];
         for name in &levels {
             let is_named = |level: &&JudgedLevel| {
                 level.row.gate.as_ref().is_some_and(|entry| entry.level.as_ref() == *name)
@@ -143,7 +143,7 @@ fn grid(gate: &Gate, judgement: &Judgement) -> Grid {
     Grid { prose: vec![headings.len() - 1], headings, lines }
 }
 
-fn figures(level: Option<&JudgedLevel>, build: &str) -> [Cell; 3] {
+fn figures(level: Option<&JudgedLevel>, build: &str) -> [GridCell; 3] {
     let dash = || Tone::Quiet.cell("-");
     let Some((level, rate)) = level.and_then(|level| Some((level, level.per_second()?))) else {
         return [Tone::Quiet.cell("- "), dash(), dash()];
@@ -155,7 +155,7 @@ fn figures(level: Option<&JudgedLevel>, build: &str) -> [Cell; 3] {
     let peak = series.and_then(|series| series.peak_bytes).map(|bytes| units::count(bytes as f64));
     [
         if level.verdict() == CellVerdict::NotMet { Tone::Bad.cell(text) } else { text.into() },
-        latency.map_or_else(dash, Cell::from),
+        latency.map_or_else(dash, GridCell::from),
         peak.map_or_else(dash, |peak| format!("{peak}B").into()),
     ]
 }
@@ -169,7 +169,7 @@ fn tone(verdict: CellVerdict) -> Tone {
 }
 
 /// One note for each reason that invalidated rows, with the names of those rows.
-fn flaws(judgement: &Judgement) -> Vec<Cell> {
+fn flaws(judgement: &Judgement) -> Vec<GridCell> {
     let mut by_reason = IndexMap::<&str, Vec<&str>>::new();
     let levels = || judgement.cells.iter().flat_map(|cell| &cell.levels);
     for level in levels() {
@@ -185,7 +185,7 @@ fn flaws(judgement: &Judgement) -> Vec<Cell> {
     by_reason.into_iter().map(worded).collect()
 }
 
-fn warnings(suite: &Suite) -> Vec<Cell> {
+fn warnings(suite: &Suite) -> Vec<GridCell> {
     let note = |words: &str, applies: &dyn Fn(&Row) -> bool| {
         let rows = suite.rows.iter().filter(|row| applies(row));
         let names: Vec<&str> = rows.map(|row| &*row.kernel).collect();
@@ -200,7 +200,7 @@ fn warnings(suite: &Suite) -> Vec<Cell> {
     short.into_iter().chain(unchecked).collect()
 }
 
-fn checked(gate: &Gate, judgement: &Judgement) -> Cell {
+fn checked(gate: &Gate, judgement: &Judgement) -> GridCell {
     let is_refused = |cell: &&gate::JudgedCell| {
         cell.levels.iter().any(|it| it.flaw.is_some() && it.row.status == RowStatus::Refused)
     };
@@ -214,7 +214,7 @@ fn checked(gate: &Gate, judgement: &Judgement) -> Cell {
     ))
 }
 
-fn verdict(gate: &Gate, Judgement { build, cells, verdict }: &Judgement) -> Cell {
+fn verdict(gate: &Gate, Judgement { build, cells, verdict }: &Judgement) -> GridCell {
     use CellVerdict::{Incomplete, Invalid, NotMet, Pass};
     let count = |kind: CellVerdict| {
         let count = cells.iter().filter(|cell| cell.verdict == kind).count();

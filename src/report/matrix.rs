@@ -5,7 +5,7 @@ use indexmap::IndexSet;
 
 use super::block::{labelled, or_dash};
 use super::ratios::by_build;
-use super::{Block, Cell, Grid, Line, Tone, units};
+use super::{Block, Grid, GridCell, Line, Tone, units};
 use crate::results::matrix::ExcludedTimes;
 use crate::results::{Build, Row, Suite};
 use crate::stats;
@@ -42,7 +42,7 @@ pub fn describe(suite: &Suite, build: &Build, usual: String) -> String {
 
 pub fn blocks(suite: &Suite) -> Vec<Block> {
     let phases: IndexSet<&String> = (suite.rows.iter().flat_map(|row| row.builds.values()))
-        .filter_map(|cell| cell.apart.as_ref()?.split_ns.as_ref())
+        .filter_map(|cell| cell.excluded_times.as_ref()?.split_ns.as_ref())
         .flat_map(|split| split.keys())
         .collect();
     let mut lines = section(suite, "first call, with empty caches", &|it| Some(&it.first_call_ns));
@@ -71,7 +71,7 @@ pub fn blocks(suite: &Suite) -> Vec<Block> {
 type Pick<'a> = &'a dyn Fn(&ExcludedTimes) -> Option<&Vec<f64>>;
 
 fn median(row: &Row, build: &str, pick: Pick) -> Option<f64> {
-    let times = pick(row.builds.get(build)?.apart.as_ref()?)?;
+    let times = pick(row.builds.get(build)?.excluded_times.as_ref()?)?;
     (!times.is_empty()).then(|| stats::median(times))
 }
 
@@ -89,7 +89,7 @@ fn section(suite: &Suite, title: &str, pick: Pick) -> Vec<Line> {
     lines
 }
 
-fn startup_notes(suite: &Suite) -> Vec<Cell> {
+fn startup_notes(suite: &Suite) -> Vec<GridCell> {
     let of_build = |build: &Build| {
         let name = &build.name;
         let share = |row: &Row| {
@@ -113,7 +113,7 @@ fn startup_notes(suite: &Suite) -> Vec<Cell> {
     processes.filter(|_| suite.boundary.is_some()).filter_map(of_build).collect()
 }
 
-fn unattributable(suite: &Suite) -> impl Iterator<Item = Cell> {
+fn unattributable(suite: &Suite) -> impl Iterator<Item = GridCell> {
     let settings = |name: &str| Some(&suite.build(name)?.settings);
     suite.pairs.iter().filter_map(move |pair| {
         let names = differences(settings(&pair.of)?, settings(&pair.to)?);

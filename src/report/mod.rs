@@ -16,7 +16,7 @@ mod summary;
 pub mod terminal;
 pub mod units;
 
-pub use block::{Block, Cell, Grid, Line, Tone};
+pub use block::{Block, Grid, GridCell, Line, Tone};
 
 use crate::results::Results;
 

@@ -1,12 +1,13 @@
 //! The notes under a suite's table.
 
 use super::units::{self, counted, some_of};
-use super::{Block, Cell, Tone};
+use super::{Block, GridCell, Tone};
 use crate::results::{Results, Row, RowStatus, Suite};
 use crate::verdict::{Note, notes};
 
 pub fn blocks(results: &Results, suite: &Suite) -> Option<Block> {
-    let mut paragraphs: Vec<Cell> = notes(suite).iter().map(|note| worded(note, results)).collect();
+    let mut paragraphs: Vec<GridCell> =
+        notes(suite).iter().map(|note| worded(note, results)).collect();
     if results.settings.check_only {
         let refused = suite.rows.iter().filter(|row| row.status == RowStatus::Refused).count();
         let tone = if refused == 0 { Tone::Good } else { Tone::Bad };
@@ -20,7 +21,7 @@ pub fn blocks(results: &Results, suite: &Suite) -> Option<Block> {
     (!paragraphs.is_empty()).then_some(Block::Notes(paragraphs))
 }
 
-fn worded(note: &Note, results: &Results) -> Cell {
+fn worded(note: &Note, results: &Results) -> GridCell {
     match note {
         Note::Refused { row, build, reason } => {
             Tone::Bad.cell(format!("! {}, {build}: {reason}", row.kernel))

@@ -4,7 +4,7 @@ use super::block::{labelled, or_dash};
 use super::ratios::{
     as_shown, by_build, figure, grouped, has_times_table, pair_heading, ratio_cell,
 };
-use super::{Block, Cell, Grid, Line, Tone, units};
+use super::{Block, Grid, GridCell, Line, Tone, units};
 use crate::measure::estimate;
 use crate::results::python::{ProgramFacts, Runtime};
 use crate::results::{Build, Pair, Ratio, Row, Suite};
@@ -75,7 +75,7 @@ fn pairs(suite: &Suite) -> Option<Grid> {
         let quotients: Vec<_> =
             suite.shown_builds().map(|build| by_build.get(&build.name).cloned()).collect();
         let noise = quotients.iter().flatten().filter_map(Ratio::half_width).reduce(f64::max);
-        let mut cells = vec![Cell::from(format!("{} / {}", row.kernel, base.kernel))];
+        let mut cells = vec![GridCell::from(format!("{} / {}", row.kernel, base.kernel))];
         cells.extend(quotients.iter().map(|ratio| {
             ratio_cell(&as_times, ratio.as_ref(), ratio.as_ref().and_then(Ratio::half_width))
         }));
@@ -92,7 +92,7 @@ fn pairs(suite: &Suite) -> Option<Grid> {
 /// The rows in which a compiled build still entered the interpreter, and the sum over all rows.
 fn interpreted_calls(suite: &Suite) -> Option<Grid> {
     let calls = |row: &Row, build: &str| row.builds.get(build)?.python.as_ref()?.interpreted_calls;
-    let line = |label: &str, calls: &dyn Fn(&str) -> Option<u64>| -> Vec<Cell> {
+    let line = |label: &str, calls: &dyn Fn(&str) -> Option<u64>| -> Vec<GridCell> {
         let counts = suite.shown_builds().map(|build| calls(&build.name));
         labelled(label, counts.map(|count| or_dash(count.map(|count| count.to_string()))))
     };
@@ -109,7 +109,7 @@ fn interpreted_calls(suite: &Suite) -> Option<Grid> {
     compiled().next().map(|_| Grid::of_figures(by_build("interpreted calls", suite), lines))
 }
 
-fn notes(suite: &Suite) -> Vec<Cell> {
+fn notes(suite: &Suite) -> Vec<GridCell> {
     let cells = suite
         .rows
         .iter()

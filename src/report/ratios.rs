@@ -1,7 +1,7 @@
 //! The main table: times, ratios, noise and checks, with grouped geomeans.
 
 use super::block::labelled;
-use super::{Block, Cell, Grid, Line, Tone, units};
+use super::{Block, Grid, GridCell, Line, Tone, units};
 use crate::results::{Build, CellStatus, Check, Pair, Ratio, Results, Row, RowStatus, Suite};
 use crate::verdict::close_to_empty;
 
@@ -39,7 +39,7 @@ pub fn pair_heading(suite: &Suite, pair: &Pair) -> String {
 /// A line for each row, under its group's name and above whatever `after_group` gives.
 pub fn grouped(
     suite: &Suite,
-    cells: impl Fn(&Row) -> Vec<Cell>,
+    cells: impl Fn(&Row) -> Vec<GridCell>,
     after_group: impl Fn(&str) -> Option<Line>,
 ) -> Vec<Line> {
     let mut lines = Vec::new();
@@ -70,7 +70,7 @@ fn times_and_ratios(suite: &Suite) -> Grid {
 
     let cells = |row: &Row| {
         let mark = if close_to_empty(row) { " *" } else { "" };
-        let mut cells = vec![Cell::from(format!("{}{mark}", row.kernel))];
+        let mut cells = vec![GridCell::from(format!("{}{mark}", row.kernel))];
         cells.extend(timed_builds(suite).map(|build| figure(row, &build.name, units::duration)));
         cells.extend(suite.pairs.iter().map(|pair| ratio_cell(suite, row.ratio(pair), row.noise)));
         cells.extend([noise_cell(row), check_cell(row.check)]);
@@ -93,8 +93,8 @@ fn geomean_line(suite: &Suite, group: Option<&str>) -> Option<Line> {
     let means: Vec<_> = suite.pairs.iter().map(|pair| suite.geomean(group, pair)).collect();
     let label = group.map_or_else(|| overall_label(suite), |_| "geomean".to_owned());
     let widest = means.iter().flatten().filter_map(|mean| mean.ratio.half_width()).reduce(f64::max);
-    let mut cells = vec![Cell::from(label)];
-    cells.extend(timed_builds(suite).map(|_| Cell::default()));
+    let mut cells = vec![GridCell::from(label)];
+    cells.extend(timed_builds(suite).map(|_| GridCell::default()));
     for mean in &means {
         let mut cell = ratio_cell(suite, mean.map(|mean| &mean.ratio), widest);
         if let Some(mean) = mean.filter(|mean| mean.rows < mean.of_rows) {
@@ -102,13 +102,13 @@ fn geomean_line(suite: &Suite, group: Option<&str>) -> Option<Line> {
         }
         cells.push(cell);
     }
-    cells.extend([widest.map(plus_or_minus).unwrap_or_default().into(), Cell::default()]);
+    cells.extend([widest.map(plus_or_minus).unwrap_or_default().into(), GridCell::default()]);
     let line = if group.is_some() { Line::Subtotal(cells) } else { Line::Total(cells) };
     means.iter().any(Option::is_some).then_some(line)
 }
 
 /// A build's time as formatted by `show`, or a mark for why it has none.
-pub fn figure(row: &Row, build: &str, show: impl Fn(f64) -> String) -> Cell {
+pub fn figure(row: &Row, build: &str, show: impl Fn(f64) -> String) -> GridCell {
     match (row.builds.get(build).map(|cell| cell.status), row.time_ns.get(build)) {
         (Some(CellStatus::Refused), _) => Tone::Bad.cell("refused"),
         (_, Some(&ns)) => show(ns).into(),
@@ -117,7 +117,7 @@ pub fn figure(row: &Row, build: &str, show: impl Fn(f64) -> String) -> Cell {
 }
 
 /// A ratio, in parentheses if it is not significant, so that the table reads without colour.
-pub fn ratio_cell(suite: &Suite, ratio: Option<&Ratio>, noise: Option<f64>) -> Cell {
+pub fn ratio_cell(suite: &Suite, ratio: Option<&Ratio>, noise: Option<f64>) -> GridCell {
     let Some(ratio) = ratio else { return Tone::Quiet.cell("- ") };
     let value = as_shown(suite, ratio).value;
     // Add a digit if a significant difference would round to 1.00x.
@@ -132,7 +132,7 @@ pub fn ratio_cell(suite: &Suite, ratio: Option<&Ratio>, noise: Option<f64>) -> C
     }
 }
 
-fn noise_cell(row: &Row) -> Cell {
+fn noise_cell(row: &Row) -> GridCell {
     match row.noise {
         Some(noise) if row.status == RowStatus::Noisy => {
             Tone::Warning.cell(format!("? {}", plus_or_minus(noise)))
@@ -147,7 +147,7 @@ fn plus_or_minus(fraction: f64) -> String {
     format!("±{}", units::percent(fraction.max(0.001)))
 }
 
-fn check_cell(check: Option<Check>) -> Cell {
+fn check_cell(check: Option<Check>) -> GridCell {
     match check {
         Some(Check::Wrong) => Tone::Bad.cell("!"),
         Some(check) => check.to_string().into(),

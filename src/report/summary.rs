@@ -1,6 +1,6 @@
 //! The summary that closes a run of several suites: each group's geomean, in words.
 
-use super::{Block, Cell, Grid, Line, Tone, units};
+use super::{Block, Grid, GridCell, Line, Tone, units};
 use crate::results::{Geomean, Results};
 
 pub fn blocks(results: &Results) -> Vec<Block> {
@@ -26,7 +26,7 @@ pub fn blocks(results: &Results) -> Vec<Block> {
     ]
 }
 
-fn in_words(Geomean { ratio, rows, of_rows, .. }: &Geomean) -> Cell {
+fn in_words(Geomean { ratio, rows, of_rows, .. }: &Geomean) -> GridCell {
     let (of, to) = (&ratio.of, &ratio.to);
     let factor = units::ratio(ratio.value.max(ratio.value.recip()));
     let (tone, mut text) = match ratio.interval() {

@@ -3,7 +3,7 @@
 use comfy_table::{Attribute, CellAlignment, Color, ContentArrangement, Table, presets};
 use console::measure_text_width;
 
-use super::{Block, Cell, Grid, Line, Tone};
+use super::{Block, Grid, GridCell, Line, Tone};
 
 const USUAL_WIDTH: usize = 100;
 const GAP: usize = 2;
@@ -55,7 +55,7 @@ impl Terminal {
     }
 
     /// Notes are never wrapped, so that a message can be searched for and copied whole.
-    fn notes(self, notes: &[Cell]) -> String {
+    fn notes(self, notes: &[GridCell]) -> String {
         let unbounded = Self { width: usize::from(u16::MAX), ..self };
         notes.iter().map(|note| unbounded.table(vec![vec![self.cell(note)]], |_| true)).collect()
     }
@@ -92,13 +92,16 @@ impl Terminal {
     fn grid_part(self, grid: &Grid, headings: &[String], columns: &[usize]) -> String {
         let bold = |cell: comfy_table::Cell| cell.add_attribute(Attribute::Bold);
         let mut rows = vec![
-            columns.iter().map(|&column| bold(comfy_table::Cell::new(&headings[column]))).collect(),
+            columns
+                .iter()
+                .map(|&column| bold(comfy_table::Cell::new(&headings[column])))
+                .collect(),
         ];
         for line in &grid.lines {
             let cells = indented(grid, line);
             let cells = columns
                 .iter()
-                .map(|&column| self.cell(cells.get(column).unwrap_or(&Cell::default())));
+                .map(|&column| self.cell(cells.get(column).unwrap_or(&GridCell::default())));
             rows.push(if matches!(line, Line::Cells(_)) {
                 cells.collect()
             } else {
@@ -109,7 +112,11 @@ impl Terminal {
     }
 
     /// Only the last column wraps, and only if it is prose.
-    fn table(self, rows: Vec<Vec<comfy_table::Cell>>, is_prose: impl Fn(usize) -> bool) -> String {
+    fn table(
+        self,
+        rows: Vec<Vec<comfy_table::Cell>>,
+        is_prose: impl Fn(usize) -> bool,
+    ) -> String {
         let mut table = Table::new();
         table
             .load_style(presets::NOTHING)
@@ -135,7 +142,7 @@ impl Terminal {
         table.trim_fmt() + "\n"
     }
 
-    fn cell(self, cell: &Cell) -> comfy_table::Cell {
+    fn cell(self, cell: &GridCell) -> comfy_table::Cell {
         let plain = comfy_table::Cell::new(printable(&cell.text));
         match cell.tone {
             Tone::Plain => plain,
@@ -158,7 +165,7 @@ pub fn printable(text: &str) -> String {
     text.chars().map(spelled).collect()
 }
 
-fn indented(grid: &Grid, line: &Line) -> Vec<Cell> {
+fn indented(grid: &Grid, line: &Line) -> Vec<GridCell> {
     let mut cells = line.cells();
     if matches!(grid.lines.first(), Some(Line::Group(_)))
         && matches!(line, Line::Cells(_) | Line::Subtotal(_))

@@ -3,6 +3,7 @@
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
+pub use super::gate_terms::{Machine, Statistic};
 use super::{Build, Row, Throughput};
 use crate::{digest, stats};
 
@@ -40,13 +41,6 @@ pub struct GateRule {
     pub workloads: String,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Machine {
-    pub cpu: String,
-    pub cores: Option<usize>,
-    pub memory_gib: Option<f64>,
-}
-
 /// A row's part in a gate: one cell at one level.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct GateRow {
@@ -60,14 +54,6 @@ pub struct GateRow {
     /// Whether a checkout that holds one of the manifests had uncommitted changes.
     pub dirty: bool,
     pub builds: IndexMap<String, Series>,
-}
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Statistic {
-    #[default]
-    Median,
-    Total,
 }
 
 /// One build's runs of a row.

@@ -6,6 +6,7 @@ pub mod comparison;
 mod counters;
 mod file;
 pub mod gate;
+pub mod gate_terms;
 mod host;
 pub mod matrix;
 pub mod provenance;

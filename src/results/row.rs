@@ -83,8 +83,8 @@ pub struct Cell {
     /// Whether `empty_call_ns` is the cost of entering the language from C, which counts as noise.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub foreign_entry: bool,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub apart: Option<super::matrix::ExcludedTimes>,
+    #[serde(rename = "apart", default, skip_serializing_if = "Option::is_none")]
+    pub excluded_times: Option<super::matrix::ExcludedTimes>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub python: Option<super::python::ProgramFacts>,
     #[serde(default, skip_serializing_if = "Option::is_none")]

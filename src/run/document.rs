@@ -92,7 +92,8 @@ impl<'a> Document<'a> {
         for row in &mut suite.rows {
             for (build, cell) in &mut row.builds {
                 let is_due = suite.boundary.is_some() && row.time_ns.contains_key(build);
-                cell.apart = is_due.then(|| cell.apart.take().unwrap_or_default());
+                cell.excluded_times =
+                    is_due.then(|| cell.excluded_times.take().unwrap_or_default());
             }
         }
         // A program that no kernel lists would silently go unmeasured, so it gets a refused row.

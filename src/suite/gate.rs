@@ -4,9 +4,10 @@ use anyhow::Result;
 use serde_json::json;
 
 use super::manifest::Manifest;
-pub use super::manifest::gate::{Gate, Level, Machine, Statistic};
+pub use super::manifest::gate::{Gate, Level};
 use super::{Array, AxisValue, Kind, Row, Source, Value, files_below, is_python_source};
 use crate::digest;
+use crate::results::gate_terms::Statistic;
 
 /// The name of the axis that a gate's levels become.
 pub const LEVEL: &str = "level";

@@ -12,19 +12,19 @@ use crate::measure::estimate;
 use crate::results::{Build, Results, Suite};
 
 /// One shard's results, and its name for error messages.
-pub struct Part {
+pub struct ShardResults {
     pub name: String,
     pub results: Results,
 }
 
-pub fn merge(parts: Vec<Part>) -> Result<Results> {
+pub fn merge(parts: Vec<ShardResults>) -> Result<Results> {
     let mut parts = in_order(parts)?.into_iter();
     let first = parts.next().context("no shard was given")?;
     let (mut whole, mut earlier) = (first.results, first.name.clone());
     whole.settings.shard = None;
     let mut sources = consistency::SourceHashes::default();
     whole.suites.iter().try_for_each(|suite| sources.add(suite))?;
-    for Part { name, mut results } in parts {
+    for ShardResults { name, mut results } in parts {
         results.settings.shard = None;
         consistency::require(&whole, &results)
             .and_then(|()| results.suites.iter().try_for_each(|suite| sources.add(suite)))
@@ -42,7 +42,7 @@ pub fn merge(parts: Vec<Part>) -> Result<Results> {
 }
 
 /// Sorts the shards, and checks that each of 1 to N appears exactly once.
-fn in_order(parts: Vec<Part>) -> Result<Vec<Part>> {
+fn in_order(parts: Vec<ShardResults>) -> Result<Vec<ShardResults>> {
     let mut numbered = Vec::new();
     for part in parts {
         match part.results.settings.shard {

@@ -2,7 +2,7 @@
 
 use anyhow::{Result, bail, ensure};
 
-use crate::backend::{Answer, Part, Value};
+use crate::backend::{Answer, Part, PartValue};
 use crate::inputs::{Number, Scalar};
 use crate::results::Check;
 
@@ -107,7 +107,9 @@ pub fn require_same(first: &Answer, second: &Answer) -> Result<()> {
 
 pub fn is_written(part: &Part) -> bool {
     match &part.value {
-        Value::Array { bytes, poison: Some(poison), .. } => bytes.iter().any(|byte| byte != poison),
+        PartValue::Array { bytes, poison: Some(poison), .. } => {
+            bytes.iter().any(|byte| byte != poison)
+        }
         _ => true,
     }
 }
@@ -135,7 +137,7 @@ fn differences<'a>(mine: &'a Part, theirs: &'a Part) -> impl Iterator<Item = Dif
     let is_alike =
         my_bytes.len() == their_bytes.len() && mine.value.element() == theirs.value.element();
     let kind = theirs.value.element().filter(|_| is_alike);
-    let is_array = is_alike && matches!(theirs.value, Value::Array { .. });
+    let is_array = is_alike && matches!(theirs.value, PartValue::Array { .. });
     let count = if my_bytes == their_bytes {
         0
     } else {
@@ -146,7 +148,7 @@ fn differences<'a>(mine: &'a Part, theirs: &'a Part) -> impl Iterator<Item = Dif
     };
     let element = move |part: &Part, bytes: &'a [u8]| Element {
         number: kind.map(|kind| kind.decode(bytes)),
-        is_poison: matches!(part.value, Value::Array { poison: Some(poison), .. } if bytes.iter().all(|&byte| byte == poison)),
+        is_poison: matches!(part.value, PartValue::Array { poison: Some(poison), .. } if bytes.iter().all(|&byte| byte == poison)),
         shown: Shown(kind, bytes),
     };
     (0..count).filter(move |&index| at(my_bytes, index) != at(their_bytes, index)).map(

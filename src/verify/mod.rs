@@ -6,7 +6,7 @@ use anyhow::{Error, Result, ensure};
 
 pub use compare::{Tolerance, compare};
 
-use crate::backend::{Answer, Sample, Value};
+use crate::backend::{Answer, PartValue, Sample};
 use crate::experiment::{BoundWorker, Experiment, Pass, Record, Role, Turn, Visit};
 use crate::progress;
 use crate::results::Check;
@@ -140,7 +140,7 @@ fn differs(current: &Answer, baseline: &Answer, row: &Row) -> Option<Error> {
 fn judge(answer: &Answer, reference: Option<(&str, &Answer)>, row: &Row) -> Result<Option<Check>> {
     if let (Some(bits), Some(returned)) = (row.expect, answer.parts.first()) {
         let mut expected = returned.clone();
-        if let Value::Scalar(_, bytes) = &mut expected.value {
+        if let PartValue::Scalar(_, bytes) = &mut expected.value {
             *bytes = bits.to_le_bytes();
         }
         compare::part(returned, &expected, "`expect`", tolerance(row))?;

@@ -6,7 +6,7 @@ use std::rc::Rc;
 use std::time::Duration;
 
 use anyhow::{Result, bail};
-use yardstick::backend::data::Data;
+use yardstick::backend::data::RowData;
 use yardstick::backend::*;
 use yardstick::counters::Counts;
 use yardstick::experiment::{Core, Hardware};
@@ -267,7 +267,7 @@ impl Worker for ScriptedWorker {
         None
     }
 
-    fn bind(&mut self, row: &Row, _: &Data) -> Result<Bound> {
+    fn bind(&mut self, row: &Row, _: &RowData) -> Result<Bound> {
         let script = &mut *self.script.0.borrow_mut();
         let row = script.rows.iter().position(|name| *name == row.name).unwrap();
         let earlier_rows = script.held[self.number].len();

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use yardstick::report::format::{Format, render};
 use yardstick::results::{Results, Shard};
 use yardstick::verdict::compare::{ComparisonRule, compare_files};
-use yardstick::verdict::merge::{Part, merge};
+use yardstick::verdict::merge::{ShardResults, merge};
 
 use crate::common::{Outcome, Sandbox};
 use crate::scripted::{plain, rich};
@@ -164,7 +164,7 @@ fn survives_damage(mut small: Results) {
                     let text = render(format, &results).unwrap_or_default();
                     assert!(format != Format::Svg || !text.contains("NaN"));
                 }
-                drop(merge(vec![Part { name: String::new(), results: results.clone() }]));
+                drop(merge(vec![ShardResults { name: String::new(), results: results.clone() }]));
             });
             assert!(outcome.is_ok(), "with {value} at {place}");
             rendered += 1;

@@ -1,6 +1,6 @@
 //! A kernel's arguments and results as exact numbers, whatever their C types.
 
-use yardstick::backend::Value;
+use yardstick::backend::PartValue;
 use yardstick::inputs::Number;
 
 /// Each argument's elements, by position. An output has none.
@@ -68,8 +68,8 @@ pub fn dot(x: &[i128], y: &[i128]) -> i128 {
 }
 
 impl Expected {
-    pub fn check(&self, value: &Value, place: &str) {
-        let (Value::Scalar(element, _) | Value::Array { element, .. }) = value else {
+    pub fn check(&self, value: &PartValue, place: &str) {
+        let (PartValue::Scalar(element, _) | PartValue::Array { element, .. }) = value else {
             panic!("{place} is not numeric");
         };
         let found: Vec<_> =

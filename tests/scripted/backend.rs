@@ -8,7 +8,7 @@ use yardstick::results::gate::GateVerdict;
 use yardstick::results::{Results, Settings, Shard};
 use yardstick::run::{Request, Run};
 use yardstick::verdict::Outcome;
-use yardstick::verdict::merge::{Part, merge};
+use yardstick::verdict::merge::{ShardResults, merge};
 use yardstick::workspace::Workspace;
 
 use crate::common::scripted::assert_near;
@@ -62,7 +62,7 @@ fn it_is_sharded() {
     let shard = |index| {
         let results = run(&sandbox, KERNELS, "7 3000", Some(Shard { index, count: 2 }));
         assert_eq!(results.suites[0].rows.len(), 1);
-        Part { name: index.to_string(), results }
+        ShardResults { name: index.to_string(), results }
     };
     let merged = merge(vec![shard(1), shard(2)]).unwrap();
     assert_eq!(merged.suites[0].geomeans[0].rows, 2);

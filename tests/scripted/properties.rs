@@ -2,7 +2,7 @@
 
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
-use yardstick::backend::{Answer, Part, Value};
+use yardstick::backend::{Answer, Part, PartValue};
 use yardstick::inputs::{Number, Scalar};
 use yardstick::results::{Results, Settings};
 use yardstick::verify::{Tolerance, compare};
@@ -91,7 +91,7 @@ proptest! {
 #[test]
 fn arrays_of_different_types_differ_whichever_is_the_reference() {
     let answer = |element, bytes: &'static [u8]| {
-        let value = Value::Array { element, bytes: bytes.into(), poison: None };
+        let value = PartValue::Array { element, bytes: bytes.into(), poison: None };
         Answer { parts: vec![Part { name: "x".into(), shape: "array".into(), value }] }
     };
     let one = answer(Scalar::F64, &[0, 0, 0x83, 0x3f, 0, 0, 0, 0x40]);

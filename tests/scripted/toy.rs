@@ -1,7 +1,7 @@
 //! A whole backend. Its builds are `.toy` files, which hold an answer and a call's nanoseconds.
 
 use anyhow::{Context as _, Result, bail};
-use yardstick::backend::data::Data;
+use yardstick::backend::data::RowData;
 use yardstick::backend::*;
 use yardstick::counters::Counts;
 use yardstick::inputs::Scalar;
@@ -44,7 +44,7 @@ impl Worker for ToyWorker {
         None
     }
 
-    fn bind(&mut self, _: &Row, _: &Data) -> Result<Bound> {
+    fn bind(&mut self, _: &Row, _: &RowData) -> Result<Bound> {
         Ok(Bound::ONE_OFFSET)
     }
 

@@ -4,10 +4,10 @@ use std::ops::Range;
 
 use anyhow::{Context, Result, bail};
 
-use super::layout::{Data, PlacedArray, Slot};
+use super::layout::{PlacedArray, RowData, Slot};
 use super::memory::{Memory, whole_pages};
 use super::store::Store;
-use crate::backend::answer::{Part, Value};
+use crate::backend::answer::{Part, PartValue};
 use crate::inputs::Scalar;
 use crate::suite::{Access, Argument, Array, Row};
 
@@ -39,7 +39,7 @@ pub struct Arena {
     spare: Memory,
     writable: Vec<Writable>,
     poison: u8,
-    pub data: Data,
+    pub data: RowData,
 }
 
 struct Writable {
@@ -101,8 +101,13 @@ impl Arena {
         spare.grow_to(used[1])?;
 
         let gap = whole_pages(MIN_GAP + placement.spacing as usize % (2 * MIN_GAP));
-        let mut data =
-            Data { gap, arrays: Vec::new(), arguments: slots(row), copies, sets: row.sets(arrays) };
+        let mut data = RowData {
+            gap,
+            arrays: Vec::new(),
+            arguments: slots(row),
+            copies,
+            sets: row.sets(arrays),
+        };
         let mut all_writable = Vec::new();
         for (index, access, initial, writable, stride) in layout {
             let name = &arrays[index].name;
@@ -184,7 +189,7 @@ impl Arena {
             Part {
                 name: writable.name.clone(),
                 shape: element.to_string(),
-                value: Value::Array { element, bytes, poison },
+                value: PartValue::Array { element, bytes, poison },
             }
         })
     }

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use crate::suite::Access;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub struct Data {
+pub struct RowData {
     pub arrays: Vec<PlacedArray>,
     pub arguments: Vec<Slot>,
     /// How many copies each `inout` array has, and so how many calls one batch may hold.

@@ -9,7 +9,7 @@ use anyhow::{Context, Result};
 use indexmap::IndexMap;
 
 pub use arena::{Arena, Placement};
-pub use layout::{Data, PlacedArray, Region, Slot};
+pub use layout::{PlacedArray, Region, RowData, Slot};
 
 use self::memory::Memory;
 use self::store::Store;

@@ -20,9 +20,9 @@ use crate::progress;
 use crate::suite::{Build, Source, Suite};
 use crate::toolchain::{self, Built, Column, NativeBuild, Variant};
 
-pub struct Native;
+pub struct NativeBackend;
 
-impl Backend for Native {
+impl Backend for NativeBackend {
     fn takes(&self, _: &Suite, build: &Build) -> bool {
         build.toolchain.is_some() || build.library.is_some()
     }

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-use crate::backend::data::{Data, Region};
+use crate::backend::data::{Region, RowData};
 use crate::backend::worker::{Calls, Sample};
 use crate::inputs::Stream;
 
@@ -14,7 +14,7 @@ use crate::inputs::Stream;
 pub const WORKER_FLAG: &str = "--native-worker";
 
 #[derive(Debug, Serialize, Deserialize)]
-pub enum Request {
+pub enum NativeRequest {
     /// Fills a region by calling a build's generator.
     Generate {
         library: PathBuf,
@@ -25,7 +25,7 @@ pub enum Request {
         sets: Vec<usize>,
         stream: Stream,
     },
-    Bind(Box<Binding>),
+    Bind(Box<NativeBinding>),
     /// Answered with a [`Sample`], and whether the empty function was the build's own.
     SampleEmpty {
         calls: u64,
@@ -51,9 +51,9 @@ pub enum Request {
 }
 
 #[derive(Debug, Serialize, Deserialize)]
-pub struct Binding {
+pub struct NativeBinding {
     pub symbols: Symbols,
-    pub data: Data,
+    pub data: RowData,
     /// Picks where in its pages each image goes, if it is to be moved.
     pub shift: Option<u64>,
     /// Whether to reach thread-local variables as an executable does.

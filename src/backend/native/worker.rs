@@ -7,10 +7,10 @@ use std::rc::Rc;
 
 use anyhow::Result;
 
-use super::protocol::{self, Binding, Called, Request, Symbols, WORKER_FLAG};
+use super::protocol::{self, Called, NativeBinding, NativeRequest, Symbols, WORKER_FLAG};
 use crate::backend::answer::Part;
 use crate::backend::child::{Channel, Launcher};
-use crate::backend::data::{Data, Generation, Generator};
+use crate::backend::data::{Generation, Generator, RowData};
 use crate::backend::interface::{Alone, Context, Launch, Moving};
 use crate::backend::worker::{
     Bound, Calls, EmptyCall, FixedRun, FixedTimes, Pending, Sample, Worker,
@@ -71,7 +71,7 @@ pub fn generator(context: &Context, binary: Rc<NativeBuild>) -> Generator {
     Box::new(move |launcher, Generation { row, function, region, len, sets, stream }| {
         let library = binary.library(&row.kernel)?.images[0].clone();
         let symbol = binary.build.hook_symbol(function).to_owned();
-        spawn(&program, binary.environment()?, launcher)?.request(&Request::Generate {
+        spawn(&program, binary.environment()?, launcher)?.request(&NativeRequest::Generate {
             library,
             symbol,
             region,
@@ -98,7 +98,7 @@ impl Worker for NativeWorker {
         Some(self.channel.id())
     }
 
-    fn bind(&mut self, Row { kernel, .. }: &Row, data: &Data) -> Result<Bound> {
+    fn bind(&mut self, Row { kernel, .. }: &Row, data: &RowData) -> Result<Bound> {
         let NativeBuild { build, recipe, .. } = &*self.binary;
         let symbol = build.symbol(kernel);
         let [setup, reset, answer, teardown] =
@@ -122,14 +122,14 @@ impl Worker for NativeWorker {
             symbols.images = vec![symbols.images.swap_remove(alone.offset % offsets)];
         }
         let as_executable = self.alone.is_some_and(|alone| alone.as_executable);
-        let binding = Binding {
+        let binding = NativeBinding {
             symbols,
             data: data.clone(),
             shift: moves.then_some(self.shift),
             as_executable,
         };
         self.returns = kernel.returns;
-        self.channel.request::<()>(&Request::Bind(Box::new(binding)))?;
+        self.channel.request::<()>(&NativeRequest::Bind(Box::new(binding)))?;
         Ok(Bound { offsets, warming_calls: 0 })
     }
 
@@ -141,7 +141,7 @@ impl Worker for NativeWorker {
 
     fn answer(&mut self, offset: usize, set: usize) -> Result<(Vec<Part<'static>>, Sample)> {
         let Called { sample, integer, float } =
-            self.channel.request(&Request::Answer { offset: self.image(offset), set })?;
+            self.channel.request(&NativeRequest::Answer { offset: self.image(offset), set })?;
         let returned = self.returns.map(|kind| {
             Part::scalar("the return value", kind, if kind.is_float() { float } else { integer })
         });
@@ -149,7 +149,7 @@ impl Worker for NativeWorker {
     }
 
     fn sample_empty(&mut self, calls: u64) -> Result<Option<EmptyCall>> {
-        let (sample, is_foreign) = self.channel.request(&Request::SampleEmpty { calls })?;
+        let (sample, is_foreign) = self.channel.request(&NativeRequest::SampleEmpty { calls })?;
         Ok(Some(EmptyCall { sample, is_foreign }))
     }
 
@@ -158,15 +158,19 @@ impl Worker for NativeWorker {
     }
 
     fn count(&mut self, calls: u64, is_idle: bool) -> Result<Counts> {
-        self.channel.request(&Request::Count { calls, is_idle })
+        self.channel.request(&NativeRequest::Count { calls, is_idle })
     }
 
     fn profile(&mut self, samples: u64, imports: &[String]) -> Result<AddressSamples> {
         let call_ns = self.sample(Calls::first(1))?()?.cpu_ns;
-        self.channel.request(&Request::Profile { samples, call_ns, imports: imports.to_vec() })
+        self.channel.request(&NativeRequest::Profile {
+            samples,
+            call_ns,
+            imports: imports.to_vec(),
+        })
     }
 
     fn release(&mut self) -> Result<ExcludedTimes> {
-        self.channel.request(&Request::Release).map(|()| ExcludedTimes::default())
+        self.channel.request(&NativeRequest::Release).map(|()| ExcludedTimes::default())
     }
 }

@@ -6,7 +6,7 @@ use anyhow::{Context, Result, ensure};
 use indexmap::IndexMap;
 use serde_json::{Value, json};
 
-use super::protocol::Arguments;
+use super::protocol::Keywords;
 use crate::suite::matrix::{Boundary, Settings};
 use crate::suite::{Build, Row, Suite};
 
@@ -24,7 +24,7 @@ impl Configuration {
     }
 
     /// Empties `cache`, and gives the arguments of the adapter's `setup`.
-    pub fn prepare(&self, row: &Row, cache: &Path) -> Result<Arguments> {
+    pub fn prepare(&self, row: &Row, cache: &Path) -> Result<Keywords> {
         if cache.exists() {
             fs_err::remove_dir_all(cache)?;
         }

@@ -26,9 +26,9 @@ use crate::results::CONTROL;
 use crate::suite::{Build, Suite};
 use crate::toolchain::Column;
 
-pub struct Python;
+pub struct PythonBackend;
 
-impl Backend for Python {
+impl Backend for PythonBackend {
     fn takes(&self, suite: &Suite, build: &Build) -> bool {
         suite.recipe(build).is_some_and(|recipe| recipe.output.is_python())
     }

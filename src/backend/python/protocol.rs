@@ -6,18 +6,18 @@ use anyhow::{Context, Result};
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
-use crate::backend::answer::{Part, Value};
+use crate::backend::answer::{Part, PartValue};
 use crate::inputs::Scalar;
 
 /// A function's keyword arguments.
-pub type Arguments = serde_json::Map<String, serde_json::Value>;
+pub type Keywords = serde_json::Map<String, serde_json::Value>;
 
 #[derive(Serialize)]
 #[serde(tag = "request", rename_all = "snake_case")]
-pub enum Request<'a> {
+pub enum PythonRequest<'a> {
     /// Answered once the interpreter has started.
     Ready,
-    Bind(Box<Binding<'a>>),
+    Bind(Box<PythonBinding<'a>>),
     Sample {
         calls: u64,
     },
@@ -40,7 +40,7 @@ pub enum Request<'a> {
 }
 
 #[derive(Serialize)]
-pub struct Binding<'a> {
+pub struct PythonBinding<'a> {
     pub folder: PathBuf,
     /// Each is imported from the folder, and proved to be what `compiled` and `stamp` say.
     pub modules: Vec<String>,
@@ -51,7 +51,7 @@ pub struct Binding<'a> {
     /// The name of each function that the entry declares, by its role.
     pub hooks: IndexMap<&'a str, &'a str>,
     /// For `setup`.
-    pub arguments: Arguments,
+    pub arguments: Keywords,
     pub unchecked: bool,
     pub withhold_setup: bool,
     pub collect_garbage: bool,
@@ -81,11 +81,12 @@ impl SentPart {
         let Self(name, shape, form, hexadecimal) = self;
         let bytes = hex::decode(hexadecimal)?;
         let value = match form {
-            Form::Text => Value::Text(String::from_utf8(bytes)?),
-            Form::One(element) => {
-                Value::Scalar(element, bytes.try_into().ok().context("a scalar is not 8 bytes")?)
-            }
-            Form::Many(element) => Value::Array { element, bytes: bytes.into(), poison: None },
+            Form::Text => PartValue::Text(String::from_utf8(bytes)?),
+            Form::One(element) => PartValue::Scalar(
+                element,
+                bytes.try_into().ok().context("a scalar is not 8 bytes")?,
+            ),
+            Form::Many(element) => PartValue::Array { element, bytes: bytes.into(), poison: None },
         };
         Ok(Part { name, shape, value })
     }

@@ -10,10 +10,10 @@ use tempfile::TempDir;
 
 use super::build;
 use super::launch::PythonColumn;
-use super::protocol::{Arguments, Binding, Probe, Request, SentPart};
+use super::protocol::{Keywords, Probe, PythonBinding, PythonRequest, SentPart};
 use crate::backend::answer::Part;
 use crate::backend::child::{Channel, Launcher};
-use crate::backend::data::Data;
+use crate::backend::data::RowData;
 use crate::backend::interface::Executor;
 use crate::backend::worker::{
     Bound, Calls, EmptyCall, FixedRun, FixedTimes, Pending, Sample, Worker,
@@ -67,13 +67,13 @@ impl PythonWorker {
         build::copy_folder(&program.folder, &program.files, copy)?;
 
         let axes = row.point.0.iter();
-        let mut arguments: Arguments = axes.map(|(axis, at)| (axis.clone(), json!(at))).collect();
+        let mut arguments: Keywords = axes.map(|(axis, at)| (axis.clone(), json!(at))).collect();
         if let Some((configuration, cache)) = configuration.as_ref().zip(self.cache.as_ref()) {
             arguments.extend(configuration.prepare(row, cache.path())?);
         }
         let (module, function) = build::entry_point(&row.kernel);
         let roles = ["setup", "reset", "answer", "teardown"].into_iter().zip(row.kernel.hooks());
-        let binding = Binding {
+        let binding = PythonBinding {
             folder: copy.to_owned(),
             modules: program.modules.clone(),
             compiled: built.runtime.compiled,
@@ -87,18 +87,19 @@ impl PythonWorker {
             collect_garbage: *collects_garbage,
         };
         self.has_reset = row.kernel.reset.is_some();
-        self.channel.request::<()>(&Request::Bind(Box::new(binding)))?;
+        self.channel.request::<()>(&PythonRequest::Bind(Box::new(binding)))?;
         let interprets = !built.runtime.compiled || !program.declined.is_empty();
         self.require_applied().map(|()| interprets)
     }
 
     pub fn probe(&mut self) -> Result<Probe> {
-        self.channel.request(&Request::Probe { forwarder: self.column.built.forwarder.clone() })
+        self.channel
+            .request(&PythonRequest::Probe { forwarder: self.column.built.forwarder.clone() })
     }
 
     /// Calls a function of the bound module, outside the clock.
     fn call<T: DeserializeOwned>(&mut self, function: &str) -> Result<T> {
-        let value: serde_json::Value = self.channel.request(&Request::Call { function })?;
+        let value: serde_json::Value = self.channel.request(&PythonRequest::Call { function })?;
         T::deserialize(value)
             .with_context(|| format!("`{function}` returned something else than was expected"))
     }
@@ -111,10 +112,10 @@ impl PythonWorker {
 
 impl Worker for PythonWorker {
     fn started(&mut self) -> Option<u32> {
-        self.channel.request(&Request::Ready).ok().map(|()| self.channel.id())
+        self.channel.request(&PythonRequest::Ready).ok().map(|()| self.channel.id())
     }
 
-    fn bind(&mut self, row: &Row, _: &Data) -> Result<Bound> {
+    fn bind(&mut self, row: &Row, _: &RowData) -> Result<Bound> {
         let specialises =
             self.load(row, false)? && self.column.built.runtime.version.starts_with("3.11.");
         if self.column.configuration.is_some() && !self.has_reset {
@@ -127,12 +128,13 @@ impl Worker for PythonWorker {
     }
 
     fn sample(&mut self, calls: Calls) -> Result<Pending<'_>> {
-        self.channel.send(&Request::Sample { calls: calls.count })?;
+        self.channel.send(&PythonRequest::Sample { calls: calls.count })?;
         Ok(Box::new(|| self.channel.receive()))
     }
 
     fn answer(&mut self, _: usize, _: usize) -> Result<(Vec<Part<'static>>, Sample)> {
-        let (parts, sample): (Vec<SentPart>, Sample) = self.channel.request(&Request::Answer)?;
+        let (parts, sample): (Vec<SentPart>, Sample) =
+            self.channel.request(&PythonRequest::Answer)?;
         Ok((parts.into_iter().map(SentPart::decode).collect::<Result<_>>()?, sample))
     }
 
@@ -142,12 +144,13 @@ impl Worker for PythonWorker {
 
     fn fixed_run(&mut self, run: &FixedRun) -> Result<FixedTimes> {
         let mut times = FixedTimes::default();
-        self.channel.request::<Vec<u64>>(&Request::TimeEach { calls: run.warmup_calls })?;
+        self.channel.request::<Vec<u64>>(&PythonRequest::TimeEach { calls: run.warmup_calls })?;
         if run.is_timed {
-            times.call_ns = self.channel.request(&Request::TimeEach { calls: run.calls })?;
+            times.call_ns = self.channel.request(&PythonRequest::TimeEach { calls: run.calls })?;
         }
         for _ in (0..run.calls).filter(|_| !run.is_timed) {
-            times.peak_bytes = times.peak_bytes.max(self.channel.request(&Request::PeakMemory)?);
+            times.peak_bytes =
+                times.peak_bytes.max(self.channel.request(&PythonRequest::PeakMemory)?);
         }
         if let Some(function) = run.check {
             times.evidence = self.call(function)?;
@@ -161,8 +164,8 @@ impl Worker for PythonWorker {
         let mut meter = Meter::open(Some(self.channel.id()));
         let (stretches, calls) = if self.has_reset { (calls, 1) } else { (1, calls) };
         for _ in 0..stretches {
-            self.channel.request::<()>(&Request::Reset)?;
-            let request = Request::Count { calls: if is_idle { 0 } else { calls } };
+            self.channel.request::<()>(&PythonRequest::Reset)?;
+            let request = PythonRequest::Count { calls: if is_idle { 0 } else { calls } };
             let usage = meter.count(|| self.channel.request(&request))?;
             meter.add_usage(usage);
         }
@@ -182,7 +185,7 @@ impl Worker for PythonWorker {
             let listed = |(phase, ns)| (phase, vec![ns]);
             excluded.split_ns = phases.map(|phases| phases.into_iter().map(listed).collect());
         }
-        self.channel.request::<()>(&Request::Unbind)?;
+        self.channel.request::<()>(&PythonRequest::Unbind)?;
         self.copy = None;
         Ok(excluded)
     }

@@ -17,37 +17,37 @@ use crate::workspace::Workspace;
 
 const PATIENCE: Duration = Duration::from_secs(20);
 
-pub struct Finding {
+pub struct Diagnosis {
     pub name: String,
     pub found: String,
     /// What to do about it, if it is missing or harmful.
     pub remedy: Option<String>,
 }
 
-impl Finding {
+impl Diagnosis {
     pub fn new(name: &str, found: impl ToString, remedy: Option<&str>) -> Self {
         Self { name: name.to_owned(), found: found.to_string(), remedy: remedy.map(str::to_owned) }
     }
 }
 
-pub fn toolchains(workspace: &Workspace) -> Result<Vec<Finding>> {
+pub fn toolchains(workspace: &Workspace) -> Result<Vec<Diagnosis>> {
     let mut recipes = suite::toolchains(workspace.data_folder()?)?;
     recipes.retain(|_, recipe| !recipe.output.is_python());
     let work = workspace.new_folder()?;
     crate::parallel::map(recipes.into_iter().collect(), |(name, recipe): (String, Recipe)| {
         let Ok(compiler) = Compiler::find(&Build::default(), &recipe) else {
-            return Ok(Finding::new(&name, "not found", recipe.install.as_deref()));
+            return Ok(Diagnosis::new(&name, "not found", recipe.install.as_deref()));
         };
         let placeholders = Placeholders::default().with_list("compiler", compiler.command.clone());
         Ok(match compiler.version(&recipe, &Runner::new(&work, PATIENCE)?, &placeholders) {
-            Ok(version) => Finding::new(&name, version.unwrap_or_default(), None),
-            Err(error) => Finding::new(&name, "unusable", Some(&error.to_string())),
+            Ok(version) => Diagnosis::new(&name, version.unwrap_or_default(), None),
+            Err(error) => Diagnosis::new(&name, "unusable", Some(&error.to_string())),
         })
     })
 }
 
 /// The interpreter that each built-in Python suite would use.
-pub fn interpreters(workspace: &Workspace) -> Result<Vec<Finding>> {
+pub fn interpreters(workspace: &Workspace) -> Result<Vec<Diagnosis>> {
     let data = workspace.data_folder()?;
     let place = Folders::open(workspace, PATIENCE)?;
     let named = std::env::var("PYTHON").ok().filter(|name| !name.is_empty());
@@ -68,14 +68,16 @@ pub fn interpreters(workspace: &Workspace) -> Result<Vec<Finding>> {
                     &Needs { versions: &versions, headers, packages: true },
                     &place,
                 ) {
-                    Ok(found) => Finding::new(
+                    Ok(found) => Diagnosis::new(
                         &format!("for {name}"),
                         format!("CPython {} at {}", found.name(), found.executable.display()),
                         None,
                     ),
-                    Err(error) => {
-                        Finding::new(&format!("for {name}"), "none suits", Some(&error.to_string()))
-                    }
+                    Err(error) => Diagnosis::new(
+                        &format!("for {name}"),
+                        "none suits",
+                        Some(&error.to_string()),
+                    ),
                 },
             );
         }
@@ -84,16 +86,16 @@ pub fn interpreters(workspace: &Workspace) -> Result<Vec<Finding>> {
 }
 
 /// What this machine can count, by trying.
-pub fn counters() -> Vec<Finding> {
+pub fn counters() -> Vec<Diagnosis> {
     let mut meter = Meter::open(None);
     meter.count(|| std::hint::black_box(0));
     let finding = |(event, count): (Event, Result<Count, String>)| match count {
-        Ok(_) => Finding::new(event.name(), "counted", None),
-        Err(reason) => Finding::new(event.name(), "not counted", Some(&reason)),
+        Ok(_) => Diagnosis::new(event.name(), "counted", None),
+        Err(reason) => Diagnosis::new(event.name(), "not counted", Some(&reason)),
     };
     let valgrind = match Valgrind::find("".as_ref()) {
-        Some(_) => Finding::new("valgrind", "found", None),
-        None => Finding::new(
+        Some(_) => Diagnosis::new("valgrind", "found", None),
+        None => Diagnosis::new(
             "valgrind",
             "not found",
             Some("It counts instructions without a PMU: apt install valgrind"),
@@ -102,7 +104,7 @@ pub fn counters() -> Vec<Finding> {
     meter.read().0.into_iter().map(finding).chain([valgrind]).collect()
 }
 
-pub fn noise() -> Result<Vec<Finding>> {
+pub fn noise() -> Result<Vec<Diagnosis>> {
     let core = Core::candidates(None)?[0];
     let host = Host::read(Some(core));
     let read = |path: &str| std::fs::read_to_string(path).unwrap_or_default().trim().to_owned();
@@ -120,29 +122,29 @@ pub fn noise() -> Result<Vec<Finding>> {
     let unknown = "cannot be read here";
 
     Ok(vec![
-        Finding::new(
+        Diagnosis::new(
             "core",
             format!("{core}, on {} of {}", host.cpu.as_deref().unwrap_or("a CPU"), host.cores),
             None,
         ),
-        Finding::new(
+        Diagnosis::new(
             "load",
             format!("{load:.2}"),
             (load > host.cores as f64 / 2.0)
                 .then_some("Stop other work, or keep it off this core with taskset."),
         ),
-        Finding::new(
+        Diagnosis::new(
             "governor",
             host.governor.as_deref().unwrap_or(unknown),
             (host.governor.as_ref().filter(|governor| *governor != "performance"))
                 .map(|_| "The clock follows the load: sudo cpupower frequency-set -g performance"),
         ),
-        Finding::new(
+        Diagnosis::new(
             "boost",
             host.boost.map_or(unknown, |boost| if boost { "on" } else { "off" }),
             (host.boost == Some(true)).then_some(&no_boost),
         ),
-        Finding::new(
+        Diagnosis::new(
             "hyperthreads",
             if has_sibling {
                 format!("CPUs {siblings} share the core")
@@ -153,14 +155,14 @@ pub fn noise() -> Result<Vec<Finding>> {
                 "Keep the other one idle, or write `off` to /sys/devices/system/cpu/smt/control.",
             ),
         ),
-        Finding::new(
+        Diagnosis::new(
             "virtual machine",
             if is_virtual { "yes" } else { "no" },
             is_virtual.then_some(
                 "Other guests move the times. Trust ratios within a run, and gate with --against.",
             ),
         ),
-        Finding::new(
+        Diagnosis::new(
             "clock source",
             if clock.is_empty() { unknown } else { &clock },
             ["hpet", "acpi_pm", "jiffies"]

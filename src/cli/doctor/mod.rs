@@ -4,7 +4,7 @@ mod findings;
 
 use anyhow::Result;
 
-use self::findings::Finding;
+use self::findings::Diagnosis;
 use super::options::Places;
 use super::output;
 use crate::report::{Block, Grid, Line, Tone};
@@ -18,8 +18,8 @@ pub fn doctor(places: &Places) -> Result<Outcome> {
         ("counter", findings::counters()),
         ("machine", findings::noise()?),
     ];
-    let grid = |(topic, findings): (&str, Vec<Finding>)| {
-        let lines = |Finding { name, found, remedy }| {
+    let grid = |(topic, findings): (&str, Vec<Diagnosis>)| {
+        let lines = |Diagnosis { name, found, remedy }| {
             let remedy =
                 remedy.map(|remedy| Line::Cells(vec!["".into(), Tone::Warning.cell(remedy)]));
             std::iter::once(Line::Cells(vec![name.into(), found.into()])).chain(remedy)

@@ -81,7 +81,7 @@ fn show_trials(of: &str, trials: &[Trial]) -> Result<Outcome> {
 }
 
 /// The smallest difference that would have counted on every row.
-fn resolution(suite: &Suite) -> (Outcome, report::Cell) {
+fn resolution(suite: &Suite) -> (Outcome, report::GridCell) {
     let error = |build: &str, truth: f64| {
         let ratios = suite.rows.iter().filter_map(|row| row.ratio(&Pair::new(build, "1x")));
         ratios.map(|ratio| (ratio.value / truth - 1.0).abs()).fold(0.0, f64::max)

@@ -15,7 +15,7 @@ const HALVINGS: i32 = 6;
 
 /// Running totals at the end of a slice.
 #[derive(Clone, Copy, Default)]
-struct Point {
+struct Totals {
     /// With any restoring between calls. Positions in a history are given in this time.
     elapsed_ns: f64,
     clocked_ns: f64,
@@ -23,19 +23,19 @@ struct Point {
     page_faults: f64,
 }
 
-pub struct History(Vec<Point>);
+pub struct History(Vec<Totals>);
 
 /// A stretch of elapsed nanoseconds.
 pub type Span = (f64, f64);
 
 impl History {
     pub fn new() -> Self {
-        Self(vec![Point::default()])
+        Self(vec![Totals::default()])
     }
 
     pub fn add(&mut self, calls: u64, clocked_ns: f64, sample: &Sample) {
         let last = self.0[self.0.len() - 1];
-        self.0.push(Point {
+        self.0.push(Totals {
             elapsed_ns: last.elapsed_ns + clocked_ns.max(1.0) + sample.unclocked_ns as f64,
             clocked_ns: last.clocked_ns + clocked_ns.max(1.0),
             calls: last.calls + calls as f64,
@@ -69,7 +69,7 @@ impl History {
             let start = from + window as f64 * window_ns;
             let (first, last) = (self.at(start), self.at(start + window_ns));
             let clocked_ns = last.clocked_ns - first.clocked_ns;
-            let ahead = |point: &Point| {
+            let ahead = |point: &Totals| {
                 (point.clocked_ns - first.clocked_ns) / clocked_ns
                     - (point.calls - first.calls) / (last.calls - first.calls)
             };
@@ -113,11 +113,11 @@ impl History {
         last.map_or(0, |halvings| self.at(end_ns / 2f64.powi(halvings)).calls.ceil() as u64)
     }
 
-    fn at(&self, elapsed_ns: f64) -> Point {
+    fn at(&self, elapsed_ns: f64) -> Totals {
         let position = self.before(elapsed_ns).min(self.0.len() - 2);
         let (from, to) = (self.0[position], self.0[position + 1]);
         let share = (elapsed_ns - from.elapsed_ns) / (to.elapsed_ns - from.elapsed_ns);
-        Point {
+        Totals {
             elapsed_ns,
             clocked_ns: from.clocked_ns + share * (to.clocked_ns - from.clocked_ns),
             calls: from.calls + share * (to.calls - from.calls),

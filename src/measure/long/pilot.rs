@@ -1,7 +1,7 @@
 //! A row's first long run, which is not timed. It finds how long the timed ones must be.
 
 use super::history::{History, Span, Trend};
-use super::run::{ColumnPlan, RunPlan, Runner, busy_ns};
+use super::run::{Caller, ColumnPlan, RunPlan, busy_ns};
 use crate::backend::Sample;
 use crate::experiment::{Role, Visit};
 use crate::measure::plan::{LONG_CALL_NS, Plan};
@@ -43,7 +43,7 @@ struct Pilot<'v, 'a> {
     visit: &'v mut Visit<'a>,
     is_threaded: bool,
     /// The rest are by column.
-    runners: Vec<Runner>,
+    callers: Vec<Caller>,
     histories: Vec<History>,
     asleep_ns: Vec<f64>,
     other_threads_ns: Vec<f64>,
@@ -73,7 +73,7 @@ pub fn pilot(visit: &mut Visit, plan: &Plan) -> RunPlan {
     visit.stops_idle_workers = is_threaded;
     let mut pilot = Pilot {
         visit,
-        runners: (0..columns).map(Runner::new).collect(),
+        callers: (0..columns).map(Caller::new).collect(),
         histories: (0..columns).map(|_| History::new()).collect(),
         is_threaded,
         asleep_ns: vec![0.0; columns],
@@ -164,10 +164,10 @@ impl Pilot<'_, '_> {
     /// Makes the first call, which is unlike the rest, and any more that a runtime asks for. Gives
     /// each column's count.
     fn warm(&mut self, run: &RunPlan) -> Vec<u64> {
-        let mut made = vec![0; self.runners.len()];
+        let mut made = vec![0; self.callers.len()];
         for column in self.visit.columns() {
             made[column] = self.visit.warming_calls(column, run.columns[column].cost_ns).max(1);
-            self.runners[column].slice(self.visit, made[column]);
+            self.callers[column].slice(self.visit, made[column]);
         }
         made
     }
@@ -181,7 +181,7 @@ impl Pilot<'_, '_> {
                 return;
             };
             let calls = self.histories[column].next_calls(slice_ns);
-            let Some(sample) = self.runners[column].slice(self.visit, calls) else { continue };
+            let Some(sample) = self.callers[column].slice(self.visit, calls) else { continue };
             let took_ns = self.took_ns(&sample);
             self.asleep_ns[column] += took_ns - busy_ns(&sample) as f64;
             self.other_threads_ns[column] += sample.other_threads_ns as f64;
@@ -192,11 +192,11 @@ impl Pilot<'_, '_> {
     /// The most that the others' turns cost a column, whose caches they empty. A slice that follows
     /// them is compared with one late in an unbroken run.
     fn cold_start_ns(&mut self, run: &RunPlan) -> f64 {
-        let mut excess = vec![Vec::new(); self.runners.len()];
+        let mut excess = vec![Vec::new(); self.callers.len()];
         for column in (0..TRIES).flat_map(|_| self.visit.columns()).collect::<Vec<_>>() {
             let calls = run.columns[column].calls_in(run.slice_ns());
             let slices = (MAX_SLICE_NS / run.slice_ns()).max(2.0) as usize;
-            let samples = (0..slices).map(|_| self.runners[column].slice(self.visit, calls));
+            let samples = (0..slices).map(|_| self.callers[column].slice(self.visit, calls));
             let Some(samples) = samples.collect::<Option<Vec<Sample>>>() else { continue };
             let times: Vec<f64> = samples.iter().map(|sample| self.took_ns(sample)).collect();
             let warm_ns = stats::median(&times[slices / 2..]);
@@ -214,7 +214,7 @@ impl Pilot<'_, '_> {
             let calls = |column: usize| run.columns[column].calls_in(run.slice_ns());
             let due = self.visit.columns().into_iter();
             let due: Vec<_> =
-                due.map(|it| (it, self.runners[it].next(self.visit, calls(it)))).collect();
+                due.map(|it| (it, self.callers[it].next(self.visit, calls(it)))).collect();
             for (column, sample) in self.visit.sample_together(&due) {
                 let alone_ns = calls(column) as f64 * run.columns[column].cost_ns;
                 if (busy_ns(&sample) + sample.unclocked_ns) as f64 <= CROWDED * alone_ns {

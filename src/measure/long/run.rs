@@ -37,14 +37,14 @@ pub struct ColumnPlan {
 }
 
 /// Takes one column through its input sets in order, slice after slice.
-pub struct Runner {
+pub struct Caller {
     column: usize,
     made: u64,
 }
 
 /// What one column is to do in one part of a round, and what that has taken so far.
 struct Share {
-    runner: Runner,
+    caller: Caller,
     calls: u64,
     wall_ns: u64,
     cpu_ns: u64,
@@ -81,7 +81,7 @@ impl ColumnPlan {
     }
 }
 
-impl Runner {
+impl Caller {
     pub fn new(column: usize) -> Self {
         Self { column, made: 0 }
     }
@@ -110,14 +110,14 @@ pub fn round(visits: &mut [Visit], plans: &[&RunPlan]) {
         visit.stops_idle_workers = plan.has_other_threads;
         let share = |column| {
             let calls = plan.untimed_calls(column, phase);
-            Share { runner: Runner::new(column), calls, wall_ns: 0, cpu_ns: 0 }
+            Share { caller: Caller::new(column), calls, wall_ns: 0, cpu_ns: 0 }
         };
         shares.push(visit.columns().into_iter().map(share).collect());
     }
     interleave(visits, plans, &mut shares);
     for ((visit, plan), shares) in visits.iter().zip(plans).zip(&mut shares) {
         for share in shares {
-            let calls = plan.timed_calls(share.runner.column, visit.sets());
+            let calls = plan.timed_calls(share.caller.column, visit.sets());
             (share.calls, share.wall_ns, share.cpu_ns) = (calls, 0, 0);
         }
     }
@@ -132,7 +132,7 @@ pub fn round(visits: &mut [Visit], plans: &[&RunPlan]) {
 fn interleave(visits: &mut [Visit], plans: &[&RunPlan], shares: &mut [Vec<Share>]) {
     let experiment = visits[0].experiment;
     let slices = plans.iter().zip(&*shares).flat_map(|(plan, shares)| {
-        let ns = |share: &Share| share.calls as f64 * plan.columns[share.runner.column].cost_ns;
+        let ns = |share: &Share| share.calls as f64 * plan.columns[share.caller.column].cost_ns;
         shares.iter().map(move |share| ns(share) / plan.slice_ns())
     });
     let turns = slices.fold(1.0, f64::max).round() as u64;
@@ -145,7 +145,7 @@ fn interleave(visits: &mut [Visit], plans: &[&RunPlan], shares: &mut [Vec<Share>
                     |turn: u64| (share.calls as u128 * turn as u128 / turns as u128) as u64;
                 let count = done_by(turn + 1) - done_by(turn);
                 due.extend(
-                    (count > 0).then(|| (share.runner.column, share.runner.next(visit, count))),
+                    (count > 0).then(|| (share.caller.column, share.caller.next(visit, count))),
                 );
             }
             let at_once = if plans[row].overlaps { due.len().max(1) } else { 1 };
@@ -157,7 +157,7 @@ fn interleave(visits: &mut [Visit], plans: &[&RunPlan], shares: &mut [Vec<Share>
                     }
                 }
                 for (column, sample) in visit.sample_together(due) {
-                    for share in shares.iter_mut().filter(|share| share.runner.column == column) {
+                    for share in shares.iter_mut().filter(|share| share.caller.column == column) {
                         share.wall_ns += sample.wall_ns;
                         share.cpu_ns += busy_ns(&sample);
                     }
@@ -171,7 +171,7 @@ fn interleave(visits: &mut [Visit], plans: &[&RunPlan], shares: &mut [Vec<Share>
 fn finish(visit: &mut Visit, plan: &RunPlan, shares: Vec<Share>) {
     let is_first = visit.record.rounds.is_empty();
     let mut round = Round { load: Some(load_average()), ..Round::default() };
-    for &Share { runner: Runner { column, .. }, calls, wall_ns, cpu_ns } in &shares {
+    for &Share { caller: Caller { column, .. }, calls, wall_ns, cpu_ns } in &shares {
         let offset = visit.own_offset(column);
         // For a slow call, a check in every round would double the time.
         if is_first || plan.slowest_ns() < SLOW_CALL_NS {

@@ -3,7 +3,7 @@
 use anyhow::Result;
 
 use super::history::History;
-use super::run::Runner;
+use super::run::Caller;
 use crate::backend::Alone;
 use crate::experiment::{Experiment, Pass, Record, Role, Turn, Visit};
 use crate::measure::plan::SLOW_CALL_NS;
@@ -41,15 +41,15 @@ pub fn find_threads(experiment: &Experiment, records: &mut [Record]) -> Result<(
 }
 
 fn uses_threads(visit: &mut Visit, column: usize) -> Option<bool> {
-    let (mut runner, mut history) = (Runner::new(column), History::new());
+    let (mut caller, mut history) = (Caller::new(column), History::new());
     // A first call may use threads only to start up, so it counts only if a second would be slow.
-    let first = runner.slice(visit, 1)?;
+    let first = caller.slice(visit, 1)?;
     let (mut own_ns, mut others_ns) = (first.cpu_ns, first.other_threads_ns);
     if (first.wall_ns as f64) < SLOW_CALL_NS || others_ns > 0 {
         (own_ns, others_ns) = (0, 0);
         while history.elapsed_ns() < WATCH_NS {
             let calls = history.next_calls(STEP_NS);
-            let sample = runner.slice(visit, calls)?;
+            let sample = caller.slice(visit, calls)?;
             history.add(calls, sample.wall_ns as f64, &sample);
             own_ns += sample.cpu_ns + sample.unclocked_ns;
             others_ns += sample.other_threads_ns;

@@ -6,7 +6,7 @@ use indexmap::{IndexMap, IndexSet};
 
 use self::notes::notes;
 use super::units::{self, counted};
-use super::{Block, Cell, Grid, Line, Tone};
+use super::{Block, Grid, GridCell, Line, Tone};
 use crate::report::block::{labelled, or_dash};
 use crate::results::comparison::{Basis, Change, Comparison, Verdict};
 use crate::results::{Results, Row, Suite};
@@ -68,7 +68,7 @@ fn grid(
         let rows = groups.entry(change.group.as_deref()).or_default();
         rows.entry(&change.kernel).or_default().push(change);
     }
-    let line = |label: &str, cell: &dyn Fn(ColumnKey) -> Option<Cell>| -> Vec<Cell> {
+    let line = |label: &str, cell: &dyn Fn(ColumnKey) -> Option<GridCell>| -> Vec<GridCell> {
         labelled(label, columns.iter().map(|&column| cell(column).unwrap_or(or_dash(None))))
     };
     let geomean_line = |label: &str, group: Option<&str>| {
@@ -112,13 +112,13 @@ fn heading((build, to): ColumnKey) -> String {
     to.map_or_else(|| build.to_owned(), |to| format!("{build} vs {to}"))
 }
 
-fn cell(change: &Change) -> Cell {
+fn cell(change: &Change) -> GridCell {
     let cell = figure(change.verdict, change.factor);
     if change.accepted { Tone::Warning.cell(cell.text + ", accepted") } else { cell }
 }
 
 /// A change, in parentheses if it does not count, so that the table reads without colour.
-fn figure(verdict: Verdict, factor: Option<f64>) -> Cell {
+fn figure(verdict: Verdict, factor: Option<f64>) -> GridCell {
     tone(verdict).cell(match (verdict, factor) {
         (Verdict::Level, Some(factor)) => format!("({})", signed(factor)),
         (Verdict::Slower | Verdict::Faster, Some(factor)) => {
@@ -167,7 +167,7 @@ fn hot_loops(suite: &Suite, change: &Change) -> Option<Block> {
     super::code::hot_loops(&both, &names.each_ref().map(String::as_str))
 }
 
-fn conclusion(results: &Results) -> Cell {
+fn conclusion(results: &Results) -> GridCell {
     let mut rows = IndexMap::<&str, IndexSet<(&str, &str)>>::new();
     for (suite, comparison) in results.comparisons() {
         for change in &comparison.changes {

@@ -4,7 +4,7 @@ use indexmap::{IndexMap, IndexSet};
 
 use super::{ColumnKey, cell, heading, signed, tone, word};
 use crate::report::units::{self, counted, some_of};
-use crate::report::{Cell, Tone};
+use crate::report::{GridCell, Tone};
 use crate::results::Suite;
 use crate::results::comparison::{Basis, Change, Comparison, Verdict};
 use crate::verdict::compare::GeomeanChange;
@@ -14,7 +14,7 @@ pub fn notes(
     comparison: &Comparison,
     columns: &IndexSet<ColumnKey>,
     means: &[GeomeanChange],
-) -> Vec<Cell> {
+) -> Vec<GridCell> {
     let mut notes = Vec::new();
     let mut alike = IndexMap::<_, IndexMap<&str, Vec<ColumnKey>>>::new();
     for change in &comparison.changes {
@@ -83,7 +83,7 @@ fn identical_rows(comparison: &Comparison) -> usize {
 }
 
 /// The note for a significant change, with the figures behind it.
-fn moved(suite: &Suite, comparison: &Comparison, change: &Change) -> Cell {
+fn moved(suite: &Suite, comparison: &Comparison, change: &Change) -> GridCell {
     let show = |value: Option<f64>| match (comparison.basis, value.unwrap_or_default()) {
         (Basis::Ratio, ratio) if suite.speedups => {
             format!("a speedup of {}", units::ratio(ratio.recip()))

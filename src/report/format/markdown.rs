@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use crate::report::terminal::printable;
 use crate::report::units::counted;
-use crate::report::{self, Block, Cell, Grid, Line, Tone};
+use crate::report::{self, Block, Grid, GridCell, Line, Tone};
 use crate::results::Results;
 
 /// GitHub refuses a comment of over 65,536 characters. The rest is for the poster's own words.
@@ -111,7 +111,7 @@ fn left_out(lines: usize) -> String {
     }
 }
 
-fn toned(cell: &Cell) -> String {
+fn toned(cell: &GridCell) -> String {
     let text = escaped(&cell.text);
     if cell.tone == Tone::Bad { strong(&text) } else { text }
 }

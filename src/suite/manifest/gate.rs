@@ -2,8 +2,9 @@
 
 use indexmap::IndexMap;
 use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
 
+use crate::results::gate_terms::{Machine, Statistic};
 use crate::suite::{Origin, Value};
 
 /// A rule, fixed in advance, that every cell's throughput must meet.
@@ -45,25 +46,4 @@ pub struct Gate {
 pub struct Level {
     pub calls: Option<Value>,
     pub statistic: Option<Statistic>,
-}
-
-/// How a run's calls become one figure.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "lowercase")]
-pub enum Statistic {
-    /// One call's work over the median call time.
-    Median,
-    /// All the work over the sum of the call times.
-    Total,
-}
-
-/// The reference machine. The host must match every field that is given.
-#[derive(Clone, Debug, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-pub struct Machine {
-    /// Consecutive words from the processor's model name.
-    pub cpu: String,
-    pub cores: Option<usize>,
-    /// Installed memory, of which Linux may report up to a tenth less.
-    pub memory_gib: Option<f64>,
 }

@@ -8,9 +8,9 @@ use crate::results::comparison::{Change, Verdict};
 use crate::stats::FEWEST_FOR_INTERVAL;
 
 /// A suspect's confidence interval is checked after each of these numbers of fresh rounds.
-pub const CONFIRMING_LOOKS: [usize; 4] = [12, 24, 48, 96];
+pub const CONFIRMATION_ROUNDS: [usize; 4] = [12, 24, 48, 96];
 /// The probability that the interval misses, on either side, at each of those checks.
-pub const CONFIRMING_MISS_RATE: f64 = 0.001;
+pub const CONFIRMATION_MISS_RATE: f64 = 0.001;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Limits {

@@ -129,10 +129,10 @@ fn relative(path: &str, folder: &Path) -> PathBuf {
 }
 
 /// Fails unless both values are equal. For structs, the error names the first differing field.
-fn same<'a, T, Part: Serialize>(
+fn same<'a, T, ShardResults: Serialize>(
     what: &str,
     both: [&'a T; 2],
-    part: impl Fn(&'a T) -> Part,
+    part: impl Fn(&'a T) -> ShardResults,
 ) -> Result<()> {
     let (one, other) = (serde_json::to_value(part(both[0]))?, serde_json::to_value(part(both[1]))?);
     if let (Value::Object(mine), Value::Object(theirs)) = (&one, &other)

@@ -4,7 +4,7 @@ use anyhow::Result;
 
 use super::mapping::{Addresses, Mapping};
 use crate::arch::Word;
-use crate::backend::data::{Data, PlacedArray, Slot};
+use crate::backend::data::{PlacedArray, RowData, Slot};
 use crate::suite::Access;
 
 pub struct Arrays {
@@ -21,7 +21,7 @@ struct MappedArray {
 }
 
 impl Arrays {
-    pub fn map(Data { arrays, arguments, copies, sets, gap }: Data) -> Result<Self> {
+    pub fn map(RowData { arrays, arguments, copies, sets, gap }: RowData) -> Result<Self> {
         let mut addresses = Addresses::with_gap(gap);
         let mut map = |region: &Option<_>, is_writable| {
             region

@@ -7,13 +7,13 @@ use super::clock::Stopwatch;
 use super::loader::{Function, Loader};
 use super::observe;
 use crate::arch::{Arguments, Returned, Word, empty_function};
-use crate::backend::native::protocol::{Binding, Called};
+use crate::backend::native::protocol::{Called, NativeBinding};
 use crate::backend::worker::{Calls, Sample};
 use crate::counters::{Counts, Meter};
 use crate::inputs::Stream;
 use crate::suite::Access;
 
-pub struct Kernel {
+pub struct BoundKernel {
     arrays: Arrays,
     /// One for each link offset.
     images: Vec<Functions>,
@@ -32,9 +32,9 @@ struct Functions {
     teardown: Option<Function>,
 }
 
-impl Kernel {
+impl BoundKernel {
     pub fn bind(
-        Binding { symbols, data, shift, as_executable }: Binding,
+        NativeBinding { symbols, data, shift, as_executable }: NativeBinding,
         loader: &mut Loader,
     ) -> Result<Self> {
         let mut images = Vec::new();

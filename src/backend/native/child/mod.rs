@@ -19,11 +19,11 @@ use anyhow::{Context, Result};
 use rustix::event::{PollFd, PollFlags, poll};
 use serde::Serialize;
 
-use self::kernel::Kernel;
+use self::kernel::BoundKernel;
 use self::loader::Loader;
 use self::mapping::Mapping;
 use self::watch::Watch;
-use super::protocol::{self, Request};
+use super::protocol::{self, NativeRequest};
 use crate::arch::{Arguments, Word};
 use crate::backend::child::{FRAME_TAG, frame_of, frame_words};
 use crate::backend::data::Region;
@@ -71,13 +71,13 @@ fn ok(value: impl Serialize) -> Result<Vec<u8>> {
 
 struct Server {
     loader: Loader,
-    kernel: Option<Kernel>,
+    kernel: Option<BoundKernel>,
 }
 
 impl Server {
-    fn handle(&mut self, request: Request) -> Result<Vec<u8>> {
+    fn handle(&mut self, request: NativeRequest) -> Result<Vec<u8>> {
         Ok(match request {
-            Request::Generate { library, symbol, region, len, sets, stream } => {
+            NativeRequest::Generate { library, symbol, region, len, sets, stream } => {
                 generate(
                     self.loader.load(&library, None, false)?.require(&symbol, &[])?,
                     &region,
@@ -87,18 +87,18 @@ impl Server {
                 )?;
                 ok(())?
             }
-            Request::Bind(binding) => {
+            NativeRequest::Bind(binding) => {
                 self.kernel = None;
-                self.kernel = Some(Kernel::bind(*binding, &mut self.loader)?);
+                self.kernel = Some(BoundKernel::bind(*binding, &mut self.loader)?);
                 ok(())?
             }
-            Request::SampleEmpty { calls } => ok(self.kernel()?.sample_empty(calls))?,
-            Request::Answer { offset, set } => ok(self.kernel()?.answer(offset, set))?,
-            Request::Profile { samples, call_ns, imports } => {
+            NativeRequest::SampleEmpty { calls } => ok(self.kernel()?.sample_empty(calls))?,
+            NativeRequest::Answer { offset, set } => ok(self.kernel()?.answer(offset, set))?,
+            NativeRequest::Profile { samples, call_ns, imports } => {
                 ok(sampler::profile(self.kernel()?, samples, call_ns, &imports)?)?
             }
-            Request::Count { calls, is_idle } => ok(self.kernel()?.count(calls, is_idle))?,
-            Request::Release => {
+            NativeRequest::Count { calls, is_idle } => ok(self.kernel()?.count(calls, is_idle))?,
+            NativeRequest::Release => {
                 if let Some(kernel) = self.kernel.take() {
                     kernel.tear_down();
                 }
@@ -107,7 +107,7 @@ impl Server {
         })
     }
 
-    fn kernel(&mut self) -> Result<&mut Kernel> {
+    fn kernel(&mut self) -> Result<&mut BoundKernel> {
         self.kernel.as_mut().context("no kernel is bound")
     }
 }

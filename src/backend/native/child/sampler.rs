@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Result, ensure};
 
-use super::kernel::Kernel;
+use super::kernel::BoundKernel;
 use super::{loader, observe};
 use crate::arch::SignalContext;
 use crate::backend::worker::Calls;
@@ -31,7 +31,7 @@ static INTERVAL_NS: AtomicI64 = AtomicI64::new(0);
 
 /// Calls the kernel until about `wanted` samples have landed in it, and finds `imports` too.
 pub fn profile(
-    kernel: &mut Kernel,
+    kernel: &mut BoundKernel,
     wanted: u64,
     call_ns: u64,
     imports: &[String],

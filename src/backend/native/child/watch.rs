@@ -16,10 +16,10 @@ const NEAR: usize = 1 << 20;
 
 static CHANNEL: AtomicI32 = AtomicI32::new(-1);
 static HAS_FORKED: AtomicBool = AtomicBool::new(false);
-static ARRAYS: Mutex<Vec<Watched>> = Mutex::new(Vec::new());
+static ARRAYS: Mutex<Vec<WatchedArray>> = Mutex::new(Vec::new());
 
 /// The replies are made ahead, since a signal handler must not allocate.
-struct Watched {
+struct WatchedArray {
     pages: Range<usize>,
     wrote_inside: String,
     wrote_outside: String,
@@ -62,7 +62,7 @@ impl Watch {
 
 pub fn add_array(name: &str, pages: Range<usize>) {
     let reply = |cause: String| serde_json::json!({ "Err": cause }).to_string() + "\n";
-    ARRAYS.lock().expect("no holder panics").push(Watched {
+    ARRAYS.lock().expect("no holder panics").push(WatchedArray {
         pages,
         wrote_inside: reply(format!("wrote to its input `{name}`")),
         wrote_outside: reply(format!("wrote outside `{name}`")),
@@ -78,8 +78,9 @@ extern "C" fn on_fault(_signal: c_int, info: *mut libc::siginfo_t, context: *mut
     // SAFETY: these are the arguments of an SA_SIGINFO handler for SIGSEGV.
     let (address, context) = unsafe { ((*info).si_addr() as usize, SignalContext::new(context)) };
     let Ok(arrays) = ARRAYS.try_lock() else { return };
-    let distance =
-        |array: &&Watched| address.abs_diff(address.clamp(array.pages.start, array.pages.end - 1));
+    let distance = |array: &&WatchedArray| {
+        address.abs_diff(address.clamp(array.pages.start, array.pages.end - 1))
+    };
     let Some(array) = arrays.iter().min_by_key(distance).filter(|array| distance(array) < NEAR)
     else {
         return;

@@ -4,7 +4,7 @@ use maud::{Markup, html};
 
 use crate::report::format::named_lines;
 use crate::report::format::plot::text;
-use crate::report::{Block, Cell, Grid, Line, Tone};
+use crate::report::{Block, Grid, GridCell, Line, Tone};
 
 const LONGEST_UNWRAPPED: usize = 32;
 
@@ -27,7 +27,7 @@ pub fn preformatted(lines: &str) -> Markup {
 }
 
 fn table(grid: &Grid) -> Markup {
-    let cells = |cells: &[Cell]| {
+    let cells = |cells: &[GridCell]| {
         html! {
             @for (column, cell) in cells.iter().enumerate() {
                 @if column == 0 {

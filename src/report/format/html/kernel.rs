@@ -9,7 +9,7 @@ use crate::report::format::plot::text;
 use crate::report::header::describe_host;
 use crate::report::ratios::as_shown;
 use crate::report::units::{self, counted};
-use crate::report::{Block, Cell, Grid, Line, Tone};
+use crate::report::{Block, Grid, GridCell, Line, Tone};
 use crate::results::{self, Clock, Results, Row, RowStatus, Suite};
 
 /// A row's anchor. It uses indices, since a name can be any text.
@@ -65,7 +65,8 @@ fn facts(results: &Results, suite: &Suite, row: &Row) -> Block {
 
 fn builds(row: &Row) -> Block {
     let line = |(build, cell): (&String, &results::Cell)| {
-        let or_dash = |figure: Option<String>| Cell::from(figure.unwrap_or_else(|| "-".to_owned()));
+        let or_dash =
+            |figure: Option<String>| GridCell::from(figure.unwrap_or_else(|| "-".to_owned()));
         let offsets: Vec<String> = cell.offsets.iter().map(u64::to_string).collect();
         let answer = match (&cell.reason, cell.check) {
             (Some(reason), Some(results::Check::Wrong)) => {
