@@ -23,12 +23,12 @@ pub fn symbols(bytes: &[u8]) -> Result<HashMap<String, u64>> {
 }
 
 /// Whether the library refers to a symbol of this name that it does not define.
-pub fn imports(bytes: &[u8], name: &str) -> Result<bool> {
+pub(crate) fn imports(bytes: &[u8], name: &str) -> Result<bool> {
     Ok(parse(bytes)?.dynamic_symbols().any(|it| it.is_undefined() && it.name() == Ok(name)))
 }
 
 /// The size and alignment of the library's block of thread-local variables.
-pub fn thread_locals(bytes: &[u8]) -> Result<(u64, u64)> {
+pub(crate) fn thread_locals(bytes: &[u8]) -> Result<(u64, u64)> {
     let file = parse(bytes)?;
     let (endian, mut segments) = (file.endian(), file.elf_program_headers().iter());
     let block = segments.find(|segment| segment.p_type.get(endian) == object::elf::PT_TLS);
@@ -43,12 +43,12 @@ fn addresses<'data>(
 }
 
 /// The shared libraries that must be loaded with this one.
-pub fn needed(bytes: &[u8]) -> Result<Vec<String>> {
+pub(crate) fn needed(bytes: &[u8]) -> Result<Vec<String>> {
     dynamic_strings(bytes, &[object::elf::DT_NEEDED])
 }
 
 /// The folders in which the loader searches for the library's dependencies.
-pub fn run_path(bytes: &[u8]) -> Result<Vec<String>> {
+pub(crate) fn run_path(bytes: &[u8]) -> Result<Vec<String>> {
     let lists = dynamic_strings(bytes, &[object::elf::DT_RUNPATH, object::elf::DT_RPATH])?;
     Ok(lists.iter().flat_map(|list| list.split(':')).map(str::to_owned).collect())
 }

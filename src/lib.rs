@@ -5,11 +5,11 @@
 
 pub mod arch;
 pub mod counters;
-pub mod digest;
-pub mod elf;
+mod digest;
+mod elf;
 pub mod inputs;
-pub mod parallel;
-pub mod progress;
+mod parallel;
+mod progress;
 pub mod results;
 pub mod stats;
 

@@ -3,7 +3,7 @@
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressFinish, ProgressStyle};
 
 /// A bar with no thread of its own, so that nothing is drawn while a sample is being taken.
-pub fn bar(doing: &str, steps: usize) -> ProgressBar {
+pub(crate) fn bar(doing: &str, steps: usize) -> ProgressBar {
     let style = ProgressStyle::with_template("{prefix:>10} [{bar:30}] {pos}/{len} {wide_msg}")
         .expect("the template is well formed")
         .progress_chars("=> ");

@@ -3,14 +3,14 @@
 use std::f64::consts::FRAC_PI_2;
 
 /// With fewer values than this, the confidence interval is just their range.
-pub const FEWEST_FOR_INTERVAL: usize = 9;
+pub(crate) const FEWEST_FOR_INTERVAL: usize = 9;
 
 pub fn mean(values: &[f64]) -> f64 {
     values.iter().sum::<f64>() / values.len() as f64
 }
 
 /// The sample standard deviation, or `None` for a single value.
-pub fn standard_deviation(values: &[f64]) -> Option<f64> {
+pub(crate) fn standard_deviation(values: &[f64]) -> Option<f64> {
     let centre = mean(values);
     let squares: f64 = values.iter().map(|value| (value - centre).powi(2)).sum();
     (values.len() > 1).then(|| (squares / (values.len() - 1) as f64).sqrt())

@@ -1,7 +1,7 @@
 //! The types that every instruction set shares.
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Flow {
+pub(crate) enum Flow {
     Next,
     Branch(u64),
     Jump(u64),
@@ -23,7 +23,7 @@ pub struct Reference {
 
 /// What a dynamic relocation stores in its slot.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Relocation {
+pub(crate) enum Relocation {
     /// The load address plus the addend, or what the resolver at that address returns.
     Relative,
     /// A symbol's address plus the addend.
@@ -33,11 +33,11 @@ pub enum Relocation {
 
 /// One argument of a native call.
 #[derive(Clone, Copy, Debug)]
-pub enum Word {
+pub(crate) enum Word {
     Integer(u64),
     /// The bits of an `f64`, or of an `f32` in the low half.
     Float(u64),
 }
 
 /// Does nothing, so timing it measures the call overhead.
-pub extern "C" fn empty_function() {}
+pub(crate) extern "C" fn empty_function() {}

@@ -8,6 +8,7 @@ mod shift;
 #[cfg_attr(target_arch = "x86_64", path = "x86_64/mod.rs")]
 mod target;
 
-pub use common::{Flow, Reference, Relocation, Word, empty_function};
+pub use common::Reference;
+pub(crate) use common::{Flow, Relocation, Word, empty_function};
 pub use shift::write_shifted;
 pub use target::*;

@@ -32,7 +32,7 @@ pub enum PartValue<'a> {
 
 impl Answer<'_> {
     /// Not SHA-256: this runs over every output in every round.
-    pub fn digest(&self) -> String {
+    pub(crate) fn digest(&self) -> String {
         let mut hasher = Xxh3::new();
         for part in &self.parts {
             hasher.update(part.shape.as_bytes());

@@ -20,7 +20,7 @@ use serde::de::DeserializeOwned;
 
 use crate::toolchain::ProcessGroup;
 
-pub const FRAME_TAG: [u8; 8] = *b"\0frame\0\0";
+pub(crate) const FRAME_TAG: [u8; 8] = *b"\0frame\0\0";
 const LONGEST_REPLY: usize = 1 << 30;
 const KEPT_OUTPUT: usize = 2000;
 
@@ -104,17 +104,17 @@ impl Channel {
         self.receive()
     }
 
-    pub fn send(&mut self, request: &impl Serialize) -> Result<()> {
+    pub(crate) fn send(&mut self, request: &impl Serialize) -> Result<()> {
         let mut line = serde_json::to_vec(request)?;
         line.push(b'\n');
         self.socket.write_all(&line).map_err(|_| self.death())
     }
 
-    pub fn send_frame(&mut self, words: &[u64]) -> Result<()> {
+    pub(crate) fn send_frame(&mut self, words: &[u64]) -> Result<()> {
         self.socket.write_all(&frame_of(words)).map_err(|_| self.death())
     }
 
-    pub fn receive_frame<const N: usize>(&mut self) -> Result<[u64; N]> {
+    pub(crate) fn receive_frame<const N: usize>(&mut self) -> Result<[u64; N]> {
         let (deadline, length) = (Instant::now() + self.timeout, 8 * (1 + N));
         while self.received.len() < length && self.received.first().is_none_or(|&it| it == 0) {
             self.wait_for_more(deadline)?;
@@ -127,7 +127,7 @@ impl Channel {
         Ok(frame_words(self.received.drain(..length).as_slice()))
     }
 
-    pub fn receive<T: DeserializeOwned>(&mut self) -> Result<T> {
+    pub(crate) fn receive<T: DeserializeOwned>(&mut self) -> Result<T> {
         let deadline = Instant::now() + self.timeout;
         let mut searched = 0;
         loop {
@@ -198,12 +198,12 @@ impl Drop for Channel {
     }
 }
 
-pub fn frame_of(words: &[u64]) -> Vec<u8> {
+pub(crate) fn frame_of(words: &[u64]) -> Vec<u8> {
     [&FRAME_TAG, object::bytes_of_slice(words)].concat()
 }
 
 /// `frame` must be whole.
-pub fn frame_words<const N: usize>(frame: &[u8]) -> [u64; N] {
+pub(crate) fn frame_words<const N: usize>(frame: &[u8]) -> [u64; N] {
     let words = frame.as_chunks().0;
     std::array::from_fn(|position| u64::from_ne_bytes(words[1 + position]))
 }

@@ -24,7 +24,7 @@ const CALLS: u64 = 1_000_000;
 /// Idiom rows compare different programs, so they get a group apart from the overall geomean.
 const IDIOMS: &str = "idioms";
 
-pub struct CommandBackend;
+pub(crate) struct CommandBackend;
 
 /// What an executable says of one kernel.
 #[derive(Clone, Debug, PartialEq)]

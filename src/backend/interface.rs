@@ -95,7 +95,7 @@ pub struct Executors {
 
 impl Executors {
     /// Takes in all that another backend made but its executors, which it gives back.
-    pub fn absorb(&mut self, other: Self) -> Vec<Executor> {
+    pub(crate) fn absorb(&mut self, other: Self) -> Vec<Executor> {
         self.discovered.extend(other.discovered);
         self.separate_groups.extend(other.separate_groups);
         self.unlisted.extend(other.unlisted);
@@ -202,7 +202,7 @@ pub struct Restored {
 
 impl Context<'_> {
     /// The longest that a worker may take to answer.
-    pub fn timeout(&self) -> Duration {
+    pub(crate) fn timeout(&self) -> Duration {
         Duration::from_secs_f64(self.settings.timeout_seconds)
     }
 }

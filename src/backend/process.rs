@@ -27,7 +27,7 @@ const KEPT_ERRORS: usize = 2000;
 /// The first may find nothing in the page cache, so it is not recorded.
 const STARTUP_CALLS: usize = 2;
 
-pub struct ProcessBackend;
+pub(crate) struct ProcessBackend;
 
 struct ProcessWorker {
     build: Build,

@@ -14,7 +14,7 @@ pub enum BaselineMatch {
 }
 
 impl BaselineMatch {
-    pub fn why_unfit(&self, old: &Cell, new: &Cell, host: IsaLevel) -> Option<String> {
+    pub(crate) fn why_unfit(&self, old: &Cell, new: &Cell, host: IsaLevel) -> Option<String> {
         if let Self::Unfit(reason) = self {
             return Some(reason.clone());
         }
@@ -24,7 +24,7 @@ impl BaselineMatch {
         (needs > host && !is_as_today).then(|| format!("it needs {needs}, and this CPU has {host}"))
     }
 
-    pub fn is_unchanged(&self, old: &Cell, new: &Cell) -> bool {
+    pub(crate) fn is_unchanged(&self, old: &Cell, new: &Cell) -> bool {
         let code = old.machine_code.as_ref().zip(new.machine_code.as_ref());
         let is_same_code = code.is_some_and(|(old, new)| old.is_identical(new));
         *self == Self::Identical || (*self == Self::SameIfCodeMatches && is_same_code)

@@ -24,7 +24,7 @@ pub struct Comparing {
 
 impl Comparing {
     /// Finds whatever can be found wrong before anything is built.
-    pub fn require_fit(&self, suites: &[SelectedSuite]) -> Result<()> {
+    pub(crate) fn require_fit(&self, suites: &[SelectedSuite]) -> Result<()> {
         let against = self.against.iter().map(|saved| (&saved.name, &saved.description.results));
         let earlier: Vec<_> =
             self.baseline.iter().map(|(name, old)| (name, old)).chain(against).collect();
@@ -50,7 +50,7 @@ impl Comparing {
     }
 
     /// Completes the comparisons. `results` must have lost its private paths, as the earlier runs did.
-    pub fn conclude(
+    pub(crate) fn conclude(
         &self,
         selection: (&RowSelection, &ColumnSelection),
         results: &mut Results,
@@ -81,7 +81,7 @@ impl Comparing {
 }
 
 /// Gives `work` the earlier rows and builds that this run's options would have taken.
-pub fn in_scope<T>(
+pub(crate) fn in_scope<T>(
     (rows, columns): (&RowSelection, &ColumnSelection),
     work: impl FnOnce(Scope) -> T,
 ) -> T {

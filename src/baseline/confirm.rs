@@ -21,7 +21,7 @@ const PATIENCE_SECONDS: f64 = 60.0;
 
 /// One row of a shown column and of its baseline.
 #[derive(Clone, Copy)]
-pub struct Pairing {
+pub(crate) struct Pairing {
     pub row: usize,
     pub current: usize,
     pub baseline: usize,
@@ -29,7 +29,7 @@ pub struct Pairing {
 
 impl Pairing {
     /// If either side was refused, whose fault that is.
-    pub fn failure(self, experiment: &Experiment, record: &Record) -> Option<Change> {
+    pub(crate) fn failure(self, experiment: &Experiment, record: &Record) -> Option<Change> {
         let reason = |column: usize| {
             let cell = &record.cells[column];
             cell.reason.as_ref().filter(|_| cell.status == CellStatus::Refused)

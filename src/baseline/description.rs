@@ -67,7 +67,7 @@ impl Description {
     }
 
     /// Every string of the builds' entries, among which are the names of all their files.
-    pub fn strings(&self) -> Vec<&str> {
+    pub(crate) fn strings(&self) -> Vec<&str> {
         let mut due = Vec::from_iter(self.suites.iter().flat_map(|suite| suite.builds.values()));
         let mut strings = Vec::new();
         while let Some(value) = due.pop() {

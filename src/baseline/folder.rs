@@ -27,7 +27,7 @@ pub struct SavedBuilds {
 
 /// The builds that `--save-builds` will save once the run has ended.
 #[derive(Default)]
-pub struct BuildsToSave(RefCell<(Vec<SavedSuite>, Staging)>);
+pub(crate) struct BuildsToSave(RefCell<(Vec<SavedSuite>, Staging)>);
 
 impl SavedBuilds {
     pub fn open(folder: &Path) -> Result<Self> {
@@ -43,7 +43,7 @@ impl SavedBuilds {
         Ok(Self { name, objects: Objects(folder.join(OBJECTS)), description })
     }
 
-    pub fn require_this_machine(&self) -> Result<()> {
+    pub(crate) fn require_this_machine(&self) -> Result<()> {
         let architecture = &self.description.architecture;
         ensure!(architecture == std::env::consts::ARCH, "it was built for {architecture}");
         Ok(())
@@ -97,7 +97,7 @@ impl BuildsToSave {
 }
 
 /// Fails now, not after the run, if builds could not be saved in `folder`.
-pub fn require_room(folder: &Path, overwrite: bool) -> Result<()> {
+pub(crate) fn require_room(folder: &Path, overwrite: bool) -> Result<()> {
     let shown = folder.display();
     if folder.join(DESCRIPTION).symlink_metadata().is_ok() {
         SavedBuilds::open(folder).with_context(|| {

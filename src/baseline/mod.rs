@@ -9,5 +9,6 @@ mod signature;
 
 pub use comparing::Comparing;
 pub use description::Description;
-pub use folder::{BuildsToSave, SavedBuilds, require_room};
+pub use folder::SavedBuilds;
+pub(crate) use folder::{BuildsToSave, require_room};
 pub use paired::Baselines;

@@ -86,7 +86,7 @@ impl<'a> Baselines<'a> {
 
     /// Before anything is called, leaves a baseline out of the rows where it cannot be compared.
     /// `new` is the suite's results so far.
-    pub fn leave_out_unfit(&mut self, new: &results::Suite, records: &mut [Record]) {
+    pub(crate) fn leave_out_unfit(&mut self, new: &results::Suite, records: &mut [Record]) {
         let nothing = results::Suite::default();
         let old = self.old(&new.name, &nothing).suite;
         let old_rows: HashMap<&str, &results::Row> =
@@ -126,7 +126,7 @@ impl<'a> Baselines<'a> {
     }
 
     /// Once answers are checked, leaves it out of the rows that need no timing too.
-    pub fn leave_out_decided(&mut self, experiment: &Experiment, records: &mut [Record]) {
+    pub(crate) fn leave_out_decided(&mut self, experiment: &Experiment, records: &mut [Record]) {
         self.open.retain(|&(pairing, is_unchanged)| {
             let record = &mut records[pairing.row];
             let other_answer = record.other_answers.get(&pairing.baseline);
@@ -142,7 +142,7 @@ impl<'a> Baselines<'a> {
     }
 
     /// Judges the cells that were timed, with fresh rounds for those that may have changed.
-    pub fn confirm(
+    pub(crate) fn confirm(
         &mut self,
         experiment: &Experiment,
         timing: &mut dyn Timing,

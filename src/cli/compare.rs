@@ -13,7 +13,7 @@ use crate::results::Results;
 use crate::verdict::{Outcome, compare};
 
 #[derive(Args)]
-pub struct CompareOptions {
+pub(crate) struct CompareOptions {
     /// The earlier run's results
     old: PathBuf,
     /// The later run's results

@@ -13,7 +13,7 @@ use crate::verdict::compare::{ComparisonRule, require_instructions};
 
 #[derive(Args)]
 #[command(next_help_heading = "Comparing")]
-pub struct ComparingOptions {
+pub(crate) struct ComparingOptions {
     /// Keeps this run's binaries, for a later --against
     #[arg(long, value_name = "DIR")]
     save_builds: Option<PathBuf>,
@@ -28,7 +28,7 @@ pub struct ComparingOptions {
 }
 
 #[derive(Args)]
-pub struct RuleOptions {
+pub(crate) struct RuleOptions {
     /// The least change that counts [default: 10 between saved runs, else 2]
     #[arg(long, value_name = "PERCENT", value_parser = values::percent)]
     regression_threshold: Option<f64>,
@@ -42,7 +42,7 @@ pub struct RuleOptions {
 
 impl ComparingOptions {
     /// Reads the earlier runs now, since this one may be about to replace them.
-    pub fn add_to(&self, mut request: Request, overwrite: bool) -> Result<Request> {
+    pub(crate) fn add_to(&self, mut request: Request, overwrite: bool) -> Result<Request> {
         let rule = self.rule.rule();
         ensure!(
             self.baseline.is_some() || !rule.by_instructions,

@@ -7,7 +7,7 @@ use crate::selection::RowSelection;
 
 #[derive(Args)]
 #[command(next_help_heading = "Why")]
-pub struct InspectingOptions {
+pub(crate) struct InspectingOptions {
     /// Adds the code table and writes listings; with --filter or --kernel, shows the hot loops
     #[arg(long)]
     asm: bool,

@@ -12,7 +12,7 @@ use crate::verdict::Outcome;
 use crate::verdict::merge::{self, ShardResults};
 
 #[derive(Args)]
-pub struct MergeOptions {
+pub(crate) struct MergeOptions {
     /// The results of every shard, in any order
     #[arg(required = true, value_name = "FILE")]
     files: Vec<PathBuf>,

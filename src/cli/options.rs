@@ -15,7 +15,7 @@ use crate::toolchain::{Profile, Variant};
 use crate::workspace::Workspace;
 
 #[derive(Args)]
-pub struct RunOptions {
+pub(crate) struct RunOptions {
     #[command(flatten)]
     selecting: Selecting,
     #[command(flatten)]
@@ -37,7 +37,7 @@ pub struct RunOptions {
 
 #[derive(Args)]
 #[command(next_help_heading = "Rows")]
-pub struct Selecting {
+pub(crate) struct Selecting {
     /// codegen (the default), python, catnip, frames2py, all, or a manifest. Repeatable
     #[arg(long, value_name = "NAME|PATH")]
     suite: Vec<String>,
@@ -130,7 +130,7 @@ struct Measuring {
 
 #[derive(Args)]
 #[command(next_help_heading = "Files")]
-pub struct Saving {
+pub(crate) struct Saving {
     /// Saves the results
     #[arg(long, value_name = "FILE")]
     pub json: Option<PathBuf>,
@@ -141,7 +141,7 @@ pub struct Saving {
 
 #[derive(Args)]
 #[command(next_help_heading = "Files")]
-pub struct Places {
+pub(crate) struct Places {
     /// Where work files and last.json go [default: the user's cache directory]
     #[arg(long, value_name = "DIR", env = "YARDSTICK_OUT", hide_env_values = true)]
     out: Option<PathBuf>,

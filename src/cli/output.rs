@@ -9,7 +9,7 @@ use crate::report::Block;
 use crate::report::terminal::{Terminal, printable};
 
 /// A reader that has seen enough, such as `head`, is no error.
-pub fn print(text: &str) -> Result<()> {
+pub(crate) fn print(text: &str) -> Result<()> {
     match std::io::stdout().write_all(text.as_bytes()).and_then(|()| std::io::stdout().flush()) {
         Err(error) if error.kind() != ErrorKind::BrokenPipe => {
             Err(error).context("cannot write to standard output")
@@ -30,7 +30,7 @@ pub fn error(error: &Error) {
 }
 
 /// Fails now, not after the work is done, if a result could not be saved there.
-pub fn require_writable(path: &Path, overwrite: bool) -> Result<()> {
+pub(crate) fn require_writable(path: &Path, overwrite: bool) -> Result<()> {
     let shown = path.display();
     ensure!(!path.exists() || path.is_file(), "{shown} is not an ordinary file");
     ensure!(overwrite || !path.exists(), "{shown} exists; give --overwrite to replace it");

@@ -11,7 +11,7 @@ use crate::results::Results;
 use crate::verdict::Outcome;
 
 #[derive(Args)]
-pub struct ReportOptions {
+pub(crate) struct ReportOptions {
     /// Results saved by --json or merge, or a run's last.json
     file: PathBuf,
     /// What to write to standard output

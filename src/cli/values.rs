@@ -47,7 +47,7 @@ pub fn horizon(text: &str) -> Parsed<Duration> {
     time.ok_or("expected a time from 100ms to 60s with its unit, such as 500ms or 2s".to_owned())
 }
 
-pub fn axis_value(text: &str) -> Parsed<(String, String)> {
+pub(crate) fn axis_value(text: &str) -> Parsed<(String, String)> {
     let (axis, value) = text.split_once('=').ok_or("expected AXIS=VALUE, such as size=1024")?;
     Ok((axis.trim().to_owned(), value.trim().to_owned()))
 }

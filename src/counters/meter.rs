@@ -16,7 +16,7 @@ const PMU_TYPE_SHIFT: u32 = 32;
 
 /// Each event is opened separately. A perf group counts nothing unless all of its events fit the
 /// PMU at once, whereas single events are multiplexed and can be scaled.
-pub struct Meter {
+pub(crate) struct Meter {
     events: Vec<(Event, Result<Vec<Counter>, String>)>,
     usage: Usage,
 }
@@ -56,7 +56,7 @@ impl Meter {
     }
 
     /// Adds `getrusage` counts. The perf event for context switches reads 0 without privileges.
-    pub fn add_usage(&mut self, usage: Usage) {
+    pub(crate) fn add_usage(&mut self, usage: Usage) {
         self.usage.page_faults += usage.page_faults;
         self.usage.context_switches += usage.context_switches;
     }

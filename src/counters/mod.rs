@@ -1,13 +1,13 @@
 //! Counts events in a thread, with perf events or else with `getrusage` and Valgrind.
 
 mod meter;
-pub mod valgrind;
+pub(crate) mod valgrind;
 
 use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-pub use meter::Meter;
+pub(crate) use meter::Meter;
 
 use crate::results::{Counters, Event};
 
@@ -24,7 +24,7 @@ pub struct Count {
 
 /// The `getrusage` counts of a thread, which need no permission.
 #[derive(Clone, Copy, Debug, Default, Deserialize)]
-pub struct Usage {
+pub(crate) struct Usage {
     page_faults: i64,
     context_switches: i64,
 }
@@ -50,7 +50,7 @@ impl Counts {
 }
 
 impl Usage {
-    pub fn of_this_thread() -> Self {
+    pub(crate) fn of_this_thread() -> Self {
         // SAFETY: all zeros is a valid `rusage`, and getrusage only writes to it.
         let usage = unsafe {
             let mut usage: libc::rusage = std::mem::zeroed();
@@ -63,7 +63,7 @@ impl Usage {
         }
     }
 
-    pub fn since(self, before: Self) -> Self {
+    pub(crate) fn since(self, before: Self) -> Self {
         Self {
             page_faults: self.page_faults - before.page_faults,
             context_switches: self.context_switches - before.context_switches,

@@ -10,12 +10,12 @@ use anyhow::{Context, Result, ensure};
 
 const MARK: &str = "sched_get_priority_min";
 
-pub struct Valgrind {
+pub(crate) struct Valgrind {
     program: PathBuf,
     folder: PathBuf,
 }
 
-pub fn between_marks<T>(work: impl FnOnce() -> T) -> T {
+pub(crate) fn between_marks<T>(work: impl FnOnce() -> T) -> T {
     // SAFETY: this only looks up a constant.
     let mark = || unsafe { libc::sched_get_priority_min(libc::SCHED_OTHER) };
     mark();

@@ -8,7 +8,7 @@ use super::pin::{Claim, Core};
 
 /// Workers inherit the harness's cores when they start, and size their thread pools by them.
 #[derive(Default)]
-pub struct Cores {
+pub(crate) struct Cores {
     /// `None` in a check, which is not pinned.
     core: Option<Core>,
     neighbours: Vec<Claim>,
@@ -46,7 +46,7 @@ impl Cores {
     }
 
     /// Takes the pinned core, and at most this many others that no run holds.
-    pub fn take_free(&mut self, most: usize) -> Result<()> {
+    pub(crate) fn take_free(&mut self, most: usize) -> Result<()> {
         self.neighbours.clear();
         let claims = self.core.iter().flat_map(nearest).map(Claim::if_free);
         self.neighbours = claims.filter_map(Result::transpose).take(most).collect::<Result<_>>()?;
@@ -54,7 +54,7 @@ impl Cores {
     }
 
     /// Holds a process, or else this thread, to the cores now taken.
-    pub fn confine(&self, process: Option<u32>) -> Result<()> {
+    pub(crate) fn confine(&self, process: Option<u32>) -> Result<()> {
         let Some(core) = &self.core else { return Ok(()) };
         let mut taken = CpuSet::new();
         self.neighbours.iter().map(|claim| claim.id).chain([core.id]).for_each(|id| taken.set(id));

@@ -26,7 +26,7 @@ pub trait Hardware {
     fn claim_core(&self, wanted: Option<usize>) -> Result<Option<Core>>;
 }
 
-pub struct ThisMachine;
+pub(crate) struct ThisMachine;
 
 impl Hardware for ThisMachine {
     fn now(&self) -> f64 {

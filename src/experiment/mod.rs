@@ -11,7 +11,8 @@ mod record;
 mod state;
 mod visit;
 
-pub use hardware::{Hardware, ThisMachine};
+pub use hardware::Hardware;
+pub(crate) use hardware::ThisMachine;
 pub use pass::{Pass, Turn};
 pub use pin::Core;
 pub use record::{Record, Role};

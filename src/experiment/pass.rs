@@ -62,7 +62,7 @@ impl<'a> Pass<'a> {
     }
 
     /// Lengthens the timeout, for calls that will share the core with every other column's.
-    pub fn allow_overlap(&mut self) {
+    pub(crate) fn allow_overlap(&mut self) {
         let timeout = &mut self.launch.launcher.timeout;
         *timeout = timeout.saturating_mul(self.columns.len() as u32);
     }

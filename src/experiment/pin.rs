@@ -27,7 +27,7 @@ pub(super) struct Claim {
 }
 
 impl Claim {
-    pub fn if_free(id: usize) -> Result<Option<Self>> {
+    pub(crate) fn if_free(id: usize) -> Result<Option<Self>> {
         let name = SocketAddr::from_abstract_name(format!("yardstick/cpu{id}"))?;
         match UnixDatagram::bind_addr(&name) {
             Err(error) if error.kind() == std::io::ErrorKind::AddrInUse => Ok(None),
@@ -36,7 +36,7 @@ impl Claim {
     }
 
     /// The first of `candidates` that is or becomes free.
-    pub fn when_free(candidates: &[usize]) -> Result<Self> {
+    pub(crate) fn when_free(candidates: &[usize]) -> Result<Self> {
         let mut has_said = false;
         loop {
             for &id in candidates {

@@ -72,7 +72,7 @@ impl Record {
     }
 
     /// Stops calling a column, through no fault of its own.
-    pub fn leave_out(&mut self, column: usize) {
+    pub(crate) fn leave_out(&mut self, column: usize) {
         if self.cells[column].status == CellStatus::Ok {
             self.cells[column].status = CellStatus::Absent;
         }

@@ -57,7 +57,7 @@ impl<'a> Experiment<'a> {
     }
 
     /// Runs later passes on `core`. A row that asks for more cores than there are is left out.
-    pub fn pin(&self, core: Core, records: &mut [Record]) {
+    pub(crate) fn pin(&self, core: Core, records: &mut [Record]) {
         let available = core.allowed.count() as usize;
         self.cores.replace(Cores::new(core));
         for record in records {
@@ -91,7 +91,7 @@ impl<'a> Experiment<'a> {
     }
 
     /// A row as the results hold it, before anything is estimated. It has no baseline columns.
-    pub fn results_row(&self, index: usize, record: &Record) -> results::Row {
+    pub(crate) fn results_row(&self, index: usize, record: &Record) -> results::Row {
         let entry = &self.suite.rows[index];
         let shown = || self.shown().map(|at| (self.columns[at].name.clone(), &record.cells[at]));
         let mut rounds = record.rounds.clone();
@@ -148,11 +148,11 @@ impl<'a> Experiment<'a> {
     }
 
     /// The highest figure that any column's backend asks for.
-    pub fn highest(&self, figure: impl Fn(&Capabilities) -> f64) -> f64 {
+    pub(crate) fn highest(&self, figure: impl Fn(&Capabilities) -> f64) -> f64 {
         self.capabilities().map(figure).fold(0.0, f64::max)
     }
 
-    pub fn shuffled<T>(&self, items: impl IntoIterator<Item = T>) -> Vec<T> {
+    pub(crate) fn shuffled<T>(&self, items: impl IntoIterator<Item = T>) -> Vec<T> {
         self.stream.borrow_mut().shuffled(items)
     }
 

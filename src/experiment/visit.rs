@@ -14,9 +14,9 @@ use crate::suite::Row;
 const MAX_WARMING_NS: f64 = 1e9;
 
 /// By column.
-pub type Workers = Vec<Option<Started>>;
+pub(crate) type Workers = Vec<Option<Started>>;
 
-pub struct Started {
+pub(crate) struct Started {
     pub worker: Box<dyn Worker>,
     pub process: Option<u32>,
 }
@@ -107,7 +107,7 @@ impl<'a> Visit<'a> {
     }
 
     /// The only link offset of a worker that is alone.
-    pub fn own_offset(&self, column: usize) -> usize {
+    pub(crate) fn own_offset(&self, column: usize) -> usize {
         self.alone.map_or(0, |alone| alone.offset % self.offsets(column))
     }
 
@@ -126,7 +126,7 @@ impl<'a> Visit<'a> {
         self.arenas.first().map_or(1, |arena| arena.data.sets)
     }
 
-    pub fn random_set(&self) -> usize {
+    pub(crate) fn random_set(&self) -> usize {
         self.experiment.below(self.sets())
     }
 
@@ -151,7 +151,7 @@ impl<'a> Visit<'a> {
     }
 
     /// Starts every sample before it waits for any, so that they share the core.
-    pub fn sample_together(&mut self, due: &[(usize, Calls)]) -> Vec<(usize, Sample)> {
+    pub(crate) fn sample_together(&mut self, due: &[(usize, Calls)]) -> Vec<(usize, Sample)> {
         if let [(column, calls)] = *due {
             return Vec::from_iter(self.sample(column, calls).map(|sample| (column, sample)));
         }

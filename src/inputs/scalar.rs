@@ -42,12 +42,12 @@ impl Scalar {
         matches!(self, Self::F32 | Self::F64)
     }
 
-    pub fn is_signed(self) -> bool {
+    pub(crate) fn is_signed(self) -> bool {
         matches!(self, Self::I8 | Self::I16 | Self::I32 | Self::I64)
     }
 
     /// The range in which the type represents every integer exactly.
-    pub fn whole_range(self) -> RangeInclusive<i128> {
+    pub(crate) fn whole_range(self) -> RangeInclusive<i128> {
         let bits = 8 * self.size();
         match self {
             Self::F32 => -(1 << 24)..=1 << 24,
@@ -58,7 +58,7 @@ impl Scalar {
     }
 
     /// The value as a register holds it, or `None` if the type cannot hold it.
-    pub fn encode(self, number: Number) -> Option<u64> {
+    pub(crate) fn encode(self, number: Number) -> Option<u64> {
         match self {
             Self::F32 => Some((number.as_f64() as f32).to_bits().into()),
             Self::F64 => Some(number.as_f64().to_bits()),

@@ -26,7 +26,7 @@ impl Stream {
         ((u128::from(self.bits()) * bound) >> 64) as u64
     }
 
-    pub fn shuffled<T>(&mut self, items: impl IntoIterator<Item = T>) -> Vec<T> {
+    pub(crate) fn shuffled<T>(&mut self, items: impl IntoIterator<Item = T>) -> Vec<T> {
         let mut items: Vec<T> = items.into_iter().collect();
         for last in (1..items.len()).rev() {
             items.swap(last, self.below(last as u128 + 1) as usize);

@@ -25,7 +25,7 @@ const MIN_SHARE_OUTSIDE_A_LOOP: f64 = 0.25;
 const MIN_SHARE_IN_THE_LEAD: f64 = 1.0 / 3.0;
 
 #[derive(Default)]
-pub struct Explained {
+pub(crate) struct Explained {
     /// Each row's index and code profile.
     pub codes: Vec<(usize, CodeProfile)>,
     pub listing: String,
@@ -54,7 +54,7 @@ impl<'a> OpenLibrary<'a> {
 
 impl Explained {
     /// Adds the rows of one library. `rebuilt` is that library rebuilt with line numbers.
-    pub fn add_library(
+    pub(crate) fn add_library(
         &mut self,
         (target, library): (&NativeBuild, &Library),
         rebuilt: Option<&Path>,

@@ -9,13 +9,13 @@ use super::loops::AddressCounts;
 
 /// These routines are named in a profile but not disassembled: the C library picks their code for
 /// the CPU, and no compiler under test generated it.
-pub const ROUTINES: [&str; 10] = [
+pub(crate) const ROUTINES: [&str; 10] = [
     "memcpy", "memmove", "memset", "memcmp", "memchr", "strlen", "strcmp", "strncmp", "strchr",
     "strcpy",
 ];
 
 /// The samples in one external library, by function.
-pub struct ExternalSamples {
+pub(crate) struct ExternalSamples {
     pub by_function: BTreeMap<Option<String>, u64>,
     /// The samples that are in none of the [`ROUTINES`].
     pub own_work: AddressCounts,
@@ -23,7 +23,7 @@ pub struct ExternalSamples {
 
 /// `imports` gives the address at which the worker found each function, because the C library's
 /// per-CPU variants have no symbols. If a function has two names, the first is used.
-pub fn attribute(
+pub(crate) fn attribute(
     library: &Path,
     image: Option<&ElfImage>,
     samples: &AddressCounts,

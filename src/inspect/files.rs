@@ -17,7 +17,7 @@ const LEGEND: &str = "; Each line has its share of the kernel's samples, a > if 
     ; A sample lands on the instruction after the one that was being waited for.\n";
 
 /// A build, with the address samples of its kernels.
-pub struct Profiled<'a> {
+pub(crate) struct Profiled<'a> {
     pub suite: &'a Suite,
     pub column: &'a Column,
     pub target: &'a NativeBuild,
@@ -95,7 +95,7 @@ fn lacks(explained: &Explained, failure: Option<anyhow::Error>) -> Option<String
 }
 
 /// Turns a name into a single, safe path component.
-pub fn safe_name(name: &str) -> String {
+pub(crate) fn safe_name(name: &str) -> String {
     const MAX_BYTES: usize = 100;
     let is_safe = |character: char| character.is_alphanumeric() || "-_+".contains(character);
     name[..name.floor_char_boundary(MAX_BYTES)].replace(|character| !is_safe(character), "_")

@@ -37,7 +37,7 @@ const MAX_STEPS_TO_A_TRAP: usize = 48;
 
 impl<'data> ElfImage<'data> {
     /// The final destination of a jump or call, after following PLT stubs and GOT slots.
-    pub fn destination(&self, instruction: &Instruction) -> Option<Pointer<'data>> {
+    pub(crate) fn destination(&self, instruction: &Instruction) -> Option<Pointer<'data>> {
         let through_slot = |instruction: &Instruction| {
             let is_indirect = matches!(instruction.flow(), Flow::IndirectJump | Flow::IndirectCall);
             let slot = instruction.reference().filter(|_| is_indirect)?.address;
@@ -51,7 +51,7 @@ impl<'data> ElfImage<'data> {
         Some(Pointer::Local(target))
     }
 
-    pub fn is_panic(&self, destination: Pointer) -> bool {
+    pub(crate) fn is_panic(&self, destination: Pointer) -> bool {
         match destination {
             Pointer::Import(name) => IMPORTED_PANICS
                 .iter()
@@ -64,7 +64,7 @@ impl<'data> ElfImage<'data> {
     }
 
     /// Whether a call to `destination` is outside the kernel's work: a panic, or Go's stack growth.
-    pub fn is_side_exit(&self, destination: Pointer) -> bool {
+    pub(crate) fn is_side_exit(&self, destination: Pointer) -> bool {
         let grows_stack = |name: String| name.starts_with("runtime.morestack");
         self.is_panic(destination) || self.pointer_name(destination).is_some_and(grows_stack)
     }
@@ -81,7 +81,7 @@ impl<'data> ElfImage<'data> {
     }
 
     /// Whether the code at `address` reaches a panic or a trap unconditionally.
-    pub fn leads_to_trap(&self, address: u64) -> bool {
+    pub(crate) fn leads_to_trap(&self, address: u64) -> bool {
         self.reaches_trap(address, &mut { MAX_STEPS_TO_A_TRAP })
     }
 
@@ -103,7 +103,7 @@ impl<'data> ElfImage<'data> {
     }
 
     /// The address and the targets of each of the function's jump tables.
-    pub fn jump_tables(&self, function: &DecodedFunction) -> Vec<(u64, Vec<u64>)> {
+    pub(crate) fn jump_tables(&self, function: &DecodedFunction) -> Vec<(u64, Vec<u64>)> {
         let instructions = function.instructions.iter();
         if !instructions.clone().any(Instruction::is_computed_jump) {
             return Vec::new();

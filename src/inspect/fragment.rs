@@ -17,20 +17,20 @@ const CATCHERS: [&str; 4] =
 const OPAQUE_IMPORTS: [&str; 2] = ["__cxa_begin_catch", "dlsym"];
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub enum FragmentId<'data> {
+pub(crate) enum FragmentId<'data> {
     Code(Range<u64>),
     Data(Range<u64>),
     Import(&'data str),
 }
 
-pub struct Edge<'data> {
+pub(crate) struct Edge<'data> {
     pub to: FragmentId<'data>,
     /// False if the target is included only because the code might index into it.
     pub is_certain: bool,
 }
 
 #[derive(Default)]
-pub struct Fragment<'data> {
+pub(crate) struct Fragment<'data> {
     /// Covers the contents, and each edge's offset in this fragment and in its target.
     pub hash: u128,
     /// The hash of the instructions alone, if the fragment is code.

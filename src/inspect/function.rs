@@ -29,7 +29,7 @@ impl DecodedFunction {
         self.range.end - self.range.start
     }
 
-    pub fn has_frame_pointer(&self) -> bool {
+    pub(crate) fn has_frame_pointer(&self) -> bool {
         self.instructions.iter().any(Instruction::sets_frame_pointer)
     }
 

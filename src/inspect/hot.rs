@@ -15,7 +15,7 @@ use crate::results::CodeCounts;
 const PACKED_SHARE: f64 = 0.25;
 
 /// A function, with the samples that fell in it.
-pub struct SampledFunction<'a> {
+pub(crate) struct SampledFunction<'a> {
     pub image: &'a ElfImage<'a>,
     /// The library's file name, or `None` for the build's own library.
     pub library: Option<String>,
@@ -25,7 +25,7 @@ pub struct SampledFunction<'a> {
 }
 
 /// A region of code. A loop also counts the samples of the loop-free code that it calls.
-pub struct Hotspot<'a> {
+pub(crate) struct Hotspot<'a> {
     pub within: &'a SampledFunction<'a>,
     pub region: &'a CodeRegion,
     pub samples: u64,
@@ -37,7 +37,7 @@ type Key = (usize, usize);
 
 impl<'a> SampledFunction<'a> {
     /// Decodes every function that contains a sample or one of the addresses in `others`.
-    pub fn all_in(
+    pub(crate) fn all_in(
         image: &'a ElfImage<'a>,
         library: Option<String>,
         samples: &'a AddressCounts,
@@ -77,7 +77,7 @@ impl<'a> SampledFunction<'a> {
 
 /// Divides the samples among hotspots, hottest first. The loop in `repeater` replaces the harness's
 /// timing loop, so it is not credited with the samples of the kernel that it calls.
-pub fn hotspots<'a>(
+pub(crate) fn hotspots<'a>(
     functions: &'a [SampledFunction<'a>],
     repeater: Option<u64>,
 ) -> Vec<Hotspot<'a>> {
@@ -172,7 +172,7 @@ impl Hotspot<'_> {
         }
     }
 
-    pub fn callees(&self) -> Vec<String> {
+    pub(crate) fn callees(&self) -> Vec<String> {
         let calls = self.instructions().filter(|instruction| instruction.is_call());
         let image = self.within.image;
         let names: IndexSet<String> =

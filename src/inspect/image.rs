@@ -15,9 +15,9 @@ use super::function::DecodedFunction;
 use crate::arch::{self, Instruction, Relocation};
 use crate::elf;
 
-pub const POINTER_BYTES: u64 = 8;
+pub(crate) const POINTER_BYTES: u64 = 8;
 
-pub struct ElfImage<'data> {
+pub(crate) struct ElfImage<'data> {
     pub file: elf::File<'data>,
     pub sections: Vec<Section<'data>>,
     /// Functions by start address. Their ends come from symbol sizes or the unwind tables.
@@ -45,7 +45,7 @@ struct Symbol<'data> {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Pointer<'data> {
+pub(crate) enum Pointer<'data> {
     Local(u64),
     Import(&'data str),
     /// Any other relocation, such as a thread-local variable's offset.
@@ -74,7 +74,7 @@ impl<'data> ElfImage<'data> {
         Ok(image)
     }
 
-    pub fn address_of(&self, symbol: &str) -> Option<u64> {
+    pub(crate) fn address_of(&self, symbol: &str) -> Option<u64> {
         self.addresses.get(symbol).copied()
     }
 
@@ -82,11 +82,11 @@ impl<'data> ElfImage<'data> {
         self.sections.iter().find(|section| section.range.contains(&address))
     }
 
-    pub fn is_code(&self, address: u64) -> bool {
+    pub(crate) fn is_code(&self, address: u64) -> bool {
         self.section(address).is_some_and(|section| section.is_code)
     }
 
-    pub fn is_variable(&self, address: u64) -> bool {
+    pub(crate) fn is_variable(&self, address: u64) -> bool {
         self.section(address).is_some_and(|section| section.is_variable)
     }
 
@@ -122,13 +122,13 @@ impl<'data> ElfImage<'data> {
     }
 
     /// The name of the function that contains `address`, or its start address if it has none.
-    pub fn function_name(&self, address: u64) -> String {
+    pub(crate) fn function_name(&self, address: u64) -> String {
         let start = self.function(address).map_or(address, |function| function.start);
         self.name(start).unwrap_or_else(|| format!("{start:#x}"))
     }
 
     /// Names an address by symbol and offset, such as "table+0x10".
-    pub fn address_name(&self, address: u64) -> Option<String> {
+    pub(crate) fn address_name(&self, address: u64) -> Option<String> {
         let start = self.function(address).or(self.object(address))?.start;
         Some(match address - start {
             0 => self.name(start)?,
@@ -136,7 +136,7 @@ impl<'data> ElfImage<'data> {
         })
     }
 
-    pub fn pointer_name(&self, pointer: Pointer) -> Option<String> {
+    pub(crate) fn pointer_name(&self, pointer: Pointer) -> Option<String> {
         match pointer {
             Pointer::Local(address) => self.address_name(address),
             Pointer::Import(name) => Some(demangled(name)),
@@ -144,7 +144,7 @@ impl<'data> ElfImage<'data> {
         }
     }
 
-    pub fn is_named_object(&self, start: u64) -> bool {
+    pub(crate) fn is_named_object(&self, start: u64) -> bool {
         self.objects.contains_key(&start)
     }
 
@@ -278,7 +278,7 @@ fn span(symbols: &BTreeMap<u64, Symbol>, section: &Range<u64>, address: u64) -> 
     }
 }
 
-pub fn demangled(name: &str) -> String {
+pub(crate) fn demangled(name: &str) -> String {
     if let Ok(rust) = rustc_demangle::try_demangle(name) {
         return format!("{rust:#}");
     }

@@ -10,7 +10,7 @@ use super::source::{SourceCache, SourceLine};
 use crate::arch::Instruction;
 use crate::results::CodeLine;
 
-pub struct Lister<'a> {
+pub(crate) struct Lister<'a> {
     image: &'a ElfImage<'a>,
     function: &'a DecodedFunction,
     labels: BTreeMap<u64, String>,

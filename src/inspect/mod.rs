@@ -19,8 +19,8 @@ mod stateless;
 use anyhow::Result;
 
 pub use addresses::{AddressSamples, Location};
-pub use explain::Explained;
-pub use files::{Profiled, safe_name};
+pub(crate) use explain::Explained;
+pub(crate) use files::{Profiled, safe_name};
 pub use function::DecodedFunction;
 
 use self::image::{ElfImage, Pointer};
@@ -59,7 +59,7 @@ pub fn read(target: &NativeBuild, kernels: &[&Kernel]) -> Result<Vec<Option<Read
 }
 
 /// The external functions in which a build's kernels may spend time.
-pub fn imports(target: &NativeBuild) -> Result<Vec<String>> {
+pub(crate) fn imports(target: &NativeBuild) -> Result<Vec<String>> {
     let mut names = indexmap::IndexSet::from(external::ROUTINES.map(str::to_owned));
     for library in &target.built.libraries {
         for pointer in ElfImage::parse(&fs_err::read(&library.images[0])?)?.pointers.values() {
@@ -73,7 +73,7 @@ pub fn imports(target: &NativeBuild) -> Result<Vec<String>> {
 
 impl Reading {
     /// If the kernel needs more than the baseline ISA, the reason to refuse a build that claims it.
-    pub fn exceeds_baseline(&self) -> Option<String> {
+    pub(crate) fn exceeds_baseline(&self) -> Option<String> {
         let MachineCode { isa, extensions, .. } = &self.machine_code;
         let highest = self.highest.as_ref().filter(|_| *isa > IsaLevel::Baseline)?;
         Some(format!(

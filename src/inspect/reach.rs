@@ -28,14 +28,14 @@ const SYSTEM_LIBRARIES: [&str; 8] = [
 ];
 
 /// Analyses one library of a build. Each fragment is read once, however many kernels reach it.
-pub struct Analyser<'a, 'data> {
+pub(crate) struct Analyser<'a, 'data> {
     image: &'a ElfImage<'data>,
     target: &'a NativeBuild,
     has_only_system_libraries: bool,
     fragments: HashMap<FragmentId<'data>, Rc<Fragment<'data>>>,
 }
 
-pub struct Reach<'data> {
+pub(crate) struct Reach<'data> {
     pub machine_code: MachineCode,
     pub is_stateless: bool,
     /// The instruction that needs the highest ISA level, and its function.
@@ -48,16 +48,16 @@ pub struct Reach<'data> {
 
 impl Reach<'_> {
     /// The start address of each reachable function.
-    pub fn functions(&self) -> impl Iterator<Item = u64> {
+    pub(crate) fn functions(&self) -> impl Iterator<Item = u64> {
         self.hashed_functions().map(|(start, _)| start)
     }
 
-    pub fn imports(&self, name: &str) -> bool {
+    pub(crate) fn imports(&self, name: &str) -> bool {
         self.places.iter().any(|(place, _)| *place == FragmentId::Import(name))
     }
 
     /// Maps each function's address to its address in `other`, if all have the same instructions.
-    pub fn moves_to(&self, other: &Reach) -> Option<HashMap<u64, u64>> {
+    pub(crate) fn moves_to(&self, other: &Reach) -> Option<HashMap<u64, u64>> {
         let hashes =
             |reach: &Reach| reach.hashed_functions().map(|(_, hash)| hash).collect::<Vec<_>>();
         (hashes(self) == hashes(other)).then(|| self.functions().zip(other.functions()).collect())

@@ -10,14 +10,14 @@ use crate::suite::Recipe;
 use crate::suite::recipe::{Explain, Family};
 use crate::toolchain::{Compiler, Job, OFFSETS};
 
-pub struct Recompiled {
+pub(crate) struct Recompiled {
     pub image: PathBuf,
     /// The compiler's own assembly, and a file of what it printed.
     pub files: Vec<PathBuf>,
 }
 
 /// Uses the first of the entry's `explain` tables that fits the compiler and succeeds.
-pub fn recompile(job: &Job, work: &Path, timeout: Duration) -> Result<Recompiled> {
+pub(crate) fn recompile(job: &Job, work: &Path, timeout: Duration) -> Result<Recompiled> {
     let recipe = job.suite.recipe(&job.column.build).context("it is a finished library")?;
     let family = match recipe.explain.iter().any(|explain| explain.family.is_some()) {
         true => family(&Compiler::find(&job.column.build, recipe)?, work),

@@ -9,19 +9,19 @@ use object::{CompressionFormat, Object, ObjectSection};
 use super::image::ElfImage;
 
 #[derive(Clone, PartialEq)]
-pub struct SourceLine {
+pub(crate) struct SourceLine {
     file: PathBuf,
     number: u32,
 }
 
-pub struct LineTable<'data> {
+pub(crate) struct LineTable<'data> {
     context: addr2line::Context<EndianSlice<'data, LittleEndian>>,
     sources: Vec<PathBuf>,
 }
 
 /// The lines of each source file that has been read so far.
 #[derive(Default)]
-pub struct SourceCache(HashMap<PathBuf, Vec<String>>);
+pub(crate) struct SourceCache(HashMap<PathBuf, Vec<String>>);
 
 impl<'data> LineTable<'data> {
     pub fn of(image: &ElfImage<'data>, sources: &[PathBuf]) -> Option<Self> {

@@ -14,7 +14,7 @@ const MATHS: &str = "sin cos tan asin acos atan atan2 sincos sinh cosh tanh asin
     round roundeven rint nearbyint lround llround lrint llrint fmod remainder fma fmin fmax fdim \
     fabs copysign frexp ldexp scalbn modf nextafter";
 
-pub fn is_pure(import: &str) -> bool {
+pub(crate) fn is_pure(import: &str) -> bool {
     let is_maths = |name| MATHS.split(' ').any(|known| known == name);
     PURE.split(' ').any(|known| known == import)
         || is_maths(import)

@@ -28,7 +28,7 @@ const MAX_WORKERS: usize = 64;
 /// Long runs cost a hundred times what short samples do, so they stop at this many times the noise.
 const LONG_RUN_ALLOWANCE: f64 = 3.0;
 
-pub struct Adaptive<'a> {
+pub(crate) struct Adaptive<'a> {
     experiment: &'a Experiment<'a>,
     /// By row.
     plans: Vec<Plan>,
@@ -235,7 +235,7 @@ impl Timing for Adaptive<'_> {
 }
 
 /// Some rows as the results hold them, with their times and ratios if they were timed adaptively.
-pub fn estimated_rows(
+pub(crate) fn estimated_rows(
     experiment: &Experiment,
     records: &[Record],
     rows: &[usize],

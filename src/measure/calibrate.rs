@@ -167,7 +167,7 @@ fn watch(worker: &mut BoundWorker, offset: usize, pace: &mut Pace) -> Result<Wat
 
 /// What the timing loop reads for no work, and whether that is the cost of entering the build's
 /// language from C. A build is refused if that cost, which the others do not pay, is much of its time.
-pub fn empty_call(visit: &mut Visit, column: usize, call_ns: f64) {
+pub(crate) fn empty_call(visit: &mut Visit, column: usize, call_ns: f64) {
     let calls = ((STEP_NS / call_ns) as u64).clamp(4, 4096);
     let empty = visit.attempt(column, |bound| {
         let samples = (0..3).map(|_| bound.worker.sample_empty(calls)).collect::<Result<Vec<_>>>()?;

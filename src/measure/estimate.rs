@@ -96,7 +96,7 @@ fn long_runs(sides: [(&Row, &String); 2]) -> Vec<[LongRun; 2]> {
 }
 
 /// A ratio from each round's logarithm of it.
-pub fn from_logs(pair: &Pair, logs: &[f64], miss_rate: f64) -> Option<Ratio> {
+pub(crate) fn from_logs(pair: &Pair, logs: &[f64], miss_rate: f64) -> Option<Ratio> {
     let interval = stats::median_interval(logs, miss_rate);
     (!logs.is_empty()).then(|| Ratio {
         of: pair.of.clone(),
@@ -107,7 +107,7 @@ pub fn from_logs(pair: &Pair, logs: &[f64], miss_rate: f64) -> Option<Ratio> {
     })
 }
 
-pub fn round_logs(row: &Row, pair: &Pair) -> Vec<f64> {
+pub(crate) fn round_logs(row: &Row, pair: &Pair) -> Vec<f64> {
     if row.has_long_runs() {
         return pooled::round_logs(&long_runs([(row, &pair.of), (row, &pair.to)]));
     }
@@ -119,7 +119,7 @@ pub fn round_logs(row: &Row, pair: &Pair) -> Vec<f64> {
 }
 
 /// A build's nanoseconds a call in each round.
-pub fn round_times(rounds: &[Round], build: &str, clock: Clock) -> Vec<f64> {
+pub(crate) fn round_times(rounds: &[Round], build: &str, clock: Clock) -> Vec<f64> {
     let time = |round: &Round| log_time(round.samples.get(build)?, clock).map(f64::exp);
     rounds.iter().filter_map(time).collect()
 }
@@ -179,7 +179,7 @@ pub fn geomean(group: Option<&str>, rows: &[&Row], pair: &Pair) -> Option<Geomea
 }
 
 /// The ratio with each build at the link offset where it is quickest, if both have several.
-pub fn at_best_offsets(row: &Row, pair: &Pair, miss_rate: f64) -> Option<Ratio> {
+pub(crate) fn at_best_offsets(row: &Row, pair: &Pair, miss_rate: f64) -> Option<Ratio> {
     let best = |build: &str| {
         let offsets = by_offset(&row.rounds, build, row.clock).into_iter();
         offsets.min_by(|a, b| a.1.total_cmp(&b.1)).map(|(offset, _)| offset)

@@ -8,7 +8,7 @@ use crate::results::gate::{Gate, GateRow, GateRule, Series};
 use crate::suite::{self, Suite};
 
 /// Gives each record its part in the gate. `dirty` says that the manifest has uncommitted changes.
-pub fn declare_gate(
+pub(crate) fn declare_gate(
     experiment: &Experiment,
     declared: &suite::gate::Gate,
     dirty: bool,

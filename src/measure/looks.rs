@@ -21,7 +21,7 @@ pub const LOOKS: [Look; 5] = [
 ];
 
 /// The looks of a run, of which there is one if the number of rounds is fixed.
-pub fn for_rounds(fixed: Option<usize>) -> Vec<Look> {
+pub(crate) fn for_rounds(fixed: Option<usize>) -> Vec<Look> {
     fixed.map_or(LOOKS.to_vec(), |rounds| {
         vec![Look { rounds, miss_rate: 0.05, enough: f64::INFINITY }]
     })
@@ -29,7 +29,7 @@ pub fn for_rounds(fixed: Option<usize>) -> Vec<Look> {
 
 /// A row, or a family of them, that could go on, and what each further round of it would cost.
 #[derive(Clone, Copy, Debug)]
-pub struct Candidate {
+pub(crate) struct Candidate {
     pub id: usize,
     pub noise: f64,
     pub round_seconds: f64,
@@ -38,7 +38,7 @@ pub struct Candidate {
 /// The candidates that go on from `looks[0]` to `looks[1]`. It plans all the `seconds` that are left,
 /// over all the looks, buying first the steps that remove the most uncertainty for their cost; otherwise a
 /// dear row would spend now what cheap ones will need later. A round costs `start_seconds` to begin.
-pub fn worth_continuing(
+pub(crate) fn worth_continuing(
     candidates: &[Candidate],
     looks: &[Look],
     start_seconds: f64,

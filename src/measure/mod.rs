@@ -12,8 +12,8 @@ mod pooled;
 mod round;
 mod timing;
 
-pub use adaptive::{Adaptive, estimated_rows};
+pub(crate) use adaptive::{Adaptive, estimated_rows};
 pub use fixed::Fixed;
-pub use gate_rule::declare_gate;
-pub use long::find_threads;
-pub use timing::Timing;
+pub(crate) use gate_rule::declare_gate;
+pub(crate) use long::find_threads;
+pub(crate) use timing::Timing;

@@ -6,9 +6,9 @@ use crate::results::{Clock, Settings};
 /// Short, so that most samples fall between interrupts and a pair meets the same machine.
 const SAMPLE_NS: f64 = 25e3;
 /// From this length a call is too long for a short sample.
-pub const LONG_CALL_NS: f64 = 20e6;
+pub(crate) const LONG_CALL_NS: f64 = 20e6;
 /// From this length a row stops at its first interval, however wide.
-pub const SLOW_CALL_NS: f64 = 250e6;
+pub(crate) const SLOW_CALL_NS: f64 = 250e6;
 /// From this length a sample holds its share of timer ticks, so that more reps add little.
 const LONG_SAMPLE_NS: f64 = 1e6;
 const SHORT_REPS: usize = 3;
@@ -21,7 +21,7 @@ const BATCH_NS: f64 = 20e3;
 const MAX_COPIES: usize = 128;
 
 #[derive(Default)]
-pub struct Plan {
+pub(crate) struct Plan {
     pub columns: Vec<Pace>,
     /// Whether every column is proved to keep nothing from one call to the next.
     pub is_stateless: bool,
@@ -42,7 +42,7 @@ pub struct Plan {
 
 /// What is known of one build on one row.
 #[derive(Clone, Debug, Default)]
-pub struct Pace {
+pub(crate) struct Pace {
     /// On the clock. Zero for a build that never answered.
     pub call_ns: f64,
     /// With the restoring between calls.
@@ -92,15 +92,15 @@ impl Plan {
     }
 
     /// Whether a sample is so brief that what ran before it can matter.
-    pub fn is_brief(&self) -> bool {
+    pub(crate) fn is_brief(&self) -> bool {
         self.sample_ns() <= LONG_SAMPLE_NS && !self.is_long()
     }
 
-    pub fn is_long(&self) -> bool {
+    pub(crate) fn is_long(&self) -> bool {
         self.slowest_ns() >= LONG_CALL_NS
     }
 
-    pub fn is_slow(&self) -> bool {
+    pub(crate) fn is_slow(&self) -> bool {
         self.slowest_ns() >= SLOW_CALL_NS
     }
 
@@ -115,7 +115,7 @@ impl Plan {
     }
 
     /// Sizes a batch for the quickest build. All builds share it, and so a footprint in the cache.
-    pub fn size_batch(&mut self) {
+    pub(crate) fn size_batch(&mut self) {
         let quickest = self
             .columns
             .iter()
@@ -141,13 +141,13 @@ impl Plan {
 }
 
 impl Pace {
-    pub fn calls_for(&self, duration_ns: f64) -> u64 {
+    pub(crate) fn calls_for(&self, duration_ns: f64) -> u64 {
         ((duration_ns / self.cost_ns.max(0.1)).round() as u64).max(1)
     }
 
     /// Takes the middle one of some samples of `calls` calls as the present speed. Not the quickest:
     /// on a virtual machine, time stolen during one sample can be taken off the next one's CPU time.
-    pub fn learn(&mut self, samples: &[Sample], calls: u64) {
+    pub(crate) fn learn(&mut self, samples: &[Sample], calls: u64) {
         self.waits += samples.iter().map(|sample| if sample.waited { 1 } else { -1 }).sum::<i64>();
         let mut samples = samples.to_vec();
         samples.sort_by_key(busy_ns);
@@ -159,7 +159,7 @@ impl Pace {
 }
 
 /// The sample's length without any preemption.
-pub fn busy_ns(sample: &Sample) -> u64 {
+pub(crate) fn busy_ns(sample: &Sample) -> u64 {
     let was_preempted =
         !sample.waited && sample.cpu_ns > 0 && sample.wall_ns > sample.cpu_ns + PREEMPTION_NS;
     if was_preempted { sample.cpu_ns } else { sample.wall_ns }

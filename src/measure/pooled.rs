@@ -9,7 +9,7 @@ use crate::stats;
 
 /// One build's run in one round.
 #[derive(Clone, Copy)]
-pub struct LongRun {
+pub(crate) struct LongRun {
     offset: u8,
     call_ns: f64,
 }
@@ -49,7 +49,7 @@ pub fn ratio(pair: &Pair, runs: &[[LongRun; 2]], miss_rate: f64) -> Option<Ratio
 }
 
 /// For a geomean's interval: each round's logarithm of the ratio, without its offset's own effect.
-pub fn round_logs(runs: &[[LongRun; 2]]) -> Vec<f64> {
+pub(crate) fn round_logs(runs: &[[LongRun; 2]]) -> Vec<f64> {
     let Some((value, errors)) = fit(runs) else { return Vec::new() };
     // Errors from each offset's own mean understate the scatter by this factor.
     let offsets = by_offset(runs.iter().map(|&runs| (offset(runs), 0.0))).len();

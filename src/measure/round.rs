@@ -19,7 +19,7 @@ struct Taken {
     samples: Vec<(usize, Sample)>,
 }
 
-pub fn short_samples(visit: &mut Visit, plan: &mut Plan) {
+pub(crate) fn short_samples(visit: &mut Visit, plan: &mut Plan) {
     let (experiment, columns, number) =
         (visit.experiment, visit.columns(), visit.record.rounds.len());
     let offsets = columns.iter().map(|&column| visit.offsets(column)).max().unwrap_or(1);
@@ -56,7 +56,7 @@ pub fn short_samples(visit: &mut Visit, plan: &mut Plan) {
 }
 
 /// Executables have already run by now, and their figures need only be read.
-pub fn self_timed(visit: &mut Visit, calls: u64) {
+pub(crate) fn self_timed(visit: &mut Visit, calls: u64) {
     let mut taken = vec![Taken { calls, ..Taken::default() }; visit.experiment.columns.len()];
     for column in visit.columns() {
         verify::again(visit, column, 0);

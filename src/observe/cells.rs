@@ -10,7 +10,7 @@ use crate::progress;
 const BATCH: usize = 32;
 
 /// What came of one cell.
-pub struct Observed<T> {
+pub(crate) struct Observed<T> {
     pub row: usize,
     pub column: usize,
     pub outcome: Result<T, String>,

@@ -51,17 +51,17 @@ pub enum Tone {
 
 impl Grid {
     /// A grid with no prose columns.
-    pub fn of_figures(headings: Vec<String>, lines: Vec<Line>) -> Self {
+    pub(crate) fn of_figures(headings: Vec<String>, lines: Vec<Line>) -> Self {
         Self { headings, lines, prose: Vec::new() }
     }
 }
 
 /// A label followed by `cells`.
-pub fn labelled<T: From<String>>(label: &str, cells: impl IntoIterator<Item = T>) -> Vec<T> {
+pub(crate) fn labelled<T: From<String>>(label: &str, cells: impl IntoIterator<Item = T>) -> Vec<T> {
     std::iter::once(label.to_owned().into()).chain(cells).collect()
 }
 
-pub fn or_dash(text: Option<String>) -> GridCell {
+pub(crate) fn or_dash(text: Option<String>) -> GridCell {
     text.map_or(Tone::Quiet.cell("-"), GridCell::from)
 }
 

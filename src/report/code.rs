@@ -106,7 +106,7 @@ fn files(build: &Build) -> Vec<GridCell> {
 }
 
 /// One row's hot loops, a column for each of `builds` that was sampled.
-pub fn hot_loops(row: &Row, builds: &[&str]) -> Option<Block> {
+pub(crate) fn hot_loops(row: &Row, builds: &[&str]) -> Option<Block> {
     let sampled = builds.iter().filter_map(|&build| Some((build, row.code.get(build)?)));
     let (names, columns): (Vec<String>, Vec<Vec<String>>) =
         sampled.map(|(build, code)| (build.to_owned(), loop_text(code))).unzip();
@@ -135,7 +135,7 @@ pub fn hot_loops(row: &Row, builds: &[&str]) -> Option<Block> {
 }
 
 /// The hot code as text: a summary line, then a line for each label and instruction.
-pub fn loop_text(code: &CodeProfile) -> Vec<String> {
+pub(crate) fn loop_text(code: &CodeProfile) -> Vec<String> {
     let Some(HotCode { share, lines, .. }) = &code.hot else { return vec![code.verdict()] };
     let mut text = vec![format!("{}; {:.0}% here", code.verdict(), 100.0 * share)];
     for line in lines {

@@ -41,7 +41,7 @@ fn of_row(row: &Row) -> Option<String> {
 }
 
 /// One line on how these builds' hot code differs. `None` unless two of them were sampled.
-pub fn observed(row: &Row, builds: &[&str]) -> Option<String> {
+pub(crate) fn observed(row: &Row, builds: &[&str]) -> Option<String> {
     let (builds, codes): (Vec<&str>, Vec<&CodeProfile>) =
         builds.iter().filter_map(|&build| Some((build, row.code.get(build)?))).unzip();
     if builds.len() < 2 {

@@ -22,7 +22,7 @@ pub fn size(suite: &Suite) -> String {
 }
 
 /// The header's lines on a gate's rule and method.
-pub fn facts(results: &Results, suite: &Suite, gate: &Gate) -> Vec<(String, String)> {
+pub(crate) fn facts(results: &Results, suite: &Suite, gate: &Gate) -> Vec<(String, String)> {
     let rule = &gate.rule;
     let [low, high] = rule.band.map(units::count);
     let wording = format!(
@@ -100,7 +100,7 @@ pub fn latency_ns(series: &Series, percent: f64) -> Option<f64> {
 }
 
 /// A cell's kernel, and its values on the axes other than the level.
-pub fn coordinates(row: &Row) -> (&str, IndexMap<&str, &str>) {
+pub(crate) fn coordinates(row: &Row) -> (&str, IndexMap<&str, &str>) {
     let has_level = row.gate.as_ref().is_some_and(|entry| entry.level.is_some());
     let axes = row.axes.iter().take(row.axes.len().saturating_sub(has_level.into()));
     let kernel = row.kernel.rsplit_once('[').filter(|_| !row.axes.is_empty());

@@ -39,7 +39,7 @@ fn describe_build(suite: &Suite, build: &Build) -> String {
     super::matrix::describe(suite, build, parts.join("; "))
 }
 
-pub fn describe_host(host: &Host) -> String {
+pub(crate) fn describe_host(host: &Host) -> String {
     let mut parts = vec![host.cpu.clone().unwrap_or_else(|| "unknown CPU".to_owned())];
     parts.push(match host.core {
         Some(core) => format!("pinned to core {core} of {}", host.cores),

@@ -15,13 +15,13 @@ use crate::suite::matrix::differences;
 const STARTUP_SHARE: f64 = 0.1;
 
 /// The header's line on the timed boundary.
-pub fn boundary(suite: &Suite) -> Option<(String, String)> {
+pub(crate) fn boundary(suite: &Suite) -> Option<(String, String)> {
     let boundary = suite.boundary.as_ref()?;
     Some(("boundary".to_owned(), format!("{}: {}", boundary.name, boundary.covers)))
 }
 
 /// A build's line in the header: how its settings differ from the reference's, or all of them.
-pub fn describe(suite: &Suite, build: &Build, usual: String) -> String {
+pub(crate) fn describe(suite: &Suite, build: &Build, usual: String) -> String {
     let reference = suite.builds.iter().find(|it| Some(&it.name) == suite.reference.as_ref());
     let setting = |name: &str| format!("{name} = {}", build.settings[name]);
     let is_like = |other: &&Build| {

@@ -4,7 +4,7 @@ mod block;
 pub mod code;
 pub mod comparison;
 pub mod counters;
-pub mod differences;
+pub(crate) mod differences;
 pub mod format;
 pub mod gate;
 mod header;

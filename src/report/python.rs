@@ -10,7 +10,7 @@ use crate::results::python::{ProgramFacts, Runtime};
 use crate::results::{Build, Pair, Ratio, Row, Suite};
 
 /// The Python details of a build's line in the header.
-pub fn describe(runtime: &Runtime) -> Vec<String> {
+pub(crate) fn describe(runtime: &Runtime) -> Vec<String> {
     let mut parts = Vec::new();
     if runtime.compiled {
         parts.push(format!("CPython {}", runtime.version));

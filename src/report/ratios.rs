@@ -24,11 +24,11 @@ pub fn blocks(results: &Results, suite: &Suite) -> Vec<Block> {
 }
 
 /// The ratio as this suite's tables show it: inverted if they show speedups.
-pub fn as_shown(suite: &Suite, ratio: &Ratio) -> Ratio {
+pub(crate) fn as_shown(suite: &Suite, ratio: &Ratio) -> Ratio {
     if suite.speedups { ratio.inverted() } else { ratio.clone() }
 }
 
-pub fn pair_heading(suite: &Suite, pair: &Pair) -> String {
+pub(crate) fn pair_heading(suite: &Suite, pair: &Pair) -> String {
     if suite.pairs.iter().all(|other| other.of == pair.of) && suite.reference.is_none() {
         format!("vs {}", pair.to)
     } else {
@@ -37,7 +37,7 @@ pub fn pair_heading(suite: &Suite, pair: &Pair) -> String {
 }
 
 /// A line for each row, under its group's name and above whatever `after_group` gives.
-pub fn grouped(
+pub(crate) fn grouped(
     suite: &Suite,
     cells: impl Fn(&Row) -> Vec<GridCell>,
     after_group: impl Fn(&str) -> Option<Line>,
@@ -54,7 +54,7 @@ pub fn grouped(
 }
 
 /// Whether the times get a table of their own, because speedups fill the main one.
-pub fn has_times_table(suite: &Suite) -> bool {
+pub(crate) fn has_times_table(suite: &Suite) -> bool {
     suite.speedups && suite.pairs.len() > suite.shown_builds().count()
 }
 
@@ -81,7 +81,7 @@ fn times_and_ratios(suite: &Suite) -> Grid {
     Grid::of_figures(headings, lines)
 }
 
-pub fn overall_label(suite: &Suite) -> String {
+pub(crate) fn overall_label(suite: &Suite) -> String {
     let mut groups = suite.rows.iter().filter_map(|row| row.group.as_ref());
     match groups.any(|group| suite.separate_groups.contains(group)) {
         true => format!("geomean (no {})", suite.separate_groups.join(", ")),
@@ -117,7 +117,7 @@ pub fn figure(row: &Row, build: &str, show: impl Fn(f64) -> String) -> GridCell 
 }
 
 /// A ratio, in parentheses if it is not significant, so that the table reads without colour.
-pub fn ratio_cell(suite: &Suite, ratio: Option<&Ratio>, noise: Option<f64>) -> GridCell {
+pub(crate) fn ratio_cell(suite: &Suite, ratio: Option<&Ratio>, noise: Option<f64>) -> GridCell {
     let Some(ratio) = ratio else { return Tone::Quiet.cell("- ") };
     let value = as_shown(suite, ratio).value;
     // Add a digit if a significant difference would round to 1.00x.
@@ -177,6 +177,6 @@ fn throughputs(suite: &Suite) -> Option<Grid> {
 }
 
 /// Headings for a grid with a column for each build.
-pub fn by_build(first: &str, suite: &Suite) -> Vec<String> {
+pub(crate) fn by_build(first: &str, suite: &Suite) -> Vec<String> {
     labelled(first, suite.shown_builds().map(|build| build.name.clone()))
 }

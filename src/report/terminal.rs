@@ -92,10 +92,7 @@ impl Terminal {
     fn grid_part(self, grid: &Grid, headings: &[String], columns: &[usize]) -> String {
         let bold = |cell: comfy_table::Cell| cell.add_attribute(Attribute::Bold);
         let mut rows = vec![
-            columns
-                .iter()
-                .map(|&column| bold(comfy_table::Cell::new(&headings[column])))
-                .collect(),
+            columns.iter().map(|&column| bold(comfy_table::Cell::new(&headings[column]))).collect(),
         ];
         for line in &grid.lines {
             let cells = indented(grid, line);
@@ -112,11 +109,7 @@ impl Terminal {
     }
 
     /// Only the last column wraps, and only if it is prose.
-    fn table(
-        self,
-        rows: Vec<Vec<comfy_table::Cell>>,
-        is_prose: impl Fn(usize) -> bool,
-    ) -> String {
+    fn table(self, rows: Vec<Vec<comfy_table::Cell>>, is_prose: impl Fn(usize) -> bool) -> String {
         let mut table = Table::new();
         table
             .load_style(presets::NOTHING)

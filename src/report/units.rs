@@ -3,7 +3,7 @@
 use crate::results::Throughput;
 
 /// Formats with three significant digits, or more if the integer part has more.
-pub fn significant(value: f64) -> String {
+pub(crate) fn significant(value: f64) -> String {
     let decimals = match value.abs() {
         99.95.. => 0,
         9.995.. => 1,
@@ -46,7 +46,7 @@ pub fn counted(count: usize, noun: &str) -> String {
 }
 
 /// The first few names, and how many more there are.
-pub fn some_of(names: &[&str]) -> String {
+pub(crate) fn some_of(names: &[&str]) -> String {
     const SHOWN: usize = 6;
     match names.split_at_checked(SHOWN) {
         Some((shown, rest)) if !rest.is_empty() => {

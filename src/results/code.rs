@@ -117,14 +117,14 @@ pub struct Listing {
 }
 
 impl Inspecting {
-    pub fn is_off(&self) -> bool {
+    pub(crate) fn is_off(&self) -> bool {
         *self == Self::default()
     }
 }
 
 impl MachineCode {
     /// Returns false if either fingerprint is unknown.
-    pub fn is_identical(&self, other: &Self) -> bool {
+    pub(crate) fn is_identical(&self, other: &Self) -> bool {
         self.fingerprint.is_some() && self.fingerprint == other.fingerprint
     }
 }
@@ -152,19 +152,19 @@ impl CodeProfile {
     }
 
     /// Where most of the time goes, if that is outside the build's own library.
-    pub fn mostly_elsewhere(&self) -> Option<&ExternalTime> {
+    pub(crate) fn mostly_elsewhere(&self) -> Option<&ExternalTime> {
         let share: f64 = self.elsewhere.iter().map(|place| place.share).sum();
         self.elsewhere.first().filter(|_| share >= 0.5)
     }
 }
 
 impl Row {
-    pub fn machine_code(&self, build: &str) -> Option<&MachineCode> {
+    pub(crate) fn machine_code(&self, build: &str) -> Option<&MachineCode> {
         self.builds.get(build)?.machine_code.as_ref()
     }
 
     /// Whether two builds are known to have the same code for this kernel, ignoring addresses.
-    pub fn has_identical_code(&self, one: &str, other: &str) -> bool {
+    pub(crate) fn has_identical_code(&self, one: &str, other: &str) -> bool {
         let both = self.machine_code(one).zip(self.machine_code(other));
         both.is_some_and(|(one, other)| one.is_identical(other))
     }
@@ -172,7 +172,7 @@ impl Row {
 
 impl Suite {
     /// The highest ISA level that any of a build's kernels needs.
-    pub fn isa(&self, build: &str) -> Option<IsaLevel> {
+    pub(crate) fn isa(&self, build: &str) -> Option<IsaLevel> {
         self.rows.iter().filter_map(|row| Some(row.machine_code(build)?.isa)).max()
     }
 }

@@ -110,7 +110,7 @@ impl Change {
 
 impl Comparison {
     /// Adds another shard's part of the same comparison.
-    pub fn absorb(&mut self, shard: Self) {
+    pub(crate) fn absorb(&mut self, shard: Self) {
         self.left_out.retain(|kernel| shard.left_out.contains(kernel));
         self.changes.extend(shard.changes);
         self.samples.extend(shard.samples);

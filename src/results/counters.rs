@@ -43,7 +43,7 @@ impl Event {
         Self::ContextSwitches,
     ];
 
-    pub fn is_hardware(self) -> bool {
+    pub(crate) fn is_hardware(self) -> bool {
         !matches!(self, Self::PageFaults | Self::ContextSwitches)
     }
 
@@ -65,13 +65,13 @@ impl Counters {
     }
 
     /// Instructions per cycle, if the processor counted both.
-    pub fn ipc(&self) -> Option<f64> {
+    pub(crate) fn ipc(&self) -> Option<f64> {
         let cycles = self.get(Event::Cycles).filter(|&cycles| cycles > 0.0 && !self.valgrind)?;
         Some(self.get(Event::Instructions)? / cycles)
     }
 
     /// Instructions per call, if the count is repeatable enough to gate on.
-    pub fn exact_instructions(&self) -> Option<f64> {
+    pub(crate) fn exact_instructions(&self) -> Option<f64> {
         self.get(Event::Instructions).filter(|_| self.exact)
     }
 }

@@ -47,7 +47,7 @@ impl Results {
 }
 
 /// Replaces a file atomically: a crash leaves either the old file or the whole new one.
-pub fn write_atomically(path: &Path, contents: &[u8]) -> Result<()> {
+pub(crate) fn write_atomically(path: &Path, contents: &[u8]) -> Result<()> {
     let write = || -> Result<()> {
         // Resolve symbolic links, so that the target is replaced and the link stays.
         let path = path.canonicalize().or_else(|_| std::path::absolute(path))?;

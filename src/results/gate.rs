@@ -8,7 +8,7 @@ use super::{Build, Row, Throughput};
 use crate::{digest, stats};
 
 /// Facts about a runtime, such as `numpy = "2.4.6"` or `gil = false`.
-pub type RuntimeFacts = IndexMap<String, serde_json::Value>;
+pub(crate) type RuntimeFacts = IndexMap<String, serde_json::Value>;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Gate {
@@ -146,7 +146,7 @@ impl Row {
     }
 
     /// The throughput of each of a build's runs in one stage.
-    pub fn rates(&self, build: &str, stage: u8) -> Vec<f64> {
+    pub(crate) fn rates(&self, build: &str, stage: u8) -> Vec<f64> {
         let rate = |run| Some(self.work()? * 1e9 / self.gate.as_ref()?.statistic.call_ns(run)?);
         let runs = self.series(build).into_iter().flat_map(|series| &series.runs);
         runs.filter(|run| run.stage == stage).filter_map(rate).collect()
@@ -155,7 +155,7 @@ impl Row {
 
 impl Build {
     /// The facts that the harness knows about the build's runtime, overridden by those in `seen`.
-    pub fn runtime_facts(&self, seen: Option<&Evidence>) -> RuntimeFacts {
+    pub(crate) fn runtime_facts(&self, seen: Option<&Evidence>) -> RuntimeFacts {
         let mut facts = RuntimeFacts::new();
         if let Some(python) = &self.python {
             facts.insert("python".into(), python.version.trim_end_matches('t').into());

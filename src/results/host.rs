@@ -47,7 +47,7 @@ impl Host {
 }
 
 /// The one-minute load average.
-pub fn load_average() -> f64 {
+pub(crate) fn load_average() -> f64 {
     const FIXED_POINT_ONE: f64 = 65536.0;
     (rustix::system::sysinfo().loads[0] as f64 / FIXED_POINT_ONE * 100.0).round() / 100.0
 }

@@ -26,7 +26,7 @@ pub struct ExcludedTimes {
 
 impl ExcludedTimes {
     /// Appends another worker's times.
-    pub fn absorb(&mut self, other: Self) {
+    pub(crate) fn absorb(&mut self, other: Self) {
         self.first_call_ns.extend(other.first_call_ns);
         self.startup_ns.extend(other.startup_ns);
         for (phase, times) in other.split_ns.into_iter().flatten() {

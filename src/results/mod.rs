@@ -6,10 +6,10 @@ pub mod comparison;
 mod counters;
 mod file;
 pub mod gate;
-pub mod gate_terms;
+pub(crate) mod gate_terms;
 mod host;
 pub mod matrix;
-pub mod provenance;
+pub(crate) mod provenance;
 pub mod python;
 mod redact;
 mod row;
@@ -25,8 +25,9 @@ pub use code::{
     MachineCode,
 };
 pub use counters::{Counters, Event};
-pub use file::write_atomically;
-pub use host::{Host, load_average};
+pub(crate) use file::write_atomically;
+pub use host::Host;
+pub(crate) use host::load_average;
 pub use provenance::{CONTROL, Compilation, FileHash, Repository};
 pub use row::{
     Cell, CellStatus, Check, Clock, Method, Ratio, Round, Row, RowStatus, Samples, Throughput,
@@ -163,7 +164,7 @@ impl Suite {
     }
 
     /// The builds that a table shows: all but the control.
-    pub fn shown_builds(&self) -> impl Iterator<Item = &Build> {
+    pub(crate) fn shown_builds(&self) -> impl Iterator<Item = &Build> {
         self.builds.iter().filter(|build| build.name != CONTROL)
     }
 
@@ -177,7 +178,7 @@ impl Suite {
     }
 
     /// The row that `row` is read against, if it was timed on the same machine.
-    pub fn base_of(&self, row: &Row) -> Option<&Row> {
+    pub(crate) fn base_of(&self, row: &Row) -> Option<&Row> {
         let base = row.against.as_ref()?;
         self.rows.iter().find(|other| other.kernel == *base && other.host == row.host)
     }
@@ -194,7 +195,7 @@ impl Pair {
 }
 
 impl Settings {
-    pub const DEFAULT_HORIZON: Duration = Duration::from_millis(100);
+    pub(crate) const DEFAULT_HORIZON: Duration = Duration::from_millis(100);
 
     pub fn horizon(&self) -> Duration {
         self.horizon_ns.map_or(Self::DEFAULT_HORIZON, Duration::from_nanos)

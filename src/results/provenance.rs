@@ -49,7 +49,7 @@ pub struct Repository {
 
 impl Repository {
     /// The git checkout that holds `folder`, unless it ignores that folder.
-    pub fn holding(folder: &Path) -> Option<Self> {
+    pub(crate) fn holding(folder: &Path) -> Option<Self> {
         let git = |arguments: &[&str]| {
             let mut git = Command::new("git");
             let output =

@@ -39,7 +39,7 @@ pub struct ProgramFacts {
 }
 
 impl Row {
-    pub fn differs_from_ledger(&self) -> bool {
+    pub(crate) fn differs_from_ledger(&self) -> bool {
         self.builds
             .values()
             .flat_map(|cell| &cell.python)

@@ -9,7 +9,7 @@ use super::Results;
 
 impl Results {
     /// Writes the home directory as `~`, and a folder named after the user as `USER`.
-    pub fn remove_private_paths(&mut self) -> Result<()> {
+    pub(crate) fn remove_private_paths(&mut self) -> Result<()> {
         let home = dirs::home_dir().filter(|home| home.parent().is_some());
         let homes =
             home.iter().flat_map(|home| [Some(home.clone()), home.canonicalize().ok()]).flatten();

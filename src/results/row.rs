@@ -174,7 +174,7 @@ pub struct Samples {
 
 impl Cell {
     /// Gives the build a reason in place of a number. The first reason stands.
-    pub fn withdraw(&mut self, status: CellStatus, reason: String) {
+    pub(crate) fn withdraw(&mut self, status: CellStatus, reason: String) {
         if self.status == CellStatus::Ok {
             (self.status, self.reason) = (status, Some(reason));
             self.check = self.check.max((status == CellStatus::Refused).then_some(Check::Wrong));
@@ -217,7 +217,7 @@ impl Ratio {
         excludes_one && self.value.ln().abs() > noise.unwrap_or(0.0).ln_1p()
     }
 
-    pub fn inverted(&self) -> Self {
+    pub(crate) fn inverted(&self) -> Self {
         Self {
             of: self.to.clone(),
             to: self.of.clone(),
@@ -229,7 +229,7 @@ impl Ratio {
 }
 
 impl Row {
-    pub fn has_long_runs(&self) -> bool {
+    pub(crate) fn has_long_runs(&self) -> bool {
         self.method == Some(Method::LongRuns)
     }
 

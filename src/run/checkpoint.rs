@@ -13,7 +13,7 @@ use crate::workspace::Workspace;
 /// The most work that an interruption can lose, beside the row in hand.
 const EVERY_SECONDS: f64 = 2.0;
 
-pub struct Checkpoints<'a> {
+pub(crate) struct Checkpoints<'a> {
     document: &'a Document<'a>,
     /// The run without this suite.
     so_far: Results,
@@ -25,7 +25,7 @@ pub struct Checkpoints<'a> {
 
 impl<'a> Checkpoints<'a> {
     /// Tells the user what to expect of the gate.
-    pub fn begin(
+    pub(crate) fn begin(
         Request { settings, result_files, .. }: &'a Request,
         workspace: &Workspace,
         document: &'a Document,
@@ -52,7 +52,7 @@ impl<'a> Checkpoints<'a> {
     }
 
     /// Saves if a process has ended, or if it is time to.
-    pub fn offer(&mut self, records: &[Record], has_process_ended: bool) {
+    pub(crate) fn offer(&mut self, records: &[Record], has_process_ended: bool) {
         let hardware = self.document.experiment.hardware;
         let is_due = has_process_ended || hardware.now() - self.saved_at >= EVERY_SECONDS;
         if is_due && !self.files.is_empty() {

@@ -32,7 +32,7 @@ pub struct Request {
 
 impl Request {
     /// Reads the suites that were named. `data` is the folder of the built-in ones.
-    pub fn load_suites(&self, data: &Path) -> Result<Vec<Suite>> {
+    pub(crate) fn load_suites(&self, data: &Path) -> Result<Vec<Suite>> {
         let expand = |name| if name == "all" { BUILT_IN.to_vec() } else { vec![name] };
         let named = self.suites.iter().map(String::as_str).flat_map(expand);
         let mut suites: Vec<Suite> = Vec::new();
@@ -48,7 +48,7 @@ impl Request {
     }
 
     /// Fails before anything is compiled if `--changed-code` names a build that no suite has.
-    pub fn require_changed_code_builds(&self, suites: &[SelectedSuite]) -> Result<()> {
+    pub(crate) fn require_changed_code_builds(&self, suites: &[SelectedSuite]) -> Result<()> {
         let Some(pair) = &self.settings.inspecting.changed_code else { return Ok(()) };
         let native = suites.iter().filter(|selected| selected.suite.kind() == Kind::Native);
         let columns = native.flat_map(|selected| &selected.lineup.columns);

@@ -12,7 +12,7 @@ use crate::suite::unknown;
 
 /// Each matrix once for each boundary wanted, so that no table holds two. `fixed` has the
 /// boundaries of the suites that offer no choice.
-pub fn at_boundaries(
+pub(crate) fn at_boundaries(
     all: Vec<SelectedSuite>,
     wanted: &[String],
     fixed: &[&str],

@@ -33,7 +33,7 @@ pub struct Lineup {
 
 impl Lineup {
     /// A lineup for each suite that has any of the wanted builds.
-    pub fn of_each(suites: &[Suite], wanted: &ColumnSelection) -> Result<Vec<Option<Self>>> {
+    pub(crate) fn of_each(suites: &[Suite], wanted: &ColumnSelection) -> Result<Vec<Option<Self>>> {
         let mut known = IndexSet::new();
         let lineups: Vec<_> = suites
             .iter()

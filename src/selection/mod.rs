@@ -5,7 +5,7 @@ mod lineup;
 mod rows;
 mod selected;
 
-pub use boundaries::at_boundaries;
+pub(crate) use boundaries::at_boundaries;
 pub use lineup::{ColumnSelection, Lineup};
 pub use rows::RowSelection;
 pub use selected::SelectedSuite;

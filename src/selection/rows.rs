@@ -15,7 +15,7 @@ pub struct RowSelection {
 }
 
 impl RowSelection {
-    pub fn require_matches(&self, rows: &[&Row]) -> Result<()> {
+    pub(crate) fn require_matches(&self, rows: &[&Row]) -> Result<()> {
         let kernels: IndexSet<&str> = rows.iter().map(|row| &*row.kernel.name).collect();
         for name in &self.kernels {
             ensure!(

@@ -20,7 +20,7 @@ pub struct SelectedSuite {
 impl SelectedSuite {
     /// An option has only to mean something in one of the suites. A suite that is left with no rows
     /// or no builds drops out.
-    pub fn of_each(
+    pub(crate) fn of_each(
         suites: Vec<Suite>,
         rows: &RowSelection,
         columns: &ColumnSelection,
@@ -51,7 +51,7 @@ impl SelectedSuite {
     }
 
     /// Keeps the selected rows that fall to this shard.
-    pub fn narrow(&mut self, selection: &RowSelection, shard: Option<Shard>) {
+    pub(crate) fn narrow(&mut self, selection: &RowSelection, shard: Option<Shard>) {
         let rows = &mut self.suite.rows;
         rows.retain(|row| selection.takes(row));
         self.row_names = rows.iter().map(|row| row.name.clone()).collect();

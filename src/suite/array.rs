@@ -105,7 +105,7 @@ impl Array {
         self.bytes().next_multiple_of(64)
     }
 
-    pub fn stored_bytes(&self) -> usize {
+    pub(crate) fn stored_bytes(&self) -> usize {
         (self.sets - 1) * self.set_stride() + self.bytes()
     }
 }

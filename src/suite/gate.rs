@@ -10,7 +10,7 @@ use crate::digest;
 use crate::results::gate_terms::Statistic;
 
 /// The name of the axis that a gate's levels become.
-pub const LEVEL: &str = "level";
+pub(crate) const LEVEL: &str = "level";
 const MAX_RUNS: usize = 1000;
 const MAX_CALLS: u64 = 100_000;
 
@@ -36,7 +36,7 @@ impl Gate {
         self.second_passes.unwrap_or(self.second_runs() - self.second_runs() / 10)
     }
 
-    pub fn warmup_calls(&self) -> u64 {
+    pub(crate) fn warmup_calls(&self) -> u64 {
         self.warmup_calls.unwrap_or(1)
     }
 
@@ -55,22 +55,22 @@ impl Gate {
         Ok(calls)
     }
 
-    pub fn check_rows(&self, rows: &[Row]) -> Result<()> {
+    pub(crate) fn check_rows(&self, rows: &[Row]) -> Result<()> {
         rows.iter().try_for_each(|row| self.calls(row).map(drop))
     }
 
-    pub fn statistic(&self, row: &Row) -> Statistic {
+    pub(crate) fn statistic(&self, row: &Row) -> Statistic {
         let of_level = self.level_of(row).and_then(|level| level.statistic);
         of_level.or(self.statistic).unwrap_or(Statistic::Median)
     }
 
     /// The row's level, if the gate has levels.
-    pub fn level_name(&self, row: &Row) -> Option<String> {
+    pub(crate) fn level_name(&self, row: &Row) -> Option<String> {
         row.point.0.get(LEVEL).filter(|_| !self.level.is_empty()).map(AxisValue::label)
     }
 
     /// The row's name without its level, which identifies its cell.
-    pub fn cell_name(&self, row: &Row) -> String {
+    pub(crate) fn cell_name(&self, row: &Row) -> String {
         let mut point = row.point.clone();
         point.0.retain(|axis, _| axis != LEVEL || self.level.is_empty());
         point.row_name(&row.kernel.name)
@@ -104,7 +104,7 @@ impl Gate {
 
 /// Merges key by key. A new `threshold` drops the parent's `band`, and a new `second_runs` drops
 /// its `second_passes`.
-pub fn inherit(parent: Gate, child: Gate) -> Gate {
+pub(crate) fn inherit(parent: Gate, child: Gate) -> Gate {
     Gate {
         threshold: child.threshold.or(parent.threshold),
         band: child.band.or(parent.band.filter(|_| child.threshold.is_none())),
@@ -125,7 +125,7 @@ pub fn inherit(parent: Gate, child: Gate) -> Gate {
 }
 
 /// Checks the gate's keys, and makes its levels an axis of every kernel.
-pub fn expand(manifest: &mut Manifest) -> Result<()> {
+pub(crate) fn expand(manifest: &mut Manifest) -> Result<()> {
     let Some(gate) = &manifest.gate else {
         for kernel in &manifest.kernel {
             kernel.origin.at("calls").require(kernel.calls.is_none(), "this needs a [gate]")?;
@@ -165,7 +165,7 @@ pub fn expand(manifest: &mut Manifest) -> Result<()> {
 }
 
 /// The number of cells in the whole gate, whatever is selected, and a digest of their work.
-pub fn workloads(manifest: &Manifest, gate: &Gate, seed: u64) -> Result<(usize, String)> {
+pub(crate) fn workloads(manifest: &Manifest, gate: &Gate, seed: u64) -> Result<(usize, String)> {
     let (rows, arrays) = super::row::sweep(manifest)?;
     let mut parts = vec![json!([gate.check, (!arrays.is_empty()).then_some(seed)])];
     for kernel in manifest.kernel.iter().filter(|kernel| kernel.is_python()) {

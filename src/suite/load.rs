@@ -42,7 +42,7 @@ impl Suite {
 }
 
 /// Finds the manifest for a built-in name, a path, or a folder with a `yardstick.toml`.
-pub fn locate(name: &str, relative_to: &Path, data_folder: &Path) -> Result<PathBuf> {
+pub(crate) fn locate(name: &str, relative_to: &Path, data_folder: &Path) -> Result<PathBuf> {
     let path = relative_to.join(name);
     if BUILT_IN.contains(&name) {
         Ok(data_folder.join(format!("{name}.toml")))

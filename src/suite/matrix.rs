@@ -7,7 +7,7 @@ pub use super::manifest::matrix::{Boundary, Matrix, Settings};
 use super::manifest::{Manifest, Setup};
 use super::{Build, Kernel, Kind, unknown};
 
-pub fn inherit(parent: Matrix, child: Matrix) -> Matrix {
+pub(crate) fn inherit(parent: Matrix, child: Matrix) -> Matrix {
     Matrix {
         adapter: child.adapter.or(parent.adapter),
         settings: parent.settings.into_iter().chain(child.settings).collect(),
@@ -17,7 +17,7 @@ pub fn inherit(parent: Matrix, child: Matrix) -> Matrix {
 }
 
 /// Checks the matrix and `process` keys, and turns a matrix into an ordinary Python suite.
-pub fn expand(manifest: &mut Manifest) -> Result<()> {
+pub(crate) fn expand(manifest: &mut Manifest) -> Result<()> {
     let is_process = manifest.kind() == Kind::Process;
     let takes_workloads = is_process || manifest.matrix.is_some();
     for kernel in &manifest.kernel {
@@ -54,7 +54,7 @@ pub fn expand(manifest: &mut Manifest) -> Result<()> {
 }
 
 /// The settings in which two complete configurations differ.
-pub fn differences<'a, T: PartialEq>(
+pub(crate) fn differences<'a, T: PartialEq>(
     one: &'a IndexMap<String, T>,
     other: &IndexMap<String, T>,
 ) -> Vec<&'a str> {

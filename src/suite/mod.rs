@@ -14,11 +14,13 @@ mod value;
 mod walk;
 
 pub use array::{Array, Source};
-pub use load::{BUILT_IN, Suite, load, locate, toolchains};
+pub(crate) use load::locate;
+pub use load::{BUILT_IN, Suite, load, toolchains};
 pub use manifest::{Build, Kernel, Kind};
-pub use origin::{Origin, unknown};
+pub use origin::Origin;
+pub(crate) use origin::unknown;
 pub use recipe::Recipe;
 pub use row::{Access, Argument, Row};
 pub use sweep::Point;
 pub use value::{AxisValue, Value};
-pub use walk::{files_below, is_python_source};
+pub(crate) use walk::{files_below, is_python_source};

@@ -79,7 +79,7 @@ impl Origin {
     }
 
     /// Fails at this key unless `holds`.
-    pub fn require(&self, holds: bool, message: impl Display) -> Result<()> {
+    pub(crate) fn require(&self, holds: bool, message: impl Display) -> Result<()> {
         if holds { Ok(()) } else { Err(self.error(message)) }
     }
 
@@ -94,7 +94,7 @@ impl Origin {
 }
 
 /// Formats an "unknown `what`" message for `name`, with a suggestion from `known`.
-pub fn unknown<T: AsRef<str>>(
+pub(crate) fn unknown<T: AsRef<str>>(
     what: &str,
     name: &str,
     known: impl IntoIterator<Item = T>,

@@ -117,7 +117,7 @@ pub struct Declines {
 }
 
 impl Output {
-    pub fn is_python(self) -> bool {
+    pub(crate) fn is_python(self) -> bool {
         matches!(self, Self::Extension | Self::Source)
     }
 }
@@ -164,7 +164,7 @@ pub enum Family {
 
 impl Recipe {
     /// Whether any step or template holds `placeholder`.
-    pub fn uses(&self, placeholder: &str) -> bool {
+    pub(crate) fn uses(&self, placeholder: &str) -> bool {
         self.compile
             .iter()
             .flatten()
@@ -172,15 +172,15 @@ impl Recipe {
             .any(|text| text.contains(placeholder))
     }
 
-    pub fn body_symbol(&self, symbol: &str) -> Option<String> {
+    pub(crate) fn body_symbol(&self, symbol: &str) -> Option<String> {
         Some(self.body.as_ref()?.replace("{symbol}", symbol))
     }
 
-    pub fn repeat_symbol(&self, symbol: &str) -> Option<String> {
+    pub(crate) fn repeat_symbol(&self, symbol: &str) -> Option<String> {
         Some(self.repeat.as_ref()?.replace("{symbol}", symbol))
     }
 
-    pub fn takes_sources(&self) -> bool {
+    pub(crate) fn takes_sources(&self) -> bool {
         self.uses("{source}") || self.uses("{sources}")
     }
 }

@@ -56,7 +56,7 @@ impl Row {
     }
 
     /// A name that it shares with the rows that are read against the same one, and with that one.
-    pub fn family(&self) -> String {
+    pub(crate) fn family(&self) -> String {
         self.against().unwrap_or_else(|| self.name.clone())
     }
 
@@ -79,7 +79,7 @@ impl Row {
 }
 
 /// Every row of a suite, and the distinct arrays that they use.
-pub fn sweep(manifest: &Manifest) -> Result<(Vec<Row>, Vec<Array>)> {
+pub(crate) fn sweep(manifest: &Manifest) -> Result<(Vec<Row>, Vec<Array>)> {
     sweep::check_axes(&manifest.axes, &manifest.origin)?;
     let mut arrays = ArrayTable { manifest, all: Vec::new(), by_name: HashMap::new() };
     let mut rows = Vec::new();

@@ -8,13 +8,13 @@ use indexmap::IndexMap;
 use super::{AxisValue, Kernel, Origin, Value, unknown};
 use crate::inputs::Number;
 
-pub const MAX_ROWS: usize = 10_000;
+pub(crate) const MAX_ROWS: usize = 10_000;
 
 /// One value of each axis that a kernel sweeps.
 #[derive(Clone, Debug, Default)]
 pub struct Point(pub IndexMap<String, AxisValue>);
 
-pub fn check_axes(axes: &IndexMap<String, Vec<AxisValue>>, top: &Origin) -> Result<()> {
+pub(crate) fn check_axes(axes: &IndexMap<String, Vec<AxisValue>>, top: &Origin) -> Result<()> {
     for (name, values) in axes {
         let origin = top.at("axes").at(name);
         let labels: HashSet<String> = values.iter().map(AxisValue::label).collect();
@@ -26,7 +26,10 @@ pub fn check_axes(axes: &IndexMap<String, Vec<AxisValue>>, top: &Origin) -> Resu
 }
 
 /// Every combination, with the last axis changing fastest.
-pub fn points(kernel: &Kernel, axes: &IndexMap<String, Vec<AxisValue>>) -> Result<Vec<Point>> {
+pub(crate) fn points(
+    kernel: &Kernel,
+    axes: &IndexMap<String, Vec<AxisValue>>,
+) -> Result<Vec<Point>> {
     let origin = kernel.origin.at("axes");
     let mut points = vec![Point::default()];
     for name in &kernel.axes {
@@ -52,12 +55,12 @@ pub fn points(kernel: &Kernel, axes: &IndexMap<String, Vec<AxisValue>>) -> Resul
 }
 
 impl Point {
-    pub fn labels(&self) -> IndexMap<String, String> {
+    pub(crate) fn labels(&self) -> IndexMap<String, String> {
         self.0.iter().map(|(axis, value)| (axis.clone(), value.label())).collect()
     }
 
     /// `name[axis=value,...]`, or just the name outside a sweep.
-    pub fn row_name(&self, name: &str) -> String {
+    pub(crate) fn row_name(&self, name: &str) -> String {
         let labels: Vec<String> =
             self.labels().iter().map(|(axis, label)| format!("{axis}={label}")).collect();
         if labels.is_empty() { name.to_owned() } else { format!("{name}[{}]", labels.join(",")) }

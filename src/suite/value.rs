@@ -56,7 +56,7 @@ impl AxisValue {
         }
     }
 
-    pub fn label(&self) -> String {
+    pub(crate) fn label(&self) -> String {
         self.field(None).map(Value::to_string).unwrap_or_default()
     }
 }

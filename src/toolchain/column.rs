@@ -43,7 +43,7 @@ impl Column {
     }
 
     /// The same build again, to be compiled independently.
-    pub fn control(&self) -> Self {
+    pub(crate) fn control(&self) -> Self {
         let mut control = self.clone();
         control.build.name = crate::results::provenance::CONTROL.to_owned();
         control
@@ -79,7 +79,7 @@ impl Variant {
     }
 
     /// Why this variant is not like for like with a plain build.
-    pub fn caveat(self) -> Option<&'static str> {
+    pub(crate) fn caveat(self) -> Option<&'static str> {
         match self {
             Self::Plain => None,
             Self::Native => Some("may use every instruction this CPU has"),

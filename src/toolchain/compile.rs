@@ -12,7 +12,7 @@ use crate::suite::recipe::Output;
 use crate::suite::{Kernel, Recipe, Suite};
 
 #[derive(Clone, Copy)]
-pub struct Job<'a> {
+pub(crate) struct Job<'a> {
     pub suite: &'a Suite,
     pub column: &'a Column,
     /// The kernel that gets a library of its own, or `None` for the build's shared one.
@@ -20,7 +20,7 @@ pub struct Job<'a> {
 }
 
 /// A work folder in which a toolchain's steps can run.
-pub struct Prepared {
+pub(crate) struct Prepared {
     pub compiler: Compiler,
     pub runner: Runner,
     pub placeholders: Placeholders,

@@ -13,7 +13,7 @@ use crate::suite::manifest::Command;
 use crate::suite::recipe::Tracked;
 use crate::suite::{Build, Recipe};
 
-pub struct Compiler {
+pub(crate) struct Compiler {
     /// The program with any wrapper and leading arguments.
     pub command: Vec<String>,
     /// The files that `command` names, wrapper first.
@@ -54,7 +54,7 @@ impl Compiler {
     }
 
     /// The compiler that a variable such as `CC` asks for.
-    pub fn named_by_environment(recipe: &Recipe) -> Option<String> {
+    pub(crate) fn named_by_environment(recipe: &Recipe) -> Option<String> {
         std::env::var(recipe.compiler_env.as_ref()?).ok().filter(|value| !value.trim().is_empty())
     }
 
@@ -84,7 +84,7 @@ impl Compiler {
     }
 
     /// Hashes of the program and of the entry's tracked files.
-    pub fn hashes(
+    pub(crate) fn hashes(
         &self,
         recipe: &Recipe,
         runner: &Runner,

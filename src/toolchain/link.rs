@@ -9,14 +9,14 @@ use super::{Job, Prepared};
 use crate::suite::{Recipe, Source};
 
 /// Bytes of padding before a build's code: each offset in a cache line where a function can start.
-pub const OFFSETS: [usize; 4] = [0, 16, 32, 48];
+pub(crate) const OFFSETS: [usize; 4] = [0, 16, 32, 48];
 
 /// An undefined weak symbol. A worker reuses its relocation to place thread-local variables.
-pub const TLS_MARKER: &str = "yardstick_thread_locals";
+pub(crate) const TLS_MARKER: &str = "yardstick_thread_locals";
 
 const PADDING: &str = "yardstick_padding";
 
-pub fn at_offsets(
+pub(crate) fn at_offsets(
     job: &Job,
     recipe: &Recipe,
     prepared: &mut Prepared,

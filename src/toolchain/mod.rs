@@ -18,18 +18,18 @@ use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 
 pub use column::{Column, Profile, Variant};
-pub use compile::{Job, Prepared};
-pub use compiler::Compiler;
+pub(crate) use compile::{Job, Prepared};
+pub(crate) use compiler::Compiler;
 pub use group::ProcessGroup;
-pub use link::{OFFSETS, TLS_MARKER};
+pub(crate) use link::{OFFSETS, TLS_MARKER};
 pub use native_build::NativeBuild;
-pub use runner::Runner;
-pub use template::Placeholders;
+pub(crate) use runner::Runner;
+pub(crate) use template::Placeholders;
 
 use crate::results::provenance::Compilation;
 use crate::suite::{Kernel, Suite};
 
-pub const DEFAULT_TIMEOUT: Duration = Duration::from_secs(600);
+pub(crate) const DEFAULT_TIMEOUT: Duration = Duration::from_secs(600);
 
 /// A compiled column, ready to load.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -75,7 +75,7 @@ impl Built {
 }
 
 /// One job for each library that the suite's rows need, each with its column's index.
-pub fn jobs<'a>(suite: &'a Suite, columns: &'a [Column]) -> Vec<(usize, Job<'a>)> {
+pub(crate) fn jobs<'a>(suite: &'a Suite, columns: &'a [Column]) -> Vec<(usize, Job<'a>)> {
     let mut jobs = Vec::new();
     for (position, column) in columns.iter().enumerate() {
         let is_compiled = column.build.toolchain.is_some();
@@ -93,7 +93,7 @@ pub fn jobs<'a>(suite: &'a Suite, columns: &'a [Column]) -> Vec<(usize, Job<'a>)
 }
 
 /// Compiles and links in parallel, each job in an empty folder of its own below `work`.
-pub fn build_all(
+pub(crate) fn build_all(
     suite: &Suite,
     columns: &[Column],
     work: &Path,

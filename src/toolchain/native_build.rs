@@ -59,7 +59,7 @@ impl NativeBuild {
             .collect()
     }
 
-    pub fn environment(&self) -> Result<HashMap<String, OsString>> {
+    pub(crate) fn environment(&self) -> Result<HashMap<String, OsString>> {
         let own = self.build.environment().into_iter().map(|(name, value)| (name, value.into()));
         let mut environment: HashMap<String, OsString> = own.collect();
         let mut folders: Vec<_> =

@@ -41,7 +41,7 @@ const MAX_OUTPUT: u64 = 256 << 20;
 const CHECK_EVERY: Duration = Duration::from_millis(250);
 const MAX_LINES_SHOWN: usize = 80;
 
-pub struct Runner {
+pub(crate) struct Runner {
     folder: PathBuf,
     current_dir: PathBuf,
     timeout: Duration,
@@ -74,11 +74,11 @@ impl Runner {
     }
 
     /// Changes the directory that commands run in, which is the work folder by default.
-    pub fn running_in(self, current_dir: &Path) -> Self {
+    pub(crate) fn running_in(self, current_dir: &Path) -> Self {
         Self { current_dir: current_dir.to_owned(), ..self }
     }
 
-    pub fn inherit_only(&mut self, keep: impl Fn(&str) -> bool) {
+    pub(crate) fn inherit_only(&mut self, keep: impl Fn(&str) -> bool) {
         self.inherited.retain(|(name, _)| keep(&name.to_string_lossy()));
     }
 

@@ -12,7 +12,7 @@ use crate::results::provenance::FileHash;
 
 /// Hashes the listed sources, the contents of listed folders, and the headers and modules that
 /// make-style `.d` files near the top of `work` name. System headers are left out.
-pub fn hashes(listed: &[PathBuf], work: &Path) -> Result<Vec<FileHash>> {
+pub(crate) fn hashes(listed: &[PathBuf], work: &Path) -> Result<Vec<FileHash>> {
     let mut files = BTreeSet::new();
     for source in listed {
         let is_wanted = |entry: &walkdir::DirEntry| {

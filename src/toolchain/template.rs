@@ -4,14 +4,14 @@ use indexmap::IndexMap;
 
 /// Values for `{name}` placeholders. Unknown names stay as they are, since tools use braces too.
 #[derive(Clone, Debug, Default)]
-pub struct Placeholders(IndexMap<&'static str, Vec<String>>);
+pub(crate) struct Placeholders(IndexMap<&'static str, Vec<String>>);
 
 impl Placeholders {
     pub fn with(self, name: &'static str, value: impl ToString) -> Self {
         self.with_list(name, vec![value.to_string()])
     }
 
-    pub fn with_list(mut self, name: &'static str, values: Vec<String>) -> Self {
+    pub(crate) fn with_list(mut self, name: &'static str, values: Vec<String>) -> Self {
         self.0.insert(name, values);
         self
     }

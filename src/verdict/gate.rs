@@ -43,7 +43,7 @@ pub struct Judgement<'a> {
 }
 
 impl JudgedLevel<'_> {
-    pub fn per_second(&self) -> Option<f64> {
+    pub(crate) fn per_second(&self) -> Option<f64> {
         (!self.rates.is_empty()).then(|| stats::median(&self.rates))
     }
 
@@ -57,7 +57,7 @@ impl JudgedLevel<'_> {
     }
 }
 
-pub fn first_stage(rule: &GateRule, rates: &[f64]) -> Stage {
+pub(crate) fn first_stage(rule: &GateRule, rates: &[f64]) -> Stage {
     if rates.len() < rule.runs.max(1) {
         return Stage::Incomplete;
     }

@@ -5,7 +5,8 @@ pub mod gate;
 pub mod merge;
 mod notes;
 
-pub use notes::{Note, close_to_empty, notes};
+pub use notes::close_to_empty;
+pub(crate) use notes::{Note, notes};
 
 use crate::results::{Results, RowStatus};
 

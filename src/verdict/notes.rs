@@ -12,7 +12,7 @@ const SPREAD: f64 = 1.25;
 const EMPTY_SHARE: f64 = 0.1;
 
 #[derive(Debug, PartialEq)]
-pub enum Note<'a> {
+pub(crate) enum Note<'a> {
     Refused {
         row: &'a Row,
         build: &'a str,
@@ -44,7 +44,7 @@ pub enum Note<'a> {
     Unchecked(Vec<&'a str>),
 }
 
-pub fn notes(suite: &Suite) -> Vec<Note<'_>> {
+pub(crate) fn notes(suite: &Suite) -> Vec<Note<'_>> {
     let mut notes = Vec::new();
     for row in &suite.rows {
         let refused = row.builds.iter().filter(|(_, cell)| cell.status == CellStatus::Refused);

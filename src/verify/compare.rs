@@ -77,7 +77,7 @@ pub fn part(mine: &Part, theirs: &Part, whose: &str, tolerance: Tolerance) -> Re
 }
 
 /// Two answers of one build must be bit-identical, apart from what both calls left unwritten.
-pub fn require_same(first: &Answer, second: &Answer) -> Result<()> {
+pub(crate) fn require_same(first: &Answer, second: &Answer) -> Result<()> {
     const CAUSE: &str = "its answer changes between calls";
     for (one, other) in first.parts.iter().zip(&second.parts) {
         ensure!(
@@ -105,7 +105,7 @@ pub fn require_same(first: &Answer, second: &Answer) -> Result<()> {
     Ok(())
 }
 
-pub fn is_written(part: &Part) -> bool {
+pub(crate) fn is_written(part: &Part) -> bool {
     match &part.value {
         PartValue::Array { bytes, poison: Some(poison), .. } => {
             bytes.iter().any(|byte| byte != poison)

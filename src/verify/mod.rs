@@ -36,7 +36,7 @@ pub fn all(experiment: &Experiment, records: &mut [Record]) -> Result<Vec<Vec<Sa
 }
 
 /// Times one call of a column that has been timed, and requires the answer that was checked.
-pub fn again(visit: &mut Visit, column: usize, offset: usize) -> Option<Sample> {
+pub(crate) fn again(visit: &mut Visit, column: usize, offset: usize) -> Option<Sample> {
     let checked = visit.record.cells[column].answer.clone();
     visit.attempt(column, |worker| {
         let (answer, sample) = worker.answer(offset, 0, POISONS[0])?;

@@ -12,7 +12,7 @@ static FILES: &[(&str, &[u8])] = include!(concat!(env!("OUT_DIR"), "/embedded.rs
 #[cfg(not(feature = "embed"))]
 static FILES: &[(&str, &[u8])] = &[];
 
-pub fn unpack(root: &Path) -> Result<()> {
+pub(crate) fn unpack(root: &Path) -> Result<()> {
     ensure!(!FILES.is_empty(), "this binary has no built-in suites; run it through bench.sh");
     for (name, contents) in FILES {
         let path = root.join(name);
@@ -23,7 +23,7 @@ pub fn unpack(root: &Path) -> Result<()> {
 }
 
 /// The checkout that the harness was built from, as it then stood.
-pub fn repository() -> Option<Repository> {
+pub(crate) fn repository() -> Option<Repository> {
     record("stock/repository.json")?
 }
 

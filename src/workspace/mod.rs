@@ -1,6 +1,6 @@
 //! Where a run keeps its files.
 
-pub mod embedded;
+pub(crate) mod embedded;
 
 use std::any::Any;
 use std::cell::{OnceCell, RefCell};
@@ -43,22 +43,22 @@ impl Workspace {
         })
     }
 
-    pub fn out(&self) -> &Path {
+    pub(crate) fn out(&self) -> &Path {
         &self.out
     }
 
     /// Where the latest run's results are saved.
-    pub fn last_results(&self) -> PathBuf {
+    pub(crate) fn last_results(&self) -> PathBuf {
         self.out.join("last.json")
     }
 
     /// A new, empty folder that goes when the run ends.
-    pub fn new_folder(&self) -> Result<PathBuf> {
+    pub(crate) fn new_folder(&self) -> Result<PathBuf> {
         Ok(tempfile::Builder::new().prefix("").tempdir_in(self.work.path())?.keep())
     }
 
     /// Takes a lock of type `T`, unless this run has one, and holds it until the run ends.
-    pub fn hold<T: Any>(&self, lock: impl FnOnce() -> Result<T>) -> Result<()> {
+    pub(crate) fn hold<T: Any>(&self, lock: impl FnOnce() -> Result<T>) -> Result<()> {
         let mut held = self.held.borrow_mut();
         if !held.iter().any(|held| held.is::<T>()) {
             held.push(Box::new(lock()?));
@@ -67,7 +67,7 @@ impl Workspace {
     }
 
     /// The folder with the built-in manifests and toolchain entries.
-    pub fn data_folder(&self) -> Result<&Path> {
+    pub(crate) fn data_folder(&self) -> Result<&Path> {
         if let Some(data) = self.checkout_data.as_ref().or(self.unpacked_data.get()) {
             return Ok(data);
         }
@@ -76,7 +76,7 @@ impl Workspace {
     }
 
     /// Where the embedded files are, once a suite has needed them.
-    pub fn embedded_root(&self) -> PathBuf {
+    pub(crate) fn embedded_root(&self) -> PathBuf {
         self.work.path().join("built-in")
     }
 }

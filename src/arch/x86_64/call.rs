@@ -15,7 +15,7 @@ const STACK_WORDS: usize = 20;
 
 #[derive(Clone, Default)]
 #[repr(C)]
-pub struct Arguments {
+pub(crate) struct Arguments {
     integers: [u64; INTEGER_REGISTERS],
     floats: [f64; FLOAT_REGISTERS],
     stack: Option<Box<Stack>>,
@@ -31,7 +31,7 @@ struct Stack([u64; STACK_WORDS]);
 /// Captures both return registers: this struct is returned in `rax` and `xmm0`.
 #[derive(Clone, Copy, Default)]
 #[repr(C)]
-pub struct Returned {
+pub(crate) struct Returned {
     pub integer: u64,
     pub float: f64,
 }

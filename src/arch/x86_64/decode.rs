@@ -40,11 +40,11 @@ impl Instruction {
     }
 
     /// The bytes of the instruction that change when it or its target moves.
-    pub fn address_bytes(&self) -> Range<usize> {
+    pub(crate) fn address_bytes(&self) -> Range<usize> {
         self.1.start.into()..self.1.end.into()
     }
 
-    pub fn flow(&self) -> Flow {
+    pub(crate) fn flow(&self) -> Flow {
         let target = self.0.near_branch_target();
         match self.0.flow_control() {
             FlowControl::ConditionalBranch => Flow::Branch(target),
@@ -67,16 +67,16 @@ impl Instruction {
         }
     }
 
-    pub fn is_call(&self) -> bool {
+    pub(crate) fn is_call(&self) -> bool {
         matches!(self.flow(), Flow::Call(_) | Flow::IndirectCall)
     }
 
     /// Whether this jumps to a computed address, as a `switch` does.
-    pub fn is_computed_jump(&self) -> bool {
+    pub(crate) fn is_computed_jump(&self) -> bool {
         self.flow() == Flow::IndirectJump && self.reference().is_none()
     }
 
-    pub fn falls_through(&self) -> bool {
+    pub(crate) fn falls_through(&self) -> bool {
         self.is_call() || matches!(self.flow(), Flow::Next | Flow::Branch(_))
     }
 
@@ -88,7 +88,7 @@ impl Instruction {
     }
 
     /// Whether this is the padding that is put between functions and before loops.
-    pub fn is_padding(&self) -> bool {
+    pub(crate) fn is_padding(&self) -> bool {
         matches!(self.0.mnemonic(), Mnemonic::Nop | Mnemonic::Int3)
     }
 

@@ -6,7 +6,7 @@ use std::arch::asm;
 const CONTROL_BITS: u32 = !0x3F;
 
 #[derive(Clone, Copy, PartialEq)]
-pub struct FloatMode {
+pub(crate) struct FloatMode {
     mxcsr: u32,
     x87: u16,
 }

@@ -45,7 +45,7 @@ impl std::fmt::Display for IsaLevel {
 impl Instruction {
     /// The CPU features above baseline that this instruction needs, each with its level. A feature
     /// in no level, such as AES, gets the lowest level above baseline that has its encoding.
-    pub fn extensions(&self) -> impl Iterator<Item = (IsaLevel, String)> {
+    pub(crate) fn extensions(&self) -> impl Iterator<Item = (IsaLevel, String)> {
         use CpuidFeature::*;
         // Baseline compilers write `rep bsf`, which has the bytes of `tzcnt` and runs anywhere.
         let runs_anywhere = matches!(self.0.mnemonic(), Mnemonic::Tzcnt | Mnemonic::Xgetbv);

@@ -9,20 +9,20 @@ mod signal;
 mod tls;
 mod work;
 
-pub use call::{Arguments, Returned};
+pub(crate) use call::{Arguments, Returned};
 pub use decode::{Instruction, decode};
-pub use float_mode::FloatMode;
+pub(crate) use float_mode::FloatMode;
 pub use isa::IsaLevel;
-pub use linking::{
+pub(crate) use linking::{
     PAGE_BYTES, PLT_STUB_INSTRUCTIONS, TARGET_TRIPLE, jump_table_targets, relocation,
 };
-pub use signal::SignalContext;
-pub use tls::{TLS_DISTANCE, TLS_MODULE, direct_tls_accesses};
-pub use work::{CONDITIONAL_MOVE_NAMES, packed_arithmetic, wide_access_bits};
+pub(crate) use signal::SignalContext;
+pub(crate) use tls::{TLS_DISTANCE, TLS_MODULE, direct_tls_accesses};
+pub(crate) use work::{CONDITIONAL_MOVE_NAMES, packed_arithmetic, wide_access_bits};
 
 /// The key of the processor's name in /proc/cpuinfo.
-pub const CPUINFO_MODEL_KEY: &str = "model name";
+pub(crate) const CPUINFO_MODEL_KEY: &str = "model name";
 /// The file below /sys/devices/system/cpu that reads 1 if a vendor's driver has turned boost off.
-pub const NO_BOOST_FILE: Option<&str> = Some("intel_pstate/no_turbo");
+pub(crate) const NO_BOOST_FILE: Option<&str> = Some("intel_pstate/no_turbo");
 /// A hybrid CPU has a PMU for each kind of core, and an event counts on only one of them.
-pub const HYBRID_PMUS: &[&str] = &["cpu_core", "cpu_atom", "cpu_lowpower"];
+pub(crate) const HYBRID_PMUS: &[&str] = &["cpu_core", "cpu_atom", "cpu_lowpower"];

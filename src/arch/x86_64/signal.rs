@@ -2,7 +2,7 @@
 
 use std::ffi::c_void;
 
-pub struct SignalContext<'a>(&'a libc::ucontext_t);
+pub(crate) struct SignalContext<'a>(&'a libc::ucontext_t);
 
 impl SignalContext<'_> {
     /// # Safety
@@ -12,12 +12,12 @@ impl SignalContext<'_> {
         Self(unsafe { &*context.cast() })
     }
 
-    pub fn instruction_pointer(&self) -> u64 {
+    pub(crate) fn instruction_pointer(&self) -> u64 {
         self.0.uc_mcontext.gregs[libc::REG_RIP as usize] as u64
     }
 
     /// Whether a page fault came from a store.
-    pub fn was_writing(&self) -> bool {
+    pub(crate) fn was_writing(&self) -> bool {
         const WRITE: i64 = 2;
         self.0.uc_mcontext.gregs[libc::REG_ERR as usize] & WRITE != 0
     }

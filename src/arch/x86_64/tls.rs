@@ -3,9 +3,9 @@
 use object::elf::{self, RelocationType};
 
 /// Puts a module's number in a slot, for `__tls_get_addr`. The next slot has an offset in its block.
-pub const TLS_MODULE: RelocationType = elf::R_X86_64_DTPMOD64;
+pub(crate) const TLS_MODULE: RelocationType = elf::R_X86_64_DTPMOD64;
 /// Puts a block's distance from the thread pointer in a slot, and so makes the loader fix one.
-pub const TLS_DISTANCE: RelocationType = elf::R_X86_64_TPOFF64;
+pub(crate) const TLS_DISTANCE: RelocationType = elf::R_X86_64_TPOFF64;
 
 /// `lea slot(%rip), %rdi`, before its 32-bit displacement.
 const LEA: [u8; 3] = [0x48, 0x8d, 0x3d];
@@ -14,7 +14,7 @@ const PREFIX: u8 = 0x66;
 /// Finds each call of `__tls_get_addr` in `code`, which is at `address`, in the forms that the ABI
 /// lets a linker rewrite. Gives its position and the instructions to put there. `distance` says how
 /// far from the thread pointer the call's result would be, given its slot's address.
-pub fn direct_tls_accesses(
+pub(crate) fn direct_tls_accesses(
     code: &[u8],
     address: u64,
     distance: impl Fn(u64) -> Option<i32>,

@@ -16,29 +16,29 @@ const INTEGER_ARITHMETIC: [&str; 17] = [
 ];
 const NARROWEST_VECTOR: u32 = 128;
 /// What reports call a conditional move, in the singular and the plural.
-pub const CONDITIONAL_MOVE_NAMES: [&str; 2] = ["cmov", "cmovs"];
+pub(crate) const CONDITIONAL_MOVE_NAMES: [&str; 2] = ["cmov", "cmovs"];
 
 impl Instruction {
-    pub fn is_conditional_move(&self) -> bool {
+    pub(crate) fn is_conditional_move(&self) -> bool {
         self.name().starts_with("cmov")
     }
 
-    pub fn is_division(&self) -> bool {
+    pub(crate) fn is_division(&self) -> bool {
         let name = self.name();
         name.starts_with("div") || name == "idiv"
     }
 
-    pub fn is_string_operation(&self) -> bool {
+    pub(crate) fn is_string_operation(&self) -> bool {
         self.0.is_string_instruction() && (self.0.has_rep_prefix() || self.0.has_repne_prefix())
     }
 
-    pub fn sets_frame_pointer(&self) -> bool {
+    pub(crate) fn sets_frame_pointer(&self) -> bool {
         self.0.mnemonic() == Mnemonic::Mov
             && (self.0.op0_register(), self.0.op1_register()) == (Register::RBP, Register::RSP)
     }
 
     /// Whether this reads or writes the stack. A call's push of its return address does not count.
-    pub fn accesses_stack(&self, has_frame_pointer: bool) -> bool {
+    pub(crate) fn accesses_stack(&self, has_frame_pointer: bool) -> bool {
         let base = self.0.memory_base();
         let is_stack = base == Register::RSP || (base == Register::RBP && has_frame_pointer);
         matches!(self.0.mnemonic(), Mnemonic::Push | Mnemonic::Pop)
@@ -82,7 +82,7 @@ impl Instruction {
 }
 
 /// The register width of each packed arithmetic instruction in a basic block.
-pub fn packed_arithmetic(block: &[Instruction], has_frame_pointer: bool) -> Vec<u32> {
+pub(crate) fn packed_arithmetic(block: &[Instruction], has_frame_pointer: bool) -> Vec<u32> {
     // LLVM converts one unsigned 64-bit integer to a double by splitting it over two lanes.
     let converts_one_integer = block.iter().any(|found| found.name() == "punpckldq")
         && wide_access_bits(block, has_frame_pointer).is_none();
@@ -97,7 +97,7 @@ pub fn packed_arithmetic(block: &[Instruction], has_frame_pointer: bool) -> Vec<
 
 /// The width of a basic block's widest vector load or store, if at least half of its data accesses
 /// are of whole vectors.
-pub fn wide_access_bits(block: &[Instruction], has_frame_pointer: bool) -> Option<u32> {
+pub(crate) fn wide_access_bits(block: &[Instruction], has_frame_pointer: bool) -> Option<u32> {
     let accesses = block.iter().filter_map(|found| found.data_bits(has_frame_pointer));
     let (wide, narrow): (Vec<u32>, Vec<u32>) = accesses.partition(|&bits| bits >= NARROWEST_VECTOR);
     wide.iter().copied().max().filter(|_| wide.len() >= narrow.len())

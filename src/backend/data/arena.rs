@@ -154,7 +154,7 @@ impl Arena {
         }
     }
 
-    pub fn check_margins(&self) -> Result<()> {
+    pub(crate) fn check_margins(&self) -> Result<()> {
         for writable in &self.writable {
             let bytes = writable.home(&self.memory, &self.spare).bytes();
             for margin in writable.margins() {
@@ -180,7 +180,7 @@ impl Arena {
         [self.memory, self.spare]
     }
 
-    pub fn outputs(&self) -> impl Iterator<Item = Part<'_>> {
+    pub(crate) fn outputs(&self) -> impl Iterator<Item = Part<'_>> {
         self.writable.iter().filter(|writable| writable.access != Access::Scratch).map(|writable| {
             let bytes =
                 writable.home(&self.memory, &self.spare).bytes()[writable.copies[0].clone()].into();

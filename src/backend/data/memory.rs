@@ -10,12 +10,12 @@ use rustix::fs::{MemfdFlags, memfd_create};
 
 use super::layout::Region;
 
-pub struct Memory {
+pub(crate) struct Memory {
     file: File,
     map: MmapMut,
 }
 
-pub fn whole_pages(bytes: usize) -> usize {
+pub(crate) fn whole_pages(bytes: usize) -> usize {
     bytes.next_multiple_of(rustix::param::page_size())
 }
 
@@ -35,7 +35,7 @@ impl Memory {
         Ok(Self { file, map })
     }
 
-    pub fn grow_to(&mut self, len: usize) -> Result<()> {
+    pub(crate) fn grow_to(&mut self, len: usize) -> Result<()> {
         let (old, len) = (self.map.len(), whole_pages(len));
         if len > old {
             self.file.set_len(len as u64)?;
@@ -52,7 +52,7 @@ impl Memory {
         &self.map
     }
 
-    pub fn bytes_mut(&mut self) -> &mut [u8] {
+    pub(crate) fn bytes_mut(&mut self) -> &mut [u8] {
         &mut self.map
     }
 

@@ -18,7 +18,7 @@ use crate::inputs::{Fill, Stream};
 use crate::suite::{Array, Row, Source};
 
 /// Calls a function of the suite's own to fill an array.
-pub type Generator = Box<dyn Fn(&Launcher, Generation) -> Result<()>>;
+pub(crate) type Generator = Box<dyn Fn(&Launcher, Generation) -> Result<()>>;
 
 pub struct Generation<'a> {
     pub row: &'a Row,
@@ -56,7 +56,7 @@ impl Inputs {
         Arena::place(row, &self.arrays, placement, &self.store, spare)
     }
 
-    pub fn recycle(&mut self, arena: Arena) {
+    pub(crate) fn recycle(&mut self, arena: Arena) {
         let [own, spare] = arena.into_memory();
         self.retired = Some(own);
         self.spare.push(spare);
@@ -68,7 +68,7 @@ impl Inputs {
     }
 
     /// Whether a row's data depends on the seed, so that a second seed is worth checking.
-    pub fn is_seeded(&self, row: &Row) -> bool {
+    pub(crate) fn is_seeded(&self, row: &Row) -> bool {
         row.arrays().any(|(array, access)| {
             let is_fixed = matches!(
                 self.arrays[array].source,
@@ -79,7 +79,7 @@ impl Inputs {
     }
 
     /// The SHA-256 of each input, by name, or by name and length where a sweep varies it.
-    pub fn hashes(&self) -> IndexMap<String, String> {
+    pub(crate) fn hashes(&self) -> IndexMap<String, String> {
         // Over the whole suite, so that a name means the same array in every shard and selection.
         let mut forms = IndexMap::<&str, usize>::new();
         self.arrays.iter().for_each(|array| *forms.entry(&array.stream).or_default() += 1);

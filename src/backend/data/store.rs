@@ -11,7 +11,7 @@ use super::memory::{Memory, whole_pages};
 use crate::inputs::{self, Stream};
 use crate::suite::{Array, Source};
 
-pub struct Store {
+pub(crate) struct Store {
     seed: u64,
     /// By what is added to the seed.
     by_seed: HashMap<u64, SeedData>,
@@ -23,7 +23,7 @@ struct SeedData {
     arrays: HashMap<usize, Range<usize>>,
 }
 
-pub struct Stored<'a> {
+pub(crate) struct Stored<'a> {
     pub bytes: &'a [u8],
     memory: &'a Memory,
     range: Range<usize>,
@@ -82,7 +82,7 @@ impl Store {
     }
 
     /// Frees the other seeds' data, which serves one check. The suite's own seed always stays.
-    pub fn keep_only(&mut self, seed_step: u64) {
+    pub(crate) fn keep_only(&mut self, seed_step: u64) {
         self.by_seed.retain(|&step, _| step == 0 || step == seed_step);
     }
 }

@@ -16,7 +16,7 @@ const C_RUNTIME: [&str; 9] =
     ["libc", "libm", "libmvec", "libdl", "librt", "libpthread", "libutil", "libresolv", "libgcc_s"];
 
 /// By file name, where the dynamic linker finds each library; `None` for the C runtime's own.
-pub fn loaded_with(
+pub(crate) fn loaded_with(
     image: &Path,
     environment: &HashMap<String, OsString>,
 ) -> Result<IndexMap<String, Option<PathBuf>>> {
@@ -38,7 +38,7 @@ pub fn loaded_with(
 
 /// A library's bytes, with each library that it names by path named by file name alone. Otherwise
 /// the saved copy would load whatever is at that path today.
-pub fn portable(path: &Path) -> Result<Vec<u8>> {
+pub(crate) fn portable(path: &Path) -> Result<Vec<u8>> {
     let mut bytes = fs_err::read(path)?;
     let strings =
         elf::parse(&bytes)?.section_by_name(".dynstr").and_then(|section| section.file_range());

@@ -12,7 +12,7 @@ use std::rc::Rc;
 
 use anyhow::Result;
 
-pub use protocol::WORKER_FLAG;
+pub(crate) use protocol::WORKER_FLAG;
 
 use self::saving::NativeSaver;
 use super::interface::{Backend, Capabilities, Context, Executors};
@@ -20,7 +20,7 @@ use crate::progress;
 use crate::suite::{Build, Source, Suite};
 use crate::toolchain::{self, Built, Column, NativeBuild, Variant};
 
-pub struct NativeBackend;
+pub(crate) struct NativeBackend;
 
 impl Backend for NativeBackend {
     fn takes(&self, _: &Suite, build: &Build) -> bool {

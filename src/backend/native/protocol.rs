@@ -11,10 +11,10 @@ use crate::backend::worker::{Calls, Sample};
 use crate::inputs::Stream;
 
 /// The argument that makes the harness's binary a worker.
-pub const WORKER_FLAG: &str = "--native-worker";
+pub(crate) const WORKER_FLAG: &str = "--native-worker";
 
 #[derive(Debug, Serialize, Deserialize)]
-pub enum NativeRequest {
+pub(crate) enum NativeRequest {
     /// Fills a region by calling a build's generator.
     Generate {
         library: PathBuf,
@@ -51,7 +51,7 @@ pub enum NativeRequest {
 }
 
 #[derive(Debug, Serialize, Deserialize)]
-pub struct NativeBinding {
+pub(crate) struct NativeBinding {
     pub symbols: Symbols,
     pub data: RowData,
     /// Picks where in its pages each image goes, if it is to be moved.
@@ -61,7 +61,7 @@ pub struct NativeBinding {
 }
 
 #[derive(Debug, Serialize, Deserialize)]
-pub struct Symbols {
+pub(crate) struct Symbols {
     /// The library at each link offset.
     pub images: Vec<PathBuf>,
     /// The linked libraries that may define a symbol in the build's place.
@@ -76,28 +76,28 @@ pub struct Symbols {
 }
 
 #[derive(Debug, Serialize, Deserialize)]
-pub struct Called {
+pub(crate) struct Called {
     pub sample: Sample,
     /// The bits of both return registers.
     pub integer: u64,
     pub float: u64,
 }
 
-pub fn calls_words(Calls { offset, first_set, count }: Calls) -> [u64; 3] {
+pub(crate) fn calls_words(Calls { offset, first_set, count }: Calls) -> [u64; 3] {
     [offset as u64, first_set as u64, count]
 }
 
-pub fn calls_from([offset, first_set, count]: [u64; 3]) -> Calls {
+pub(crate) fn calls_from([offset, first_set, count]: [u64; 3]) -> Calls {
     Calls { offset: offset as usize, first_set: first_set as usize, count }
 }
 
-pub fn sample_words(sample: Sample) -> [u64; 7] {
+pub(crate) fn sample_words(sample: Sample) -> [u64; 7] {
     let Sample { wall_ns, cpu_ns, other_threads_ns, unclocked_ns, page_faults, readings, waited } =
         sample;
     [wall_ns, cpu_ns, other_threads_ns, unclocked_ns, page_faults, readings, waited.into()]
 }
 
-pub fn sample_from(words: [u64; 7]) -> Sample {
+pub(crate) fn sample_from(words: [u64; 7]) -> Sample {
     let [wall_ns, cpu_ns, other_threads_ns, unclocked_ns, page_faults, readings, waited] = words;
     Sample {
         wall_ns,

@@ -14,7 +14,7 @@ use crate::backend::saving::BaselineMatch;
 use crate::suite::{Build, Recipe, Suite};
 use crate::toolchain::{Built, Library, NativeBuild};
 
-pub struct NativeSaver(pub Rc<NativeBuild>);
+pub(crate) struct NativeSaver(pub Rc<NativeBuild>);
 
 /// A build's entry in `builds.json`. Files go by their SHA-256.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

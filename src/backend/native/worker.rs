@@ -26,7 +26,7 @@ const TUNABLES: &str = "GLIBC_TUNABLES";
 /// What glibc keeps by default.
 const SPARE_TLS_BYTES: u64 = 512;
 
-pub struct NativeWorker {
+pub(crate) struct NativeWorker {
     channel: Channel,
     binary: Rc<NativeBuild>,
     moving: Moving,

@@ -44,7 +44,7 @@ pub fn write_script(folder: &Path) -> Result<()> {
 
 /// All that a column's workers are started from.
 #[derive(Clone)]
-pub struct PythonColumn {
+pub(crate) struct PythonColumn {
     pub built: PythonBuild,
     /// Holds the script, and each bound program's copy.
     pub folder: PathBuf,

@@ -19,7 +19,7 @@ const HEADING: &str = "\
 
 ";
 
-pub struct Ledger {
+pub(crate) struct Ledger {
     path: PathBuf,
     /// By build, or by toolchain for a build that has no account of its own.
     accounts: BTreeMap<String, Account>,
@@ -41,7 +41,7 @@ struct Account {
 type Interpreted = Option<BTreeSet<String>>;
 
 /// Puts what became of one program under one build into its cell, held against the ledger.
-pub fn settle(
+pub(crate) fn settle(
     ledger: Option<&mut Ledger>,
     cell: &mut Cell,
     column: &Column,
@@ -95,7 +95,7 @@ impl Ledger {
         Ok(Some(Self { path, updated: updates.then(|| accounts.clone()), accounts }))
     }
 
-    pub fn expects_rejection(&self, column: &Column, kernel: &str) -> bool {
+    pub(crate) fn expects_rejection(&self, column: &Column, kernel: &str) -> bool {
         self.account(column).rejects.contains(kernel)
     }
 

@@ -11,7 +11,7 @@ use crate::suite::matrix::{Boundary, Settings};
 use crate::suite::{Build, Row, Suite};
 
 #[derive(Clone)]
-pub struct Configuration {
+pub(crate) struct Configuration {
     settings: Settings,
     pub boundary: Boundary,
 }
@@ -36,7 +36,7 @@ impl Configuration {
     }
 
     /// `live` is what the adapter read back from its instance.
-    pub fn require_applied(&self, live: &IndexMap<String, Value>) -> Result<()> {
+    pub(crate) fn require_applied(&self, live: &IndexMap<String, Value>) -> Result<()> {
         for (name, asked) in &self.settings {
             let (found, asked) = (live.get(name), json!(asked));
             let found =

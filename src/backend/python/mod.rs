@@ -26,7 +26,7 @@ use crate::results::CONTROL;
 use crate::suite::{Build, Suite};
 use crate::toolchain::Column;
 
-pub struct PythonBackend;
+pub(crate) struct PythonBackend;
 
 impl Backend for PythonBackend {
     fn takes(&self, suite: &Suite, build: &Build) -> bool {

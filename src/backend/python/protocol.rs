@@ -10,11 +10,11 @@ use crate::backend::answer::{Part, PartValue};
 use crate::inputs::Scalar;
 
 /// A function's keyword arguments.
-pub type Keywords = serde_json::Map<String, serde_json::Value>;
+pub(crate) type Keywords = serde_json::Map<String, serde_json::Value>;
 
 #[derive(Serialize)]
 #[serde(tag = "request", rename_all = "snake_case")]
-pub enum PythonRequest<'a> {
+pub(crate) enum PythonRequest<'a> {
     /// Answered once the interpreter has started.
     Ready,
     Bind(Box<PythonBinding<'a>>),
@@ -40,7 +40,7 @@ pub enum PythonRequest<'a> {
 }
 
 #[derive(Serialize)]
-pub struct PythonBinding<'a> {
+pub(crate) struct PythonBinding<'a> {
     pub folder: PathBuf,
     /// Each is imported from the folder, and proved to be what `compiled` and `stamp` say.
     pub modules: Vec<String>,
@@ -59,7 +59,7 @@ pub struct PythonBinding<'a> {
 
 /// What the interpreter did during one untimed call.
 #[derive(Clone, Copy, Debug, Deserialize)]
-pub struct Probe {
+pub(crate) struct Probe {
     pub calls: u64,
     pub entry_is_interpreted: bool,
 }

@@ -19,7 +19,7 @@ use crate::backend::saving::BaselineMatch;
 use crate::results::FileHash;
 use crate::{digest, elf};
 
-pub struct PythonSaver(pub Rc<PythonColumn>);
+pub(crate) struct PythonSaver(pub Rc<PythonColumn>);
 
 /// A build's entry in `builds.json`. Files go by their SHA-256.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

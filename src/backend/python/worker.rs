@@ -27,7 +27,7 @@ use crate::suite::Row;
 /// Until then it is about a quarter slower.
 const CALLS_TO_SPECIALISE: u64 = 8;
 
-pub struct PythonWorker {
+pub(crate) struct PythonWorker {
     /// First, so that the interpreter ends before its folders are removed.
     channel: Channel,
     column: Rc<PythonColumn>,
@@ -92,7 +92,7 @@ impl PythonWorker {
         self.require_applied().map(|()| interprets)
     }
 
-    pub fn probe(&mut self) -> Result<Probe> {
+    pub(crate) fn probe(&mut self) -> Result<Probe> {
         self.channel
             .request(&PythonRequest::Probe { forwarder: self.column.built.forwarder.clone() })
     }

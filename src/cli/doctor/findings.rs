@@ -17,7 +17,7 @@ use crate::workspace::Workspace;
 
 const PATIENCE: Duration = Duration::from_secs(20);
 
-pub struct Diagnosis {
+pub(crate) struct Diagnosis {
     pub name: String,
     pub found: String,
     /// What to do about it, if it is missing or harmful.
@@ -47,7 +47,7 @@ pub fn toolchains(workspace: &Workspace) -> Result<Vec<Diagnosis>> {
 }
 
 /// The interpreter that each built-in Python suite would use.
-pub fn interpreters(workspace: &Workspace) -> Result<Vec<Diagnosis>> {
+pub(crate) fn interpreters(workspace: &Workspace) -> Result<Vec<Diagnosis>> {
     let data = workspace.data_folder()?;
     let place = Folders::open(workspace, PATIENCE)?;
     let named = std::env::var("PYTHON").ok().filter(|name| !name.is_empty());

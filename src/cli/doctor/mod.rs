@@ -10,7 +10,7 @@ use super::output;
 use crate::report::{Block, Grid, Line, Tone};
 use crate::verdict::Outcome;
 
-pub fn doctor(places: &Places) -> Result<Outcome> {
+pub(crate) fn doctor(places: &Places) -> Result<Outcome> {
     let workspace = places.workspace()?;
     let topics = [
         ("toolchain", findings::toolchains(&workspace)?),

@@ -58,14 +58,14 @@ version = ["cc", "--version"]
 "#;
 
 /// Names and contents, the manifest first.
-pub type Files = Vec<(String, String)>;
+pub(crate) type Files = Vec<(String, String)>;
 
 /// The JSON Schema of a manifest.
-pub fn schema() -> String {
+pub(crate) fn schema() -> String {
     format!("{:#}\n", schemars::schema_for!(Manifest).as_value())
 }
 
-pub fn starter(languages: &[String], name: &str, workspace: &Workspace) -> Result<Files> {
+pub(crate) fn starter(languages: &[String], name: &str, workspace: &Workspace) -> Result<Files> {
     let languages: indexmap::IndexSet<&str> = languages.iter().map(String::as_str).collect();
     let is_python = languages.contains("python");
     ensure!(!is_python || languages.len() == 1, "--lang: a suite is Python or native, not both");

@@ -8,7 +8,7 @@ use std::path::PathBuf;
 use anyhow::Result;
 use clap::Args;
 
-pub use files::schema;
+pub(crate) use files::schema;
 
 use super::options::Places;
 use super::output;
@@ -16,7 +16,7 @@ use crate::report::terminal::printable;
 use crate::verdict::Outcome;
 
 #[derive(Args)]
-pub struct InitOptions {
+pub(crate) struct InitOptions {
     /// The folder to write, which may exist
     #[arg(value_name = "DIR")]
     folder: PathBuf,
@@ -30,7 +30,7 @@ pub struct InitOptions {
     places: Places,
 }
 
-pub fn init(InitOptions { folder, lang, from, places }: &InitOptions) -> Result<Outcome> {
+pub(crate) fn init(InitOptions { folder, lang, from, places }: &InitOptions) -> Result<Outcome> {
     let workspace = places.workspace()?;
     let name = std::path::absolute(folder)?
         .file_name()

@@ -8,12 +8,15 @@ use crate::run::{Request, Run};
 use crate::verdict::gate::judge;
 use crate::workspace::Workspace;
 
-pub fn process_trials(request: &Request, workspace: &Workspace) -> Result<Vec<Trial>> {
+pub(crate) fn process_trials(request: &Request, workspace: &Workspace) -> Result<Vec<Trial>> {
     untimed("processes.toml", request, workspace)
 }
 
 /// These need a Python interpreter.
-pub fn matrix_and_gate_trials(request: &Request, workspace: &Workspace) -> Result<Vec<Trial>> {
+pub(crate) fn matrix_and_gate_trials(
+    request: &Request,
+    workspace: &Workspace,
+) -> Result<Vec<Trial>> {
     let mut all = untimed("matrix/yardstick.toml", request, workspace)?;
     all.extend(gate_trials(request, workspace)?);
     Ok(all)

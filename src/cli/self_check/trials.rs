@@ -21,7 +21,7 @@ pub struct Trial {
 const HANG_SECONDS: f64 = 2.0;
 
 impl Trial {
-    pub fn passed(&self) -> bool {
+    pub(crate) fn passed(&self) -> bool {
         match (&self.expected, &self.refusal) {
             (Some(expected), Some(refusal)) => refusal.contains(expected),
             (expected, refusal) => expected.is_none() && refusal.is_none(),
@@ -30,7 +30,7 @@ impl Trial {
 }
 
 /// The faults of native builds. One round is timed, since some show only then.
-pub fn native_trials(request: &Request, workspace: &Workspace) -> Result<Vec<Trial>> {
+pub(crate) fn native_trials(request: &Request, workspace: &Workspace) -> Result<Vec<Trial>> {
     let settings = Settings {
         rounds: Some(1),
         timeout_seconds: HANG_SECONDS,
@@ -41,7 +41,7 @@ pub fn native_trials(request: &Request, workspace: &Workspace) -> Result<Vec<Tri
 }
 
 /// Builds whose ratios are known: `1x again` and `2x`, against `1x`.
-pub fn known_ratios(request: &Request, workspace: &Workspace) -> Result<Results> {
+pub(crate) fn known_ratios(request: &Request, workspace: &Workspace) -> Result<Results> {
     Run::new(&fixture("known.toml", request, workspace, request.settings.clone())?, workspace).all()
 }
 

@@ -23,10 +23,10 @@ struct Totals {
     page_faults: f64,
 }
 
-pub struct History(Vec<Totals>);
+pub(crate) struct History(Vec<Totals>);
 
 /// A stretch of elapsed nanoseconds.
-pub type Span = (f64, f64);
+pub(crate) type Span = (f64, f64);
 
 impl History {
     pub fn new() -> Self {
@@ -43,20 +43,20 @@ impl History {
         });
     }
 
-    pub fn elapsed_ns(&self) -> f64 {
+    pub(crate) fn elapsed_ns(&self) -> f64 {
         self.0[self.0.len() - 1].elapsed_ns
     }
 
     /// The calls that fill about `slice_ns` at the latest speed. They at most double from slice to
     /// slice, since a few calls say little of the next thousand.
-    pub fn next_calls(&self, slice_ns: f64) -> u64 {
+    pub(crate) fn next_calls(&self, slice_ns: f64) -> u64 {
         let [.., before, last] = self.0[..] else { return 1 };
         let growth = slice_ns / (last.elapsed_ns - before.elapsed_ns);
         (((last.calls - before.calls) * growth.min(2.0)).round() as u64).max(1)
     }
 
     /// The mean time of a call, with and without the restoring around it.
-    pub fn cost_and_call_ns(&self, (from, to): Span) -> (f64, f64) {
+    pub(crate) fn cost_and_call_ns(&self, (from, to): Span) -> (f64, f64) {
         let (from, to) = (self.at(from), self.at(to));
         let calls = to.calls - from.calls;
         ((to.elapsed_ns - from.elapsed_ns) / calls, (to.clocked_ns - from.clocked_ns) / calls)
@@ -64,7 +64,7 @@ impl History {
 
     /// How far a run's total can be from its mean rate, depending on where it starts and ends. A flush
     /// that takes 10 ms gives 10 ms. There is a figure for each window of the span, largest first.
-    pub fn swings_ns(&self, (from, to): Span, window_ns: f64) -> Vec<f64> {
+    pub(crate) fn swings_ns(&self, (from, to): Span, window_ns: f64) -> Vec<f64> {
         let swing = |window: usize| {
             let start = from + window as f64 * window_ns;
             let (first, last) = (self.at(start), self.at(start + window_ns));
@@ -98,7 +98,13 @@ impl History {
 
     /// The calls after which it runs as it does in `settled`, judged from the part of the history
     /// before `end_ns`. An excess of up to `slack_ns`, beyond its swing, does not count.
-    pub fn calls_to_settle(&self, end_ns: f64, settled: Span, swing_ns: f64, slack_ns: f64) -> u64 {
+    pub(crate) fn calls_to_settle(
+        &self,
+        end_ns: f64,
+        settled: Span,
+        swing_ns: f64,
+        slack_ns: f64,
+    ) -> u64 {
         let settled_ns = self.cost_and_call_ns(settled).1;
         let is_unsettled = |&halvings: &i32| {
             let end_ns = end_ns / 2f64.powi(halvings);
@@ -132,7 +138,7 @@ impl History {
 }
 
 /// Compares the columns' speeds between spans of one length.
-pub struct Trend<'a> {
+pub(crate) struct Trend<'a> {
     /// Each column's history, with its swing in nanoseconds.
     pub columns: Vec<(&'a History, f64)>,
     pub slice_ns: f64,

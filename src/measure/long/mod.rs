@@ -8,6 +8,7 @@ mod pilot;
 mod run;
 mod threads;
 
-pub use pilot::pilot;
-pub use run::{RunPlan, round};
-pub use threads::find_threads;
+pub(crate) use pilot::pilot;
+pub(crate) use run::RunPlan;
+pub use run::round;
+pub(crate) use threads::find_threads;

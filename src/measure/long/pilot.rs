@@ -50,7 +50,7 @@ struct Pilot<'v, 'a> {
 }
 
 /// `plan` has the speed of each column's first calls.
-pub fn pilot(visit: &mut Visit, plan: &Plan) -> RunPlan {
+pub(crate) fn pilot(visit: &mut Visit, plan: &Plan) -> RunPlan {
     let (columns, settings) = (plan.columns.len(), visit.experiment.settings);
     let is_threaded = visit.record.cores.is_some_and(|cores| cores > 1);
     let usual_slice_ns = match (is_threaded, plan.is_stateless) {

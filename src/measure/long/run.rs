@@ -13,7 +13,7 @@ const PHASES: usize = 1 << 20;
 
 /// What a row's pilot found.
 #[derive(Clone, Debug)]
-pub struct RunPlan {
+pub(crate) struct RunPlan {
     pub columns: Vec<ColumnPlan>,
     /// A run starts anywhere within this time of settling.
     pub horizon_ns: f64,
@@ -30,14 +30,14 @@ pub struct RunPlan {
 }
 
 #[derive(Clone, Copy, Debug)]
-pub struct ColumnPlan {
+pub(crate) struct ColumnPlan {
     /// The mean time of a call, with any restoring around it. Zero for a column that does not run.
     pub cost_ns: f64,
     pub settling_calls: u64,
 }
 
 /// Takes one column through its input sets in order, slice after slice.
-pub struct Caller {
+pub(crate) struct Caller {
     column: usize,
     made: u64,
 }
@@ -51,12 +51,12 @@ struct Share {
 }
 
 impl RunPlan {
-    pub fn slowest_ns(&self) -> f64 {
+    pub(crate) fn slowest_ns(&self) -> f64 {
         self.columns.iter().map(|column| column.cost_ns).fold(0.0, f64::max)
     }
 
     /// All slices are alike, so that a cold start costs each column the same share.
-    pub fn slice_ns(&self) -> f64 {
+    pub(crate) fn slice_ns(&self) -> f64 {
         self.min_slice_ns.max(self.slowest_ns())
     }
 
@@ -76,7 +76,7 @@ impl RunPlan {
 }
 
 impl ColumnPlan {
-    pub fn calls_in(&self, duration_ns: f64) -> u64 {
+    pub(crate) fn calls_in(&self, duration_ns: f64) -> u64 {
         ((duration_ns / self.cost_ns).round() as u64).max(1)
     }
 }
@@ -98,7 +98,7 @@ impl Caller {
 }
 
 /// The CPU time of all of a worker's threads. A garbage collector's is part of a kernel's cost.
-pub fn busy_ns(sample: &Sample) -> u64 {
+pub(crate) fn busy_ns(sample: &Sample) -> u64 {
     sample.cpu_ns + sample.other_threads_ns
 }
 

@@ -17,7 +17,7 @@ const THREADED_SHARE: f64 = 0.1;
 
 /// Gives every allowed core to the rows that use threads and declare no `cores`. It must come before
 /// a core is claimed, since a kernel that sees one core may start no threads.
-pub fn find_threads(experiment: &Experiment, records: &mut [Record]) -> Result<()> {
+pub(crate) fn find_threads(experiment: &Experiment, records: &mut [Record]) -> Result<()> {
     if !experiment.capabilities().all(|it| it.long_runs) {
         return Ok(());
     }

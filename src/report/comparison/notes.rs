@@ -9,7 +9,7 @@ use crate::results::Suite;
 use crate::results::comparison::{Basis, Change, Comparison, Verdict};
 use crate::verdict::compare::GeomeanChange;
 
-pub fn notes(
+pub(crate) fn notes(
     suite: &Suite,
     comparison: &Comparison,
     columns: &IndexSet<ColumnKey>,

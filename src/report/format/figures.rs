@@ -11,7 +11,7 @@ use crate::results::{Ratio, Results, Row, RowStatus};
 use crate::stats;
 
 /// Lower is faster for every metric, even if the suite's table shows speedups.
-pub struct Metric<'a> {
+pub(crate) struct Metric<'a> {
     pub name: String,
     pub value: f64,
     pub interval: Option<(f64, f64)>,
@@ -19,7 +19,7 @@ pub struct Metric<'a> {
     pub is_noisy: bool,
 }
 
-pub enum MetricKind<'a> {
+pub(crate) enum MetricKind<'a> {
     /// Nanoseconds per call, with each round's own estimate.
     Time {
         row: &'a Row,

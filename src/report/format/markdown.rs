@@ -13,7 +13,7 @@ const LONGEST_TEXT: usize = 1000;
 const CUT: &str = "_The rest is left out for length; the `table` and `html` formats have it._\n";
 
 /// Any comparison comes first, since it matters most to the reader of a pull request.
-pub fn of_results(results: &Results) -> String {
+pub(crate) fn of_results(results: &Results) -> String {
     render(&[report::comparison::blocks(results), report::measurements(results)].concat())
 }
 

@@ -289,11 +289,11 @@ impl Manifest {
 }
 
 impl Kernel {
-    pub fn is_python(&self) -> bool {
+    pub(crate) fn is_python(&self) -> bool {
         self.source.is_some() || self.entry.is_some()
     }
 
-    pub fn has_own_library(&self) -> bool {
+    pub(crate) fn has_own_library(&self) -> bool {
         !self.sources.is_empty() || !self.flags.is_empty()
     }
 
@@ -305,7 +305,7 @@ impl Kernel {
     }
 
     /// The names of `setup`, `reset`, `answer` and `teardown`, in that order.
-    pub fn hooks(&self) -> [Option<&str>; 4] {
+    pub(crate) fn hooks(&self) -> [Option<&str>; 4] {
         [self.setup(), self.reset.as_deref(), self.answer.as_deref(), self.teardown.as_deref()]
     }
 }
@@ -316,16 +316,16 @@ impl Build {
     }
 
     /// Replaces `{dir}` with the folder of the build's manifest.
-    pub fn in_folder<'a>(&self, words: impl IntoIterator<Item = &'a String>) -> Vec<String> {
+    pub(crate) fn in_folder<'a>(&self, words: impl IntoIterator<Item = &'a String>) -> Vec<String> {
         let folder = self.origin.folder().display().to_string();
         words.into_iter().map(|word| word.replace("{dir}", &folder)).collect()
     }
 
-    pub fn environment(&self) -> IndexMap<String, String> {
+    pub(crate) fn environment(&self) -> IndexMap<String, String> {
         self.env.keys().cloned().zip(self.in_folder(self.env.values())).collect()
     }
 
-    pub fn hook_symbol<'a>(&'a self, hook: &'a str) -> &'a str {
+    pub(crate) fn hook_symbol<'a>(&'a self, hook: &'a str) -> &'a str {
         self.symbols.get(hook).map_or(hook, String::as_str)
     }
 }

@@ -13,7 +13,7 @@ const NOTHING: &str = "none";
 #[derive(Default)]
 struct Conditions(IndexMap<String, String>);
 
-pub fn differences(old: Side, new: Side, basis: Basis) -> Vec<ChangedCondition> {
+pub(crate) fn differences(old: Side, new: Side, basis: Basis) -> Vec<ChangedCondition> {
     if old.suite.builds.is_empty() {
         return Vec::new();
     }
@@ -28,7 +28,7 @@ pub fn differences(old: Side, new: Side, basis: Basis) -> Vec<ChangedCondition> 
 }
 
 /// Compares compilers by hash, since one can be rebuilt without changing its name or version.
-pub fn same_compilers(old: &Suite, new: &Suite) -> IndexMap<String, bool> {
+pub(crate) fn same_compilers(old: &Suite, new: &Suite) -> IndexMap<String, bool> {
     let same = |build: &Build| {
         let earlier = old.build(&build.name)?;
         let [before, after] = [earlier, build].map(|build| hashes(&build.compilation.compiler));
@@ -38,7 +38,7 @@ pub fn same_compilers(old: &Suite, new: &Suite) -> IndexMap<String, bool> {
 }
 
 /// The reason why the two runs cannot be compared at all, if there is one.
-pub fn why_incomparable(old: &Suite, new: &Suite) -> Option<String> {
+pub(crate) fn why_incomparable(old: &Suite, new: &Suite) -> Option<String> {
     let [was, is] = [old, new].map(|suite| suite.boundary.as_ref().map_or(NOTHING, |it| &it.name));
     if was != is {
         return Some(format!("the boundary was `{was}`, and is now `{is}`"));

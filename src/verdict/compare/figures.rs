@@ -11,7 +11,7 @@ use crate::stats;
 const MISS_RATE: f64 = 0.05;
 
 #[derive(Clone, Copy)]
-pub struct Figure {
+pub(crate) struct Figure {
     pub value: f64,
     /// `None` if there were too few rounds to tell.
     pub noise: Option<f64>,
@@ -31,7 +31,7 @@ pub fn of(side: Side, row: &Row, change: &Change, basis: Basis) -> Option<Figure
 }
 
 /// Fails unless the run has exact instruction counts. `name` identifies it in the error.
-pub fn require_instructions(results: &Results, name: &str) -> Result<()> {
+pub(crate) fn require_instructions(results: &Results, name: &str) -> Result<()> {
     let mut rows = results.suites.iter().flat_map(|suite| &suite.rows);
     ensure!(
         rows.any(|row| row.builds.keys().any(|build| instructions(row, build).is_some())),

@@ -1,6 +1,6 @@
 //! Compares a run with a baseline: what changed, and whether that fails the run.
 
-pub mod conditions;
+pub(crate) mod conditions;
 mod figures;
 mod geomean;
 pub mod paired;
@@ -10,9 +10,10 @@ mod saved;
 use anyhow::{Result, ensure};
 use indexmap::IndexSet;
 
-pub use figures::require_instructions;
+pub(crate) use figures::require_instructions;
 pub use geomean::{GeomeanChange, geomeans};
-pub use saved::{compare_files, compare_suite};
+pub use saved::compare_files;
+pub(crate) use saved::compare_suite;
 
 use super::Outcome;
 use crate::results::comparison::{Basis, Change, Comparison, Verdict};
@@ -30,7 +31,7 @@ pub struct ComparisonRule {
 
 /// One suite of one run.
 #[derive(Clone, Copy)]
-pub struct Side<'a> {
+pub(crate) struct Side<'a> {
     pub results: &'a Results,
     pub suite: &'a Suite,
 }
@@ -44,12 +45,12 @@ impl ComparisonRule {
         })
     }
 
-    pub fn accepts(&self, row: &str) -> bool {
+    pub(crate) fn accepts(&self, row: &str) -> bool {
         self.accept.iter().any(|name| name == row || name == kernel_of(row))
     }
 
     /// Marks the changes that were intended.
-    pub fn apply(&self, changes: &mut [Change]) {
+    pub(crate) fn apply(&self, changes: &mut [Change]) {
         for change in changes {
             change.accepted =
                 weight(change.verdict) > Outcome::Clean && self.accepts(&change.kernel);
@@ -57,7 +58,7 @@ impl ComparisonRule {
     }
 
     /// Fails if `--accept` names an unknown kernel, which would otherwise be silently ignored.
-    pub fn require_known<'a>(&self, rows: impl Iterator<Item = &'a str>) -> Result<()> {
+    pub(crate) fn require_known<'a>(&self, rows: impl Iterator<Item = &'a str>) -> Result<()> {
         let known: IndexSet<&str> = rows.flat_map(|row| [kernel_of(row), row]).collect();
         for name in &self.accept {
             ensure!(known.contains(name.as_str()), "--accept: {}", unknown("kernel", name, &known));
@@ -74,7 +75,7 @@ impl<'a> Side<'a> {
 }
 
 /// A row's name without its `[axis=value]` suffix.
-pub fn kernel_of(row: &str) -> &str {
+pub(crate) fn kernel_of(row: &str) -> &str {
     row.split_once('[').map_or(row, |(kernel, _)| kernel)
 }
 
@@ -92,7 +93,7 @@ pub fn outcome(results: &Results) -> Outcome {
 }
 
 /// Whether no row has a baseline. Always false for a shard, which may well hold only new rows.
-pub fn is_all_new(results: &Results) -> bool {
+pub(crate) fn is_all_new(results: &Results) -> bool {
     let mut changes = results.comparisons().flat_map(|(_, one)| &one.changes).peekable();
     results.settings.shard.is_none()
         && changes.peek().is_some()
@@ -100,7 +101,7 @@ pub fn is_all_new(results: &Results) -> bool {
 }
 
 /// The run's outcome that a verdict implies, unless the change is accepted.
-pub fn weight(verdict: Verdict) -> Outcome {
+pub(crate) fn weight(verdict: Verdict) -> Outcome {
     match verdict {
         Verdict::Unchanged | Verdict::Level | Verdict::Faster | Verdict::New => Outcome::Clean,
         Verdict::Noisy | Verdict::NotComparable | Verdict::Undecided => Outcome::Inconclusive,

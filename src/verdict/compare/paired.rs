@@ -8,9 +8,9 @@ use crate::results::comparison::{Change, Verdict};
 use crate::stats::FEWEST_FOR_INTERVAL;
 
 /// A suspect's confidence interval is checked after each of these numbers of fresh rounds.
-pub const CONFIRMATION_ROUNDS: [usize; 4] = [12, 24, 48, 96];
+pub(crate) const CONFIRMATION_ROUNDS: [usize; 4] = [12, 24, 48, 96];
 /// The probability that the interval misses, on either side, at each of those checks.
-pub const CONFIRMATION_MISS_RATE: f64 = 0.001;
+pub(crate) const CONFIRMATION_MISS_RATE: f64 = 0.001;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Limits {
@@ -21,7 +21,7 @@ pub struct Limits {
 impl Limits {
     /// Whether the run's own rounds suggest a change that needs confirming. They are few, so chance
     /// may hide part of a slowdown or look like a gain.
-    pub fn is_suspect(self, ratio: &Ratio) -> bool {
+    pub(crate) fn is_suspect(self, ratio: &Ratio) -> bool {
         let may_be_slower = |high| high > 1.0 + self.threshold / 2.0;
         ratio
             .high
@@ -30,7 +30,7 @@ impl Limits {
 
     /// Whether more fresh rounds are worth taking: the interval contains the threshold, and the
     /// estimate is either a slowdown or too imprecise to count.
-    pub fn is_open(self, ratio: &Ratio) -> bool {
+    pub(crate) fn is_open(self, ratio: &Ratio) -> bool {
         let straddles = ratio
             .interval()
             .is_some_and(|(low, high)| (low..high).contains(&(1.0 + self.threshold)));
@@ -66,7 +66,12 @@ impl Limits {
     /// Link offsets are 16 bytes apart. An edit that moves a loop by less can make one or two more
     /// of them slow, so a slowdown that small must also show between each side's best offsets.
     /// `baseline_layout` is the baseline build's spread over offsets.
-    pub fn allow_for_layout(self, change: Change, baseline_layout: f64, at_best: &Ratio) -> Change {
+    pub(crate) fn allow_for_layout(
+        self,
+        change: Change,
+        baseline_layout: f64,
+        at_best: &Ratio,
+    ) -> Change {
         let bar = 1.0 + self.threshold;
         let may_be_luck = change
             .factor

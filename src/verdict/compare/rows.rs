@@ -9,28 +9,28 @@ use crate::results::comparison::{Basis, Change, Comparison, Verdict};
 use crate::results::{CellStatus, Row};
 
 /// A build, and the build that its figure is a ratio to.
-pub type ComparedBuilds = (String, Option<String>);
+pub(crate) type ComparedBuilds = (String, Option<String>);
 
 /// The parts of the baseline that the new run selected. Unselected parts do not count as missing.
 #[derive(Clone, Copy)]
-pub struct Scope<'a> {
+pub(crate) struct Scope<'a> {
     pub takes_row: &'a dyn Fn(&Row) -> bool,
     pub takes_build: &'a dyn Fn(&str) -> bool,
 }
 
 impl Scope<'_> {
-    pub const WHOLE: Self = Self { takes_row: &|_| true, takes_build: &|_| true };
+    pub(crate) const WHOLE: Self = Self { takes_row: &|_| true, takes_build: &|_| true };
 }
 
 /// A column for each build of either run.
-pub fn build_columns(old: Side, new: Side) -> IndexSet<ComparedBuilds> {
+pub(crate) fn build_columns(old: Side, new: Side) -> IndexSet<ComparedBuilds> {
     let builds = new.suite.shown_builds().chain(old.suite.shown_builds());
     builds.map(|build| (build.name.clone(), None)).collect()
 }
 
 /// Matches up both runs' rows. `judge` is called with the old and the new row for each figure whose
 /// builds ran in both.
-pub fn line_up(
+pub(crate) fn line_up(
     (old, new): (Side, Side),
     basis: Basis,
     mut columns: IndexSet<ComparedBuilds>,

@@ -41,7 +41,7 @@ pub fn compare_files(
     Ok(new)
 }
 
-pub fn compare_suite(
+pub(crate) fn compare_suite(
     old: &Results,
     new: Side,
     source: &str,

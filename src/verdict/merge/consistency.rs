@@ -12,7 +12,7 @@ use crate::results::{Build, Compilation, FileHash, Results, Suite};
 /// The hash of every source that any shard has read, by suite, build and path. A shard reads only
 /// the sources of its own rows, so the hashes are collected from all shards.
 #[derive(Default)]
-pub struct SourceHashes(HashMap<(String, String, PathBuf), String>);
+pub(crate) struct SourceHashes(HashMap<(String, String, PathBuf), String>);
 
 impl SourceHashes {
     /// Records a suite's sources, by full path and by path from the manifest. Fails on a mismatch.
@@ -33,7 +33,7 @@ impl SourceHashes {
     }
 }
 
-pub fn require(earlier: &Results, later: &Results) -> Result<()> {
+pub(crate) fn require(earlier: &Results, later: &Results) -> Result<()> {
     same("the versions of yardstick", [earlier, later], |results| &results.yardstick)?;
     same("the settings", [earlier, later], |results| &results.settings)?;
     same("the suites", [earlier, later], |results| {
@@ -46,7 +46,7 @@ pub fn require(earlier: &Results, later: &Results) -> Result<()> {
 }
 
 /// Whether the shard compiled this build, which it does only if one of its rows needs it.
-pub fn was_built(build: &Build) -> bool {
+pub(crate) fn was_built(build: &Build) -> bool {
     !build.compilation.toolchain.is_empty()
 }
 

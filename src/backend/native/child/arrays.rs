@@ -7,7 +7,7 @@ use crate::arch::Word;
 use crate::backend::data::{PlacedArray, RowData, Slot};
 use crate::suite::Access;
 
-pub struct Arrays {
+pub(crate) struct Arrays {
     arrays: Vec<MappedArray>,
     slots: Vec<Slot>,
     pub copies: usize,
@@ -46,11 +46,11 @@ impl Arrays {
         Ok(arrays)
     }
 
-    pub fn has_state(&self) -> bool {
+    pub(crate) fn has_state(&self) -> bool {
         self.slots.contains(&Slot::State)
     }
 
-    pub fn has_inout(&self) -> bool {
+    pub(crate) fn has_inout(&self) -> bool {
         self.arrays.iter().any(|array| array.layout.access == Access::Inout)
     }
 

@@ -15,7 +15,7 @@ const WAITING_SHARE: u64 = 100;
 /// The CPU time of all other threads when the last sample ended.
 static OTHERS_SO_FAR: AtomicU64 = AtomicU64::new(0);
 
-pub struct Stopwatch {
+pub(crate) struct Stopwatch {
     sample: Sample,
     usage: libc::rusage,
     process_ns: u64,
@@ -50,7 +50,7 @@ impl Stopwatch {
         result
     }
 
-    pub fn finish(self) -> Sample {
+    pub(crate) fn finish(self) -> Sample {
         let Sample { wall_ns, cpu_ns: clocked_ns, .. } = self.sample;
         let [process_ns, thread_ns] = [ClockId::ProcessCPUTime, ClockId::ThreadCPUTime].map(cpu_ns);
         let others_ns = process_ns.saturating_sub(thread_ns);

@@ -13,7 +13,7 @@ use crate::counters::{Counts, Meter};
 use crate::inputs::Stream;
 use crate::suite::Access;
 
-pub struct BoundKernel {
+pub(crate) struct BoundKernel {
     arrays: Arrays,
     /// One for each link offset.
     images: Vec<Functions>,
@@ -92,7 +92,7 @@ impl BoundKernel {
         Called { sample, integer: returned.integer, float: returned.float.to_bits() }
     }
 
-    pub fn tear_down(self) {
+    pub(crate) fn tear_down(self) {
         for (offset, image) in self.images.iter().enumerate() {
             (0..self.states[offset].len())
                 .for_each(|copy| self.call_hook(image.teardown, offset, copy, 0));

@@ -23,12 +23,12 @@ use crate::elf;
 
 const RUNTIME_TIMER_SLACK_NS: u64 = 50_000_000;
 
-pub type Function = *const c_void;
+pub(crate) type Function = *const c_void;
 
 /// Libraries stay loaded: some runtimes cannot be unloaded, and a worker lives for one round.
-pub struct Loader(HashMap<PathBuf, Image>);
+pub(crate) struct Loader(HashMap<PathBuf, Image>);
 
-pub struct Image {
+pub(crate) struct Image {
     library: Library,
     /// The name that it was loaded under, which is unique while its file is open.
     name: PathBuf,
@@ -125,7 +125,7 @@ impl Image {
             .then_some(function)
     }
 
-    pub fn require(&self, symbol: &str, providers: &[String]) -> Result<Function> {
+    pub(crate) fn require(&self, symbol: &str, providers: &[String]) -> Result<Function> {
         self.find(symbol, providers).with_context(|| format!("does not export `{symbol}`"))
     }
 }
@@ -145,7 +145,7 @@ fn fresh_copy(library: &[u8], place: Option<u64>) -> Result<(File, Option<u64>)>
 }
 
 /// The file, and the address that it was loaded at.
-pub fn file_holding(address: Function) -> Option<(PathBuf, u64)> {
+pub(crate) fn file_holding(address: Function) -> Option<(PathBuf, u64)> {
     let mut info = std::mem::MaybeUninit::<libc::Dl_info>::uninit();
     // SAFETY: dladdr takes any address, and on success has filled `info` with a C string that
     // lives as long as the library.

@@ -11,19 +11,19 @@ use crate::backend::data::Region;
 /// Where arrays go. Every worker maps an array at the same address, and close to the others: AMD's
 /// first-level cache finds a line by a hash of its virtual address, so it must learn the data again
 /// when the address changes, and streams that lie megabytes apart can evict each other.
-pub struct Addresses {
+pub(crate) struct Addresses {
     next: usize,
     /// Unmapped bytes between arrays, where a stray access faults.
     gap: usize,
 }
 
 impl Addresses {
-    pub fn with_gap(gap: usize) -> Self {
+    pub(crate) fn with_gap(gap: usize) -> Self {
         Self { next: 0x10_0000_0000, gap }
     }
 }
 
-pub struct Mapping {
+pub(crate) struct Mapping {
     address: *mut c_void,
     len: usize,
 }

@@ -30,7 +30,7 @@ use crate::backend::data::Region;
 use crate::inputs::Stream;
 
 /// Answers requests until the harness closes the channel.
-pub fn serve() -> Result<()> {
+pub(crate) fn serve() -> Result<()> {
     // A kernel that reads standard input must not swallow a request.
     let channel = File::from(std::io::stdin().as_fd().try_clone_to_owned()?);
     rustix::stdio::dup2_stdin(File::open("/dev/null")?)?;

@@ -19,11 +19,11 @@ pub fn with<T>(meter: Option<Meter>, pass: impl FnOnce() -> T) -> Option<Meter> 
     METER.take()
 }
 
-pub fn is_observing() -> bool {
+pub(crate) fn is_observing() -> bool {
     IS_OBSERVING.load(Relaxed)
 }
 
-pub fn is_in_calls() -> bool {
+pub(crate) fn is_in_calls() -> bool {
     IS_IN_CALLS.load(SeqCst)
 }
 

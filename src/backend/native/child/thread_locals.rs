@@ -18,7 +18,7 @@ use crate::toolchain::TLS_MARKER;
 
 const ENDIAN: Endianness = Endianness::Little;
 
-pub struct ThreadLocals {
+pub(crate) struct ThreadLocals {
     /// The address of the word in which the loader will put the block's distance.
     marker: u64,
     /// By the address of its slot, each variable's offset in the block.
@@ -64,7 +64,7 @@ impl ThreadLocals {
 
     /// Rewrites the accesses in `copy`, the file that was loaded, whose code pages are still shared
     /// with it. `base` is where the library's address 0 is, and `shift` is how far `copy` moved it.
-    pub fn rewrite(
+    pub(crate) fn rewrite(
         &self,
         library: &[u8],
         copy: &File,

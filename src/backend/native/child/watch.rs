@@ -26,7 +26,7 @@ struct WatchedArray {
     read_outside: String,
 }
 
-pub struct Watch {
+pub(crate) struct Watch {
     float_mode: FloatMode,
 }
 
@@ -60,7 +60,7 @@ impl Watch {
     }
 }
 
-pub fn add_array(name: &str, pages: Range<usize>) {
+pub(crate) fn add_array(name: &str, pages: Range<usize>) {
     let reply = |cause: String| serde_json::json!({ "Err": cause }).to_string() + "\n";
     ARRAYS.lock().expect("no holder panics").push(WatchedArray {
         pages,
@@ -70,7 +70,7 @@ pub fn add_array(name: &str, pages: Range<usize>) {
     });
 }
 
-pub fn remove_array(start: usize) {
+pub(crate) fn remove_array(start: usize) {
     ARRAYS.lock().expect("no holder panics").retain(|array| array.pages.start != start);
 }
 

@@ -17,7 +17,7 @@ use crate::suite::{Recipe, Suite};
 use crate::toolchain::Column;
 
 /// The setup that all columns with the same interpreter share.
-pub struct Base {
+pub(crate) struct Base {
     pub interpreter: Interpreter,
     pub file: FileHash,
     /// The environment with the suite's requirements, in which every worker runs.
@@ -26,7 +26,11 @@ pub struct Base {
 }
 
 /// Each column's base. Columns that name the same interpreter, or none, share one.
-pub fn of_each(suite: &Suite, columns: &[Column], folders: &Folders) -> Result<Vec<Arc<Base>>> {
+pub(crate) fn of_each(
+    suite: &Suite,
+    columns: &[Column],
+    folders: &Folders,
+) -> Result<Vec<Arc<Base>>> {
     let manifest = &suite.manifest;
     let versions = Versions::parse(manifest.python.as_deref())
         .map_err(|error| manifest.origin.at("python").error(error))?;
@@ -69,7 +73,7 @@ pub fn of_each(suite: &Suite, columns: &[Column], folders: &Folders) -> Result<V
     Ok(names.iter().map(|name| bases[name].clone()).collect())
 }
 
-pub fn recipe_of<'a>(suite: &'a Suite, column: &Column) -> Result<&'a Recipe> {
+pub(crate) fn recipe_of<'a>(suite: &'a Suite, column: &Column) -> Result<&'a Recipe> {
     suite.recipe(&column.build).context("a Python build needs a `toolchain`")
 }
 

@@ -12,9 +12,9 @@ use super::{Folders, identity, text};
 use crate::suite::manifest::Command;
 
 /// The variable that names the file to which the shim appends each command line.
-pub const LOG_VARIABLE: &str = "YARDSTICK_CC_LOG";
+pub(crate) const LOG_VARIABLE: &str = "YARDSTICK_CC_LOG";
 
-pub struct CCompiler {
+pub(crate) struct CCompiler {
     /// The value that `CC` is set to.
     pub name: String,
     pub version: String,
@@ -84,7 +84,7 @@ fn write_shim(path: &Path, command: &[String]) -> Result<()> {
 }
 
 /// The code generation flags of the last logged command that compiled C.
-pub fn flags_in(log: &str) -> Option<Vec<String>> {
+pub(crate) fn flags_in(log: &str) -> Option<Vec<String>> {
     let line = log.lines().rfind(|line| {
         line.split('\t').any(|word| word.ends_with(".c") || word.ends_with(".cpp"))
     })?;

@@ -10,7 +10,7 @@ use crate::digest;
 const RECORD: &str = "record.json";
 const FILES: &str = "files";
 
-pub struct CacheEntry(PathBuf);
+pub(crate) struct CacheEntry(PathBuf);
 
 impl CacheEntry {
     pub fn new(key: &str, folders: &Folders) -> Self {

@@ -15,7 +15,7 @@ use crate::results::provenance::FileHash;
 use crate::suite::Kernel;
 use crate::toolchain::Prepared;
 
-pub struct Unit<'a> {
+pub(crate) struct Unit<'a> {
     pub tools: &'a Tools<'a>,
     /// The first kernel with these sources and flags.
     pub kernel: &'a Kernel,
@@ -25,7 +25,7 @@ pub struct Unit<'a> {
 
 impl Unit<'_> {
     /// The unit's cache entry, or `None` if some input to the build cannot be hashed.
-    pub fn cache_entry(&self, folders: &Folders) -> Result<Option<CacheEntry>> {
+    pub(crate) fn cache_entry(&self, folders: &Folders) -> Result<Option<CacheEntry>> {
         let flags = &self.kernel.flags;
         let Ok(identity) = &self.tools.identity else { return Ok(None) };
         let key = key_of(&(identity, self.stamp()?, flags))?;
@@ -153,7 +153,7 @@ impl Unit<'_> {
 }
 
 /// Transpiles each `.by` module to Python, for interpreters from version `series` on.
-pub fn transpile(
+pub(crate) fn transpile(
     tools: &Tools,
     sources: &Sources,
     series: &str,

@@ -12,10 +12,10 @@ use crate::toolchain::Runner;
 /// This file is written last, so that an interrupted install is redone.
 const READY: &str = "ready";
 /// This file lets a compiler's environment import the suite's requirements.
-pub const LINK_TO_BASE: &str = "yardstick.pth";
+pub(crate) const LINK_TO_BASE: &str = "yardstick.pth";
 
 #[derive(Clone, Debug)]
-pub struct Environment {
+pub(crate) struct Environment {
     pub folder: PathBuf,
     pub site_packages: PathBuf,
 }
@@ -82,7 +82,7 @@ impl Environment {
     }
 
     /// Whether any package is an editable install, whose code is outside the environment.
-    pub fn has_editable_install(&self) -> Result<bool> {
+    pub(crate) fn has_editable_install(&self) -> Result<bool> {
         let is_editable = |record: &PathBuf| {
             let origin = std::fs::read(record.join("direct_url.json")).unwrap_or_default();
             serde_json::from_slice::<serde_json::Value>(&origin)
@@ -160,7 +160,7 @@ const REDIRECTING_VARIABLES: [&str; 6] =
 
 /// A requirement, a wheel, or a project's folder.
 #[derive(Clone, Debug, serde::Serialize)]
-pub struct Package {
+pub(crate) struct Package {
     written: String,
     arguments: Vec<String>,
     /// A wheel's hash, since a wheel may be rebuilt under the same name.

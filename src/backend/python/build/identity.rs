@@ -18,7 +18,7 @@ const LAUNCHERS: [&str; 9] =
     ["ccache", "sccache", "distcc", "icecc", "rustup", "uv", "uvx", "mise", "snap"];
 
 /// Whether a program is a binary that does its own work, as opposed to a script or a launcher.
-pub fn is_self_contained(program: &Path) -> bool {
+pub(crate) fn is_self_contained(program: &Path) -> bool {
     let Ok(file) = program.canonicalize() else { return false };
     let mut magic = [0; 4];
     let is_binary =
@@ -28,7 +28,7 @@ pub fn is_self_contained(program: &Path) -> bool {
 }
 
 /// A digest of these programs and of the shared libraries that they load.
-pub fn of_programs(programs: &[PathBuf], folders: &Folders) -> Result<String> {
+pub(crate) fn of_programs(programs: &[PathBuf], folders: &Folders) -> Result<String> {
     let runner = folders.scrubbed_runner()?;
     let mut files = programs.to_vec();
     for program in programs {
@@ -44,7 +44,7 @@ pub fn of_programs(programs: &[PathBuf], folders: &Folders) -> Result<String> {
 }
 
 /// A digest of the code in a folder, without the files that differ between identical installs.
-pub fn of_folder(folder: &Path, folders: &Folders) -> Result<String> {
+pub(crate) fn of_folder(folder: &Path, folders: &Folders) -> Result<String> {
     let is_code =
         |name: &str| name != "__pycache__" && name != LINK_TO_BASE && !name.ends_with(".dist-info");
     of_files(&files_below(folder, is_code).collect::<Result<Vec<_>>>()?, folder, folders)

@@ -13,7 +13,7 @@ use super::{Folders, text};
 use crate::toolchain::Runner;
 
 #[derive(Clone, Debug, Deserialize, Serialize)]
-pub struct Interpreter {
+pub(crate) struct Interpreter {
     pub executable: PathBuf,
     implementation: String,
     pub release: [u32; 3],
@@ -27,7 +27,7 @@ pub struct Interpreter {
 }
 
 /// A suite's requirements for an interpreter.
-pub struct Needs<'a> {
+pub(crate) struct Needs<'a> {
     pub versions: &'a Versions,
     pub headers: bool,
     pub packages: bool,

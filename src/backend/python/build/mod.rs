@@ -7,7 +7,7 @@ mod cache;
 mod compile;
 pub mod declines;
 mod environment;
-pub mod identity;
+pub(crate) mod identity;
 mod interpreter;
 mod plan;
 mod pruning;
@@ -23,12 +23,12 @@ use indexmap::IndexMap;
 use rustix::fs::{StatVfsMountFlags, statvfs};
 use serde::{Deserialize, Serialize};
 
-pub use environment::Environment;
-pub use interpreter::{Interpreter, Needs};
-pub use plan::build_all;
-pub use pruning::{CacheLock, mark_used};
-pub use sources::{copy_folder, entry_point, unlisted_programs};
-pub use versions::Versions;
+pub(crate) use environment::Environment;
+pub(crate) use interpreter::{Interpreter, Needs};
+pub(crate) use plan::build_all;
+pub(crate) use pruning::{CacheLock, mark_used};
+pub(crate) use sources::{copy_folder, entry_point, unlisted_programs};
+pub(crate) use versions::Versions;
 
 use crate::results::provenance::{Compilation, FileHash};
 use crate::results::python::Runtime;
@@ -38,7 +38,7 @@ use crate::workspace::Workspace;
 /// The only variables that a compiler inherits from the harness.
 const INHERITED: [&str; 2] = ["PATH", "LD_LIBRARY_PATH"];
 
-pub struct Folders {
+pub(crate) struct Folders {
     /// The folder of the caches, which outlast a run.
     pub cache_root: PathBuf,
     /// This run's own files.
@@ -49,7 +49,7 @@ pub struct Folders {
 
 /// A built Python column, ready to load.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct PythonBuild {
+pub(crate) struct PythonBuild {
     pub compilation: Compilation,
     pub runtime: Runtime,
     /// The interpreter, in the environment that holds the suite's requirements.
@@ -81,7 +81,7 @@ pub struct Program {
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub enum Failure {
+pub(crate) enum Failure {
     /// The compiler ran and rejected the program, which a ledger may expect.
     Rejected(String),
     Refused(String),

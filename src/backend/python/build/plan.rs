@@ -19,7 +19,7 @@ const TRANSPILED: &str = "transpiled";
 
 /// Builds the kernels of the suite's rows. A program that cannot be built fails alone; an error
 /// means that a column could not be set up at all.
-pub fn build_all(
+pub(crate) fn build_all(
     suite: &Suite,
     columns: &[Column],
     folders: &Folders,

@@ -8,14 +8,14 @@ use anyhow::Result;
 use regex_lite::Regex;
 
 /// A cache folder, and the number of entries that it keeps besides those of the last run.
-pub struct CacheFolder {
+pub(crate) struct CacheFolder {
     pub name: &'static str,
     most: usize,
 }
 
-pub const ENVIRONMENTS: CacheFolder = CacheFolder { name: "environments", most: 32 };
+pub(crate) const ENVIRONMENTS: CacheFolder = CacheFolder { name: "environments", most: 32 };
 pub const BUILDS: CacheFolder = CacheFolder { name: "cache", most: 2000 };
-pub const DIGESTS: CacheFolder = CacheFolder { name: "digests", most: 2000 };
+pub(crate) const DIGESTS: CacheFolder = CacheFolder { name: "digests", most: 2000 };
 
 /// Matches builds, digests, environments, locks and drafts. Any other file is the user's.
 const OWN_NAMES: &str =
@@ -25,7 +25,7 @@ const OWN_NAMES: &str =
 const CLOCK_SLACK: Duration = Duration::from_secs(1);
 
 /// While this lock is held, no run removes an entry. The last run to finish prunes the caches.
-pub struct CacheLock {
+pub(crate) struct CacheLock {
     opened: SystemTime,
     locked: Vec<(PathBuf, usize, File)>,
 }
@@ -56,7 +56,7 @@ impl Drop for CacheLock {
 }
 
 /// Marks an entry as recently used. This fails on another user's entry, which may be pruned early.
-pub fn mark_used(entry: &Path) {
+pub(crate) fn mark_used(entry: &Path) {
     let _ = File::open(entry).and_then(|entry| entry.set_modified(SystemTime::now()));
 }
 

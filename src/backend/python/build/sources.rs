@@ -72,28 +72,28 @@ impl Sources {
     }
 
     /// The files that a compiler is given.
-    pub fn module_files(&self) -> impl Iterator<Item = &PathBuf> {
+    pub(crate) fn module_files(&self) -> impl Iterator<Item = &PathBuf> {
         self.files.keys().filter(|file| is_module(file))
     }
 
     /// The modules' import names.
-    pub fn modules(&self) -> Vec<String> {
+    pub(crate) fn modules(&self) -> Vec<String> {
         self.module_files().map(|file| module_name(file)).collect()
     }
 
     /// The top-level modules and packages.
-    pub fn roots(&self) -> BTreeSet<String> {
+    pub(crate) fn roots(&self) -> BTreeSet<String> {
         self.module_files()
             .filter_map(|file| file.iter().next())
             .map(|root| text(root.as_ref()))
             .collect()
     }
 
-    pub fn basedpython_files(&self) -> Vec<PathBuf> {
+    pub(crate) fn basedpython_files(&self) -> Vec<PathBuf> {
         self.module_files().filter(|file| has_extension(file, "by")).cloned().collect()
     }
 
-    pub fn digest(&self) -> String {
+    pub(crate) fn digest(&self) -> String {
         let each = self
             .files
             .iter()
@@ -102,7 +102,7 @@ impl Sources {
     }
 
     /// A copy in which each module ends with a line that records `stamp`.
-    pub fn stamped(&self, stamp: &str) -> Self {
+    pub(crate) fn stamped(&self, stamp: &str) -> Self {
         let mut stamped = self.clone();
         for (_, contents) in stamped.files.iter_mut().filter(|(file, _)| is_module(file)) {
             contents.extend(format!("\n{STAMP_NAME} = \"{stamp}\"\n").bytes());
@@ -121,23 +121,23 @@ impl Sources {
     }
 }
 
-pub fn has_extension(file: &Path, extension: &str) -> bool {
+pub(crate) fn has_extension(file: &Path, extension: &str) -> bool {
     file.extension().is_some_and(|found| found == extension)
 }
 
 /// Whether a file is an importable module. `__main__` is not, since importing it would run it.
-pub fn is_module(file: &Path) -> bool {
+pub(crate) fn is_module(file: &Path) -> bool {
     (has_extension(file, "py") || has_extension(file, "by"))
         && file.file_stem().is_some_and(|stem| stem != "__main__")
 }
 
-pub fn module_name(file: &Path) -> String {
+pub(crate) fn module_name(file: &Path) -> String {
     let name = text(&file.with_extension("")).replace('/', ".");
     name.strip_suffix(".__init__").unwrap_or(&name).to_owned()
 }
 
 /// A kernel's module and function: its `entry`, or else its `source` and `bench`.
-pub fn entry_point(kernel: &Kernel) -> (String, String) {
+pub(crate) fn entry_point(kernel: &Kernel) -> (String, String) {
     if let Some((module, function)) = kernel.entry.as_ref().and_then(|entry| entry.split_once(':'))
     {
         return (module.to_owned(), function.to_owned());
@@ -168,7 +168,7 @@ fn package_file(folder: &Path) -> Option<PathBuf> {
 }
 
 /// The programs in the suite's `programs` folder that no entry lists.
-pub fn unlisted_programs(suite: &Suite) -> Result<Vec<PathBuf>> {
+pub(crate) fn unlisted_programs(suite: &Suite) -> Result<Vec<PathBuf>> {
     let manifest = &suite.manifest;
     let Some(folder) = &manifest.programs else { return Ok(Vec::new()) };
     let of_kernels =
@@ -189,7 +189,7 @@ pub fn unlisted_programs(suite: &Suite) -> Result<Vec<PathBuf>> {
 }
 
 /// Copies the files that `files` names from one folder to another.
-pub fn copy_folder(from: &Path, files: &[FileHash], to: &Path) -> Result<()> {
+pub(crate) fn copy_folder(from: &Path, files: &[FileHash], to: &Path) -> Result<()> {
     for file in files {
         let copy = to.join(&file.path);
         fs_err::create_dir_all(copy.with_file_name(""))?;

@@ -14,7 +14,7 @@ use crate::suite::recipe::Output;
 use crate::suite::{Kernel, Recipe, Suite};
 use crate::toolchain::{Column, Compiler, Job, Placeholders, Prepared};
 
-pub struct Tools<'a> {
+pub(crate) struct Tools<'a> {
     suite: &'a Suite,
     pub column: &'a Column,
     pub base: Arc<Base>,
@@ -76,7 +76,7 @@ impl<'a> Tools<'a> {
         Ok(tools)
     }
 
-    pub fn compiles(&self) -> bool {
+    pub(crate) fn compiles(&self) -> bool {
         self.recipe.output == Output::Extension
     }
 
@@ -173,7 +173,7 @@ impl<'a> Tools<'a> {
 }
 
 /// Whether an option may name a file, whose contents the cache key would not cover.
-pub fn names_a_path(option: &str) -> bool {
+pub(crate) fn names_a_path(option: &str) -> bool {
     option.contains('/') || option.contains("{dir}")
 }
 

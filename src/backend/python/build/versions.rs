@@ -16,7 +16,7 @@ const OPERATORS: [(&str, &[Ordering]); 6] = [
     ("<", &[Less]),
 ];
 
-pub struct Versions {
+pub(crate) struct Versions {
     pub written: String,
     bounds: Vec<(&'static [Ordering], Vec<u32>)>,
 }

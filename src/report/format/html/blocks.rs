@@ -8,7 +8,7 @@ use crate::report::{Block, Grid, GridCell, Line, Tone};
 
 const LONGEST_UNWRAPPED: usize = 32;
 
-pub fn draw(blocks: &[Block]) -> Markup {
+pub(crate) fn draw(blocks: &[Block]) -> Markup {
     html! {
         @for block in blocks {
             @match block {
@@ -22,7 +22,7 @@ pub fn draw(blocks: &[Block]) -> Markup {
     }
 }
 
-pub fn preformatted(lines: &str) -> Markup {
+pub(crate) fn preformatted(lines: &str) -> Markup {
     html! { pre { @for line in lines.lines() { (text(line)) "\n" } } }
 }
 

@@ -40,7 +40,7 @@ fn count(counters: &Counters, event: Event) -> Option<String> {
     Some(units::count(counters.get(event)?) + caveat)
 }
 
-pub fn hot_loops(row: &Row) -> Markup {
+pub(crate) fn hot_loops(row: &Row) -> Markup {
     html! {
         @if !row.code.is_empty() {
             h4 { "Hot loops" }

@@ -18,11 +18,11 @@ use crate::verdict::Outcome;
 const POLICY: &str =
     "default-src 'none'; style-src 'unsafe-inline'; script-src 'unsafe-inline'; img-src data:";
 
-pub fn of_blocks(content: &[Block]) -> String {
+pub(crate) fn of_blocks(content: &[Block]) -> String {
     page("yardstick", html! { header { h1 { "yardstick" } } main { (blocks::draw(content)) } })
 }
 
-pub fn of_results(results: &Results) -> String {
+pub(crate) fn of_results(results: &Results) -> String {
     let suites = || results.suites.iter().enumerate();
     let detail = samples::Detail::fitting(results);
     let sections: [(&str, Markup); 6] = [

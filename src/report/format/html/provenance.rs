@@ -22,7 +22,7 @@ const METHOD: [&str; 3] = [
      than at its best. An interval describes this run's conditions.",
 ];
 
-pub fn draw(results: &Results) -> Markup {
+pub(crate) fn draw(results: &Results) -> Markup {
     html! {
         @if results.suites.iter().any(|suite| suite.gate.is_none()) {
             @for paragraph in METHOD { p.method { (paragraph) } }

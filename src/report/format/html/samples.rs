@@ -10,14 +10,14 @@ use crate::stats;
 const MAX_SAMPLES: usize = 500_000;
 
 #[derive(Clone, Copy, PartialEq)]
-pub enum Detail {
+pub(crate) enum Detail {
     EverySample,
     /// One point for each round and offset.
     Medians,
 }
 
 impl Detail {
-    pub fn fitting(results: &Results) -> Self {
+    pub(crate) fn fitting(results: &Results) -> Self {
         let rounds = results.rows().flat_map(|(_, row)| &row.rounds);
         let samples =
             rounds.flat_map(|round| round.samples.values()).map(|samples| samples.offset.len());
@@ -25,7 +25,7 @@ impl Detail {
     }
 }
 
-pub fn draw(suite: &Suite, row: &Row, detail: Detail) -> Markup {
+pub(crate) fn draw(suite: &Suite, row: &Row, detail: Detail) -> Markup {
     // The control has no time of its own, and is drawn around the subject's.
     let centre = |build: &str| row.time_ns.get(build).or(row.time_ns.get(&suite.subject)).copied();
     let names = suite.builds.iter().map(|build| &build.name);

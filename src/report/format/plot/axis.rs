@@ -1,6 +1,6 @@
 //! A logarithmic axis with round ticks.
 
-pub struct LogAxis {
+pub(crate) struct LogAxis {
     low: f64,
     high: f64,
 }
@@ -10,7 +10,7 @@ const MAX_TICKS: usize = 6;
 
 impl LogAxis {
     /// Spans the non-empty `values`, plus `margin` of that span at each end.
-    pub fn holding(values: impl IntoIterator<Item = f64>, margin: f64) -> Self {
+    pub(crate) fn holding(values: impl IntoIterator<Item = f64>, margin: f64) -> Self {
         let (low, high) = (values.into_iter().map(f64::log10))
             .fold((f64::MAX, f64::MIN), |(low, high), log| (low.min(log), high.max(log)));
         let spare = ((high - low) * margin).max(0.02);
@@ -23,7 +23,7 @@ impl LogAxis {
     }
 
     /// The roundest values that are far enough apart. 1 comes first, if it is on the axis.
-    pub fn ticks(&self) -> Vec<f64> {
+    pub(crate) fn ticks(&self) -> Vec<f64> {
         let mut decades: Vec<i32> = (self.low.floor() as i32..=self.high.floor() as i32).collect();
         decades.sort_by_key(|decade| decade.abs());
         let roundest = [100, 200, 500, 300, 150, 700, 400, 800, 600, 900];

@@ -3,15 +3,15 @@
 
 mod axis;
 pub mod ratios;
-pub mod sweep;
+pub(crate) mod sweep;
 
 use maud::{Markup, html};
 
 use crate::report::terminal::printable;
 
 /// Room on each side of an axis, for the text beside a mark near its end.
-pub const GUTTER: f64 = 36.0;
-pub const STYLE: &str = include_str!("plot.css");
+pub(crate) const GUTTER: f64 = 36.0;
+pub(crate) const STYLE: &str = include_str!("plot.css");
 
 /// Each series has a shape of its own as well as a colour.
 const SHAPES: [&str; 10] = [
@@ -29,7 +29,7 @@ const SHAPES: [&str; 10] = [
 const COLOURS: usize = 6;
 
 /// The SVG definitions of the marker shapes, which a document needs once.
-pub fn shapes() -> Markup {
+pub(crate) fn shapes() -> Markup {
     html! { defs { @for (series, shape) in SHAPES.iter().enumerate() { path id={ "shape" (series) } d=(shape) {} } } }
 }
 

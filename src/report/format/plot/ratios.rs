@@ -17,7 +17,7 @@ const LONGEST_LABEL: usize = 36;
 const CHARACTER_WIDTH: f64 = 6.8;
 
 /// The axis spans the viewport that holds `drawing`, and the labels lie to the left of it.
-pub struct Plot {
+pub(crate) struct Plot {
     pub drawing: Markup,
     pub labels_width: f64,
     pub height: f64,
@@ -38,7 +38,7 @@ struct PlotLine<'a> {
 }
 
 /// `link` gives the address of a row's detail. A suite without ratios has no plot.
-pub fn draw(suite: &Suite, link: impl Fn(&Row) -> Option<String>) -> Option<Plot> {
+pub(crate) fn draw(suite: &Suite, link: impl Fn(&Row) -> Option<String>) -> Option<Plot> {
     suite.rows.iter().find(|row| !row.ratios.is_empty())?;
     let entries = entries(suite);
     let lines = || {
@@ -175,7 +175,7 @@ fn marks(line: &PlotLine, names: &[String], axis: &LogAxis) -> Markup {
 }
 
 /// Formats with one more digit than the table, so that a narrow interval's ends stay distinct.
-pub fn with_interval(ratio: &Ratio) -> String {
+pub(crate) fn with_interval(ratio: &Ratio) -> String {
     let decimals = (3.0 - ratio.value.log10().floor()).clamp(0.0, 12.0) as usize;
     let ends =
         ratio.interval().map(|(low, high)| format!(" ({low:.decimals$} to {high:.decimals$})"));
@@ -198,6 +198,6 @@ fn scale(suite: &Suite, axis: &LogAxis, top: f64, bottom: f64) -> Markup {
     }
 }
 
-pub fn caption(suite: &Suite) -> String {
+pub(crate) fn caption(suite: &Suite) -> String {
     format!("{}: {}", suite.name, if suite.speedups { "speedups" } else { "time ratios" })
 }

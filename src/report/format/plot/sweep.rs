@@ -9,13 +9,13 @@ use crate::report::units;
 use crate::results::{Row, Suite, Throughput};
 use crate::verdict::compare::kernel_of;
 
-pub const LABELS_WIDTH: f64 = 72.0;
+pub(crate) const LABELS_WIDTH: f64 = 72.0;
 const HEIGHT: f64 = 200.0;
 const MAX_LABELS: usize = 6;
 /// Longer labels would overlap on a phone, so they alternate between two lines.
 const LONGEST_IN_LINE: usize = 6;
 
-pub struct Curve<'a> {
+pub(crate) struct Curve<'a> {
     /// The kernel's name, with the values of the fixed axes.
     pub title: String,
     axis: &'a str,
@@ -25,7 +25,7 @@ pub struct Curve<'a> {
 }
 
 /// Plots each swept kernel along its axis with the most values, preferring numeric axes.
-pub fn curves(suite: &Suite) -> Vec<Curve<'_>> {
+pub(crate) fn curves(suite: &Suite) -> Vec<Curve<'_>> {
     let mut kernels = IndexMap::<&str, Vec<&Row>>::new();
     for row in suite.rows.iter().filter(|row| !row.time_ns.is_empty()) {
         kernels.entry(kernel_of(&row.kernel)).or_default().push(row);
@@ -59,7 +59,7 @@ fn number(label: &str) -> Option<f64> {
 
 impl Curve<'_> {
     /// The drawing, whose labels lie to the left of its viewport, and its height.
-    pub fn draw(&self, suite: &Suite) -> (Markup, f64) {
+    pub(crate) fn draw(&self, suite: &Suite) -> (Markup, f64) {
         let builds: Vec<String> = suite.shown_builds().map(|build| build.name.clone()).collect();
         let points = self.points();
         let heights =
