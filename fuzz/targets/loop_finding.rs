@@ -3,7 +3,7 @@
 #![no_main]
 
 use yardstick::inspect::DecodedFunction;
-use yardstick::inspect::loops::{FlowHints, CodeRegion, AddressCounts, regions};
+use yardstick::inspect::loops::{AddressCounts, CodeRegion, FlowHints, regions};
 
 const START: u64 = 0x1000;
 

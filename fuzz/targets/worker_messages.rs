@@ -2,9 +2,9 @@
 
 #![no_main]
 
-use yardstick::verify::{Tolerance, compare};
 use yardstick::backend::python::SentPart;
 use yardstick::backend::{Answer, Sample, parse_reply};
+use yardstick::verify::{Tolerance, compare};
 
 fn answer(line: &[u8]) -> Option<Answer<'static>> {
     let parts = parse_reply::<Vec<SentPart>>(line).ok()?.into_iter().map(SentPart::decode);

@@ -56,13 +56,15 @@ pub struct Call {
 #[derive(Clone)]
 pub struct Scripted(pub Rc<RefCell<Script>>);
 
+type Adjust = dyn FnMut(Call, &mut Sample);
+
 pub struct Script {
     /// Nanoseconds a call.
     time: Box<dyn FnMut(Call) -> Result<f64>>,
     /// Wall time that a request loses to other processes.
     pub preempted: Box<dyn FnMut(Call) -> f64>,
     /// Changes a sample in any other way.
-    pub adjust: Box<dyn FnMut(Call, &mut Sample)>,
+    pub adjust: Box<Adjust>,
     /// Whether every kernel is proved stateless.
     pub is_stateless: bool,
     /// What a gate's own check finds.

@@ -4,6 +4,8 @@ use std::collections::HashSet;
 use std::rc::Rc;
 
 use anyhow::{Result, ensure};
+use rustix::process::Pid;
+use rustix::thread::{CpuSet, sched_getaffinity, sched_setaffinity};
 
 use super::launch::PythonColumn;
 use super::worker::PythonWorker;
@@ -25,7 +27,21 @@ pub fn run(
     executors: &mut [Executor],
 ) -> Result<()> {
     let (rows, launcher) = (&context.suite.rows, Launcher::new(context.timeout())?);
-    let start = |position: usize| PythonWorker::start(&columns[position], &launcher, false);
+    // In a timed run, a program sees from its import on only the cores that it will be timed on.
+    let allowed = sched_getaffinity(None)?;
+    let ready = |worker: Option<PythonWorker>, position: usize, row: &Row| {
+        let mut worker =
+            worker.map_or_else(|| PythonWorker::start(&columns[position], &launcher, false), Ok)?;
+        if !context.settings.check_only
+            && let Some(process) = worker.started()
+        {
+            let (mut cores, ids) =
+                (CpuSet::new(), (0..CpuSet::MAX_CPU).filter(|&id| allowed.is_set(id)));
+            ids.take(row.kernel.cores.unwrap_or(1)).for_each(|id| cores.set(id));
+            sched_setaffinity(Pid::from_raw(process as i32), &cores)?;
+        }
+        anyhow::Ok(worker)
+    };
     let mut workers: Vec<Option<PythonWorker>> = columns.iter().map(|_| None).collect();
     let any_is_compiled = columns.iter().any(|column| column.built.runtime.compiled);
     let mut kernels_seen = HashSet::new();
@@ -40,7 +56,7 @@ pub fn run(
             if cell.status != CellStatus::Ok || !(any_is_compiled || is_setup_due) {
                 continue;
             }
-            let mut worker = workers[position].take().map_or_else(|| start(position), Ok)?;
+            let mut worker = ready(workers[position].take(), position, row)?;
             let is_compiled = columns[position].built.runtime.compiled;
             if any_is_compiled
                 && let Err(error) = count_interpreted_calls(&mut worker, row, is_compiled, cell)
@@ -53,7 +69,7 @@ pub fn run(
                 kernels_seen.insert(&kernel.name);
                 // A program that fails without its `setup` plainly needs it. One that fails with it
                 // is refused when its answer is checked.
-                if let Ok(without) = digest(&mut start(position)?, row, true) {
+                if let Ok(without) = digest(&mut ready(None, position, row)?, row, true) {
                     let Ok(with) = digest(&mut worker, row, false) else { continue };
                     is_idle = with == without;
                 }

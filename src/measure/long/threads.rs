@@ -26,6 +26,8 @@ pub(crate) fn find_threads(experiment: &Experiment, records: &mut [Record]) -> R
     let rows: Vec<usize> = (0..records.len()).filter(is_open).collect();
     let columns = (0..experiment.columns.len())
         .filter(|&column| !matches!(experiment.columns[column].role, Role::Control { .. }));
+    // A kernel may insist on one core, so a failure here refuses nothing.
+    let mut scratch: Vec<Record> = records.iter().map(|record| record.scratch(|_| true)).collect();
     for row in progress::bar("probing", rows.len()).wrap_iter(rows.into_iter()) {
         let alone = Alone { offset: 0, as_executable: false, without_housekeeping: true };
         let mut pass = Pass::new(experiment, columns.clone());
@@ -33,7 +35,7 @@ pub(crate) fn find_threads(experiment: &Experiment, records: &mut [Record]) -> R
         let any_uses_threads = |visit: &mut Visit| {
             visit.columns().into_iter().any(|it| uses_threads(visit, it) == Some(true))
         };
-        if pass.visit_one(records, Turn::of(row), any_uses_threads)? {
+        if pass.visit_one(&mut scratch, Turn::of(row), any_uses_threads)? {
             records[row].cores = Some(experiment.hardware.allowed_cores());
         }
     }
