@@ -8,6 +8,7 @@ use rustix::process::{Pid, Signal};
 
 /// A process group whose leader waits for a pipe from the harness to close, then kills the group.
 /// Linux closes the pipe even after SIGKILL, and the group includes grandchildren such as cc1.
+/// The leader ignores the SIGHUP that a group with a stopped member gets when its parent dies.
 pub struct ProcessGroup {
     leader: Child,
 }
@@ -15,7 +16,7 @@ pub struct ProcessGroup {
 impl ProcessGroup {
     pub fn new() -> Result<Self> {
         let leader = Command::new("/bin/sh")
-            .args(["-c", "read -r _; kill -9 0"])
+            .args(["-c", "trap '' HUP; read -r _; kill -9 0"])
             .env_clear()
             .stdin(Stdio::piped())
             .stdout(Stdio::null())

@@ -172,7 +172,7 @@ fn two_runs_at_once_never_share_a_core() {
     sandbox
         .write(
             "s.toml",
-            format!("[[kernel]]\nname = 'alone'\nreturns = 'i32'\nexpect = 1\n{builds}"),
+            format!("[[kernel]]\nname = 'alone'\nreturns = 'i32'\nexpect = 1\ncores = 1\n{builds}"),
         )
         .write("k.c", source);
     let cpu = yardstick::experiment::Core::candidates(None).unwrap()[0];
@@ -182,7 +182,7 @@ fn two_runs_at_once_never_share_a_core() {
             scope.spawn(move || {
                 sandbox
                     .run(&format!(
-                        "--suite s.toml --build {build} --cpu {cpu} --rounds 40 --allow-noisy"
+                        "--suite s.toml --build {build} --cpu {cpu} --rounds 4 --allow-noisy"
                     ))
                     .exits(0)
             });

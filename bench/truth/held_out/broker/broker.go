@@ -9,6 +9,14 @@ import (
 	"unsafe"
 )
 
+//export publish_message_repeat
+func publish_message_repeat(calls uint64, words *uint32, n int) (last uint64) {
+	for range calls {
+		last = publish_message(words, n)
+	}
+	return
+}
+
 func main() {}
 
 var useSlice = os.Getenv("NEW") != ""
