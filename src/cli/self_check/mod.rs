@@ -17,6 +17,8 @@ use crate::workspace::Workspace;
 
 /// How far the known ratios may be off before the machine is called unfit to measure on.
 const MAX_ERROR: f64 = 0.02;
+/// The same for the rows that take long runs, which stop at more noise.
+const MAX_UNEVEN_ERROR: f64 = 0.05;
 
 pub fn run(request: &Request, workspace: &Workspace) -> Result<Outcome> {
     let mut outcome = show_trials("native builds", &trials::native_trials(request, workspace)?)?;
@@ -80,20 +82,31 @@ fn show_trials(of: &str, trials: &[Trial]) -> Result<Outcome> {
     Ok(if failed == 0 { Outcome::Clean } else { Outcome::Finding })
 }
 
-/// The smallest difference that would have counted on every row.
+/// The smallest difference that would have counted on every steady row.
 fn resolution(suite: &Suite) -> (Outcome, report::GridCell) {
-    let error = |build: &str, truth: f64| {
-        let ratios = suite.rows.iter().filter_map(|row| row.ratio(&Pair::new(build, "1x")));
+    let error = |build: &str, truth: f64, has_long_runs: bool| {
+        let rows = suite.rows.iter().filter(|row| row.has_long_runs() == has_long_runs);
+        let ratios = rows.filter_map(|row| row.ratio(&Pair::new(build, "1x")));
         ratios.map(|ratio| (ratio.value / truth - 1.0).abs()).fold(0.0, f64::max)
     };
-    let (identical, doubled) = (error("1x again", 1.0), error("2x", 2.0));
+    let (identical, doubled) = (error("1x again", 1.0, false), error("2x", 2.0, false));
+    // A periodic cost or a costly input that was missed would read 1 here.
+    let uneven = error("1x again", 1.0, true).max(error("2x", 2.0, true));
     let read = format!(
-        "Identical builds read within {} of 1, and twice the work within {} of 2.",
+        "Identical builds read within {} of 1, and twice the work within {} of 2. With a periodic \
+         cost or a costly input, they read within {}.",
         units::percent(identical),
-        units::percent(doubled)
+        units::percent(doubled),
+        units::percent(uneven)
     );
-    match suite.rows.iter().filter_map(|row| row.noise).reduce(f64::max) {
-        _ if identical.max(doubled) > MAX_ERROR => (
+    match suite
+        .rows
+        .iter()
+        .filter(|row| !row.has_long_runs())
+        .filter_map(|row| row.noise)
+        .reduce(f64::max)
+    {
+        _ if identical.max(doubled) > MAX_ERROR || uneven > MAX_UNEVEN_ERROR => (
             Outcome::Inconclusive,
             Tone::Bad.cell(format!("{read} That is too far: see `yardstick doctor`.")),
         ),
