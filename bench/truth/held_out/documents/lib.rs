@@ -1,5 +1,7 @@
 //! An editor and a search index. The new build is compiled with `--cfg=new`.
 
+#![allow(clippy::useless_conversion, reason = "only one build stores its lines as `String`")]
+
 use std::cell::RefCell;
 use std::collections::{HashMap, VecDeque};
 use std::hint::black_box;
@@ -37,7 +39,7 @@ impl Editor {
         let row = bits % self.lines.len();
         let indent = "    ".repeat(bits >> 16 & 7);
         self.lines[row] = format!("{indent}let value_{row} = {bits};").into();
-        if self.edits % 250 == 0 {
+        if self.edits.is_multiple_of(250) {
             self.snapshots.truncate(15);
             self.snapshots.push_front(self.lines.clone());
         }
@@ -70,7 +72,7 @@ impl Index {
                 self.postings.entry(term).or_default().push(document);
             }
         }
-        if self.documents % Self::SEGMENT == 0 {
+        if self.documents.is_multiple_of(Self::SEGMENT) {
             self.write_segment();
         }
     }
