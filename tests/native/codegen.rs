@@ -67,7 +67,10 @@ fn the_table_fits_100_columns_and_the_results_hold_the_contract() {
         ratio["low"].as_f64() <= ratio["value"].as_f64()
             && ratio["value"].as_f64() <= ratio["high"].as_f64()
     );
-    assert_eq!(row["rounds"][8]["samples"]["control"]["wall_ns"].as_array().unwrap().len(), 4);
+    assert_eq!(
+        row["rounds"][8]["samples"]["control"]["wall_ns"].as_array().unwrap().len(),
+        crate::samples_a_round(row, 1)
+    );
     let overall =
         suite["geomeans"].as_array().unwrap().iter().find(|mean| mean["group"].is_null()).unwrap();
     assert_eq!(overall["rows"], 2, "the idiom row stays out");

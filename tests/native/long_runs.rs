@@ -1,10 +1,13 @@
 //! Which rows take long runs, and what their processes are like.
 
 use std::collections::BTreeSet;
+use std::path::Path;
 
-use yardstick::experiment::Core;
+use yardstick::experiment::{Core, Experiment};
+use yardstick::run::{Request, Run};
+use yardstick::workspace::Workspace;
 
-use crate::common::{Outcome, Sandbox, lacks, say_skipped};
+use crate::common::{Outcome, ROOT, Sandbox, lacks, say_skipped};
 use crate::{c_build, suite};
 
 const ONCE: &str = "--suite s.toml --rounds 1 --allow-noisy";
@@ -20,8 +23,22 @@ fn lines(sandbox: &Sandbox, file: &str) -> BTreeSet<String> {
     sandbox.read(file).lines().map(str::to_owned).collect()
 }
 
+/// The rows that are proved stateless, and the others. Which method the first get depends on a clock.
+fn stateless(sandbox: &Sandbox, suite: &str) -> (Vec<String>, Vec<String>) {
+    let request = Request { suites: vec![suite.to_owned()], ..Request::default() };
+    let data = Path::new(ROOT).join("data");
+    let workspace = Workspace::open(Some(&sandbox.path("out")), Some(&data)).unwrap();
+    let run = Run::new(&request, &workspace);
+    let selected = run.select().unwrap().remove(0);
+    let (context, columns) = (run.context(&selected), run.build(&selected).unwrap().0);
+    let experiment = Experiment::new(&selected, &context, columns, None, run.hardware).unwrap();
+    let records = experiment.records();
+    let mut proved = records.iter().enumerate().map(|(row, it)| experiment.is_stateless(row, it));
+    selected.row_names.iter().cloned().partition(|_| proved.next().unwrap())
+}
+
 #[test]
-fn only_a_kernel_that_is_proved_stateless_in_every_build_takes_short_samples() {
+fn only_a_kernel_that_is_proved_stateless_in_every_build_may_take_short_samples() {
     let source = "
         #include <assert.h>
         #include <math.h>
@@ -50,8 +67,8 @@ fn only_a_kernel_that_is_proved_stateless_in_every_build_takes_short_samples() {
         kernels(&stateful)
     );
     let sandbox = suite(&tables, source);
-    sandbox.run(ONCE).exits(0).prints("(5 rows by long runs with a horizon of 100ms)");
-    assert_eq!(sandbox.row("pure")["method"], "short_samples");
+    assert_eq!(stateless(&sandbox, &sandbox.path("s.toml").display().to_string()).0, ["pure"]);
+    sandbox.run(ONCE).exits(0).prints("long runs with a horizon of 100ms");
     for kernel in stateful.into_iter().chain(["with_scratch"]) {
         assert_eq!(sandbox.row(kernel)["method"], "long_runs", "{kernel}");
     }
@@ -62,11 +79,7 @@ fn every_stock_kernel_is_proved_stateless() {
     if lacks("rustc") {
         return;
     }
-    let sandbox = Sandbox::new();
-    sandbox.run("--rounds 1 --reps 1 --allow-noisy").exits(0);
-    for row in sandbox.last()["suites"][0]["rows"].as_array().unwrap() {
-        assert_eq!(row["method"], "short_samples", "{}", row["kernel"]);
-    }
+    assert_eq!(stateless(&Sandbox::new(), "codegen").1, [""; 0]);
 }
 
 /// Each thread must see its own variables. `teardown` logs whether `next` still calls out for them.

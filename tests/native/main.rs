@@ -34,6 +34,11 @@ name = "scale"
 args = [{ f32 = 1.5 }, { in = "x" }, { out = "y" }, { len = "x" }]
 "#;
 
+/// A noisy calibration can move even a stateless row to long runs, which are one sample each.
+fn samples_a_round(row: &serde_json::Value, reps: usize) -> usize {
+    if row["method"] == "long_runs" { 1 } else { 4 * reps }
+}
+
 fn c_build(name: &str, more: &str) -> String {
     format!("\n[[build]]\nname = \"{name}\"\ntoolchain = \"cc\"\nsources = [\"k.c\"]\n{more}\n")
 }

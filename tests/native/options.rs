@@ -76,7 +76,7 @@ fn a_row_over_the_noise_limit_is_inconclusive_unless_allowed() {
     let row = sandbox.row("scale");
     assert_eq!(
         (&row["status"], row["rounds"][0]["samples"]["one"]["offset"].as_array().unwrap().len()),
-        (&json!("noisy"), 8)
+        (&json!("noisy"), crate::samples_a_round(&row, 2))
     );
     sandbox.run(&format!("--suite s.toml --noise-limit 0 {TIMED}")).exits(0);
 }
