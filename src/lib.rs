@@ -5,6 +5,7 @@
 
 pub mod arch;
 pub mod counters;
+pub mod debuginfo;
 mod digest;
 mod elf;
 pub mod inputs;

@@ -14,7 +14,7 @@ mkdir -p "$tools/bin"
 declare -A system_packages=(
     [gcc]=cc [g++]=c++ [clang-19]=clang-19 [tcc]=tcc [gfortran]=gfortran [ccache]=ccache
     [valgrind]=valgrind [parallel]=parallel [chromium]=chromium [shellcheck]=shellcheck
-    [cmark-gfm]=cmark-gfm [gnumeric]=ssconvert
+    [mold]=mold [lld-19]=ld.lld-19 [cmark-gfm]=cmark-gfm [gnumeric]=ssconvert
     [zlib1g-dev]=/usr/include/zlib.h [python3]=/usr/bin/python3
     [python3-venv]=/usr/share/doc/python3-venv [python3-dev]=/usr/bin/python3-config
 )
@@ -44,6 +44,12 @@ fi
 
 if ! command -v actionlint >/dev/null && command -v micromamba >/dev/null; then
     micromamba create --quiet --yes --prefix "$tools/conda" --channel conda-forge actionlint >&2
+fi
+
+# The oldest compiler that the stock Rust kernels support.
+if [[ ! -e $tools/bin/rustc-1.75 ]] && command -v micromamba >/dev/null; then
+    micromamba create --quiet --yes --prefix "$tools/rust-1.75" --channel conda-forge rust=1.75 >&2
+    ln -sf "$tools/rust-1.75/bin/rustc" "$tools/bin/rustc-1.75"
 fi
 
 # Catnip needs it. It has a folder of its own, so that it does not become `python3`.

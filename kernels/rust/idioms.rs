@@ -123,18 +123,16 @@ pub fn tag_dispatch(words: &[u32], picks: &[u8]) -> u64 {
     sum
 }
 
-#[target_feature(enable = "sse")]
+/// Every x86-64 CPU has SSE, so its instructions are always safe to use.
 pub fn vec_saxpy(a: f32, x: &[f32], y: &[f32], out: &mut [f32]) {
-    let factor = _mm_set1_ps(a);
-    let (x, x_tail) = x.as_chunks::<4>();
-    let (y, y_tail) = y.as_chunks::<4>();
-    let (out, out_tail) = out.as_chunks_mut::<4>();
-    for i in 0..out.len() {
-        // SAFETY: each pointer is to an array of four floats.
-        let (x, y) = unsafe { (_mm_loadu_ps(x[i].as_ptr()), _mm_loadu_ps(y[i].as_ptr())) };
-        let sum = _mm_add_ps(_mm_mul_ps(factor, x), y);
-        // SAFETY: the pointer is to an array of four floats.
-        unsafe { _mm_storeu_ps(out[i].as_mut_ptr(), sum) };
+    let ((x, x_tail), (y, y_tail)) = (x.split_at(x.len() / 4 * 4), y.split_at(y.len() / 4 * 4));
+    let (out, out_tail) = out.split_at_mut(out.len() / 4 * 4);
+    for ((x, y), out) in x.chunks_exact(4).zip(y.chunks_exact(4)).zip(out.chunks_exact_mut(4)) {
+        // SAFETY: each pointer is to four floats.
+        unsafe {
+            let product = _mm_mul_ps(_mm_set1_ps(a), _mm_loadu_ps(x.as_ptr()));
+            _mm_storeu_ps(out.as_mut_ptr(), _mm_add_ps(product, _mm_loadu_ps(y.as_ptr())));
+        }
     }
     for i in 0..out_tail.len() {
         out_tail[i] = a * x_tail[i] + y_tail[i];

@@ -1,14 +1,14 @@
 //! The codegen suite in Rust: the C kernels statement for statement, on slices.
 //!
 //! This file turns the C arguments into slices; the kernels are safe code, but for the loads and
-//! stores of explicit vectors.
+//! stores of explicit vectors. They must compile with rustc 1.75, since people compare its versions.
 
+// The suite measures what the compiler makes of the loops as the C writes them.
 #![allow(
     clippy::needless_range_loop,
     clippy::manual_memcpy,
     clippy::manual_slice_fill,
-    clippy::manual_rotate,
-    reason = "the suite measures what the compiler makes of the loops as the C writes them"
+    clippy::manual_rotate
 )]
 
 mod array_loops;
@@ -16,13 +16,15 @@ mod general;
 mod idioms;
 
 use array_loops as loops;
+use std::mem::size_of;
 use std::slice::{from_raw_parts as input, from_raw_parts_mut as output};
 
 /// Exports each function under its own name, with the C calling convention.
 macro_rules! export {
     ($(fn $name:ident($($arg:ident: $type:ty),*) $(-> $result:ty)? $body:block)*) => {$(
-        #[allow(unused_unsafe, reason = "recurse_fib takes no arrays")]
-        #[unsafe(no_mangle)]
+        // recurse_fib takes no arrays.
+        #[allow(unused_unsafe)]
+        #[no_mangle]
         unsafe extern "C" fn $name($($arg: $type),*) $(-> $result)? {
             // SAFETY: the caller passes aligned arrays of the lengths that the manifest declares,
             // and an array that is written overlaps no other.

@@ -18,6 +18,7 @@ use rustix::process::{Pid, Resource, Rlimit};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
+use super::loader_log::LoaderLog;
 use crate::toolchain::ProcessGroup;
 
 pub(crate) const FRAME_TAG: [u8; 8] = *b"\0frame\0\0";
@@ -31,6 +32,8 @@ pub struct Launcher {
     pub timeout: Duration,
     /// A program that runs each worker, such as Valgrind, with its arguments.
     pub wrapper: Vec<String>,
+    /// Set if the dynamic linker is to record what each worker loads.
+    pub loader_log: Option<LoaderLog>,
 }
 
 /// A running worker, which is killed when this is dropped.
@@ -48,7 +51,12 @@ pub struct Channel {
 impl Launcher {
     /// `timeout` is for one request.
     pub fn new(timeout: Duration) -> Result<Self> {
-        Ok(Self { group: ProcessGroup::new()?.into(), timeout, wrapper: Vec::new() })
+        Ok(Self {
+            group: ProcessGroup::new()?.into(),
+            timeout,
+            wrapper: Vec::new(),
+            loader_log: None,
+        })
     }
 
     pub fn command(&self, program: &std::path::Path) -> Command {
@@ -63,6 +71,7 @@ impl Launcher {
     pub fn spawn(&self, command: &mut Command) -> Result<Channel> {
         let (socket, theirs) = UnixStream::pair()?;
         command.stdin(OwnedFd::from(theirs)).stdout(Stdio::null()).stderr(Stdio::piped());
+        command.envs(self.loader_log.iter().flat_map(LoaderLog::environment));
         let spawned = self.group.spawn(command);
         // The command holds the child's end, which must close for its death to be seen.
         command.stdin(Stdio::null());

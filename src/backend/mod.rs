@@ -8,6 +8,7 @@ mod child;
 pub mod command;
 pub mod data;
 mod interface;
+mod loader_log;
 pub mod native;
 mod objects;
 mod process;
@@ -20,6 +21,7 @@ pub use child::{Launcher, parse_reply};
 pub use interface::{
     Alone, Backend, Capabilities, Context, Executor, Executors, Launch, Moving, Restored, Saver,
 };
+pub use loader_log::LoaderLog;
 pub use objects::{Objects, Staging};
 pub use saving::BaselineMatch;
 pub use worker::{Bound, Calls, EmptyCall, FixedRun, FixedTimes, Pending, Sample, Worker};

@@ -24,6 +24,7 @@ impl BaselineMatch {
         (needs > host && !is_as_today).then(|| format!("it needs {needs}, and this CPU has {host}"))
     }
 
+    /// Both cells must have been read by this version, since what a fingerprint covers can grow.
     pub(crate) fn is_unchanged(&self, old: &Cell, new: &Cell) -> bool {
         let code = old.machine_code.as_ref().zip(new.machine_code.as_ref());
         let is_same_code = code.is_some_and(|(old, new)| old.is_identical(new));

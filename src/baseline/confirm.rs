@@ -11,13 +11,18 @@ use crate::measure::{Timing, estimate};
 use crate::progress;
 use crate::results::comparison::{Change, Verdict};
 use crate::results::{CellStatus, Pair, Ratio, Row};
-use crate::verdict::compare::paired::{CONFIRMATION_MISS_RATE, CONFIRMATION_ROUNDS, Limits};
+use crate::verdict::compare::paired::{
+    CONFIRMATION_ROUNDS, MISS_RATE_TO_FAIL, MISS_RATE_TO_PASS, Threshold,
+};
 
-const FIRST_MISS_RATE: f64 = 0.05;
+/// The miss rates of an interval's lower and upper bounds, in the run's own rounds and in fresh ones.
+const OWN_MISS_RATES: [f64; 2] = [0.05; 2];
+const FRESH_MISS_RATES: [f64; 2] = [MISS_RATE_TO_FAIL, MISS_RATE_TO_PASS];
 /// Long enough for a neighbour's burst to pass before a suspect is timed again.
 const PAUSE: Duration = Duration::from_secs(2);
-/// Once confirming has taken this long, no further look is begun.
-const PATIENCE_SECONDS: f64 = 60.0;
+/// Confirming may always take this long. A suite of long runs gets this many times its own time.
+const MIN_PATIENCE_SECONDS: f64 = 60.0;
+const PATIENCE: f64 = 4.0;
 
 /// One row of a shown column and of its baseline.
 #[derive(Clone, Copy)]
@@ -50,7 +55,7 @@ impl Pairing {
         self,
         experiment: &Experiment,
         record: &Record,
-        (limits, miss_rate): (Limits, f64),
+        (threshold, miss_rates): (Threshold, [f64; 2]),
     ) -> (Change, Option<Ratio>) {
         if let Some(failure) = self.failure(experiment, record) {
             return (failure, None);
@@ -60,7 +65,8 @@ impl Pairing {
         let pair = Pair::new(current, baseline);
         let Record { clock, method, .. } = *record;
         let row = Row { rounds: record.rounds.clone(), clock, method, ..Row::default() };
-        let Some(ratio) = estimate::ratio(&row, &pair, miss_rate) else {
+        let Some(ratio) = bounded(miss_rates, |miss_rate| estimate::ratio(&row, &pair, miss_rate))
+        else {
             let reason = "its code has changed, and nothing was timed";
             return (Change::default().with(Verdict::Undecided, reason), None);
         };
@@ -72,36 +78,44 @@ impl Pairing {
                 None,
             );
         }
-        let mut change = limits.judge(times, &ratio);
-        let at_best = estimate::at_best_offsets(&row, &pair, CONFIRMATION_MISS_RATE);
+        let mut change = threshold.judge(times, &ratio);
+        let at_best = bounded(FRESH_MISS_RATES, |miss_rate| {
+            estimate::at_best_offsets(&row, &pair, miss_rate)
+        });
         if let Some((at_best, layout)) =
             at_best.zip(estimate::layout(&row.rounds, baseline, row.clock))
         {
-            change = limits.allow_for_layout(change, layout, &at_best);
+            change = threshold.allow_for_layout(change, layout, &at_best);
         }
         (change, Some(ratio))
     }
 }
 
+/// A ratio whose two bounds each have their own miss rate.
+fn bounded([low, high]: [f64; 2], estimate: impl Fn(f64) -> Option<Ratio>) -> Option<Ratio> {
+    Some(Ratio { low: estimate(low)?.low, ..estimate(high)? })
+}
+
 /// Adds a finding for each pairing, by row and current column. Gives records of the fresh rounds.
+/// `own_seconds` is how long the run's own rounds took.
 pub fn judge(
     experiment: &Experiment,
     timing: &mut dyn Timing,
     records: &[Record],
     pairings: &[Pairing],
-    limits: Limits,
+    (threshold, own_seconds): (Threshold, f64),
     findings: &mut HashMap<(usize, usize), Change>,
 ) -> Result<Vec<Record>> {
     let mut open = pairings.to_vec();
     open.retain(|pairing| {
         let record = &records[pairing.row];
-        let (change, ratio) = pairing.judge(experiment, record, (limits, FIRST_MISS_RATE));
+        let (change, ratio) = pairing.judge(experiment, record, (threshold, OWN_MISS_RATES));
         // A gate's own runs have no room for a baseline, so its first paired rounds are these.
         let is_untimed = record.gate.is_some()
             && !record.rounds.is_empty()
             && change.verdict == Verdict::Undecided;
         findings.insert((pairing.row, pairing.current), change);
-        is_untimed || ratio.is_some_and(|ratio| limits.is_suspect(&ratio))
+        is_untimed || ratio.is_some_and(|ratio| threshold.is_suspect(&ratio))
     });
 
     let mut fresh: Vec<Record> = records.iter().map(|record| record.scratch(|_| true)).collect();
@@ -120,7 +134,8 @@ pub fn judge(
             moving = Moving::Linked;
         }
     }
-    let (began, mut done) = (hardware.now(), 0);
+    let (deadline, mut done) =
+        (hardware.now() + MIN_PATIENCE_SECONDS.max(PATIENCE * own_seconds), 0);
     for look in CONFIRMATION_ROUNDS {
         let rows = run_only(&mut fresh, &open);
         bar.set_length(look as u64);
@@ -128,16 +143,14 @@ pub fn judge(
             timing.round(&mut fresh, &rows, moving)?;
         }
         done = look;
-        let is_last =
-            Some(&look) == CONFIRMATION_ROUNDS.last() || hardware.now() - began > PATIENCE_SECONDS;
         open.retain(|pairing| {
             let (change, ratio) =
-                pairing.judge(experiment, &fresh[pairing.row], (limits, CONFIRMATION_MISS_RATE));
+                pairing.judge(experiment, &fresh[pairing.row], (threshold, FRESH_MISS_RATES));
             let is_noisy = change.verdict == Verdict::Noisy;
             findings.insert((pairing.row, pairing.current), change);
-            !is_last && ratio.is_some_and(|ratio| is_noisy || limits.is_open(&ratio))
+            is_noisy && ratio.is_some()
         });
-        if open.is_empty() {
+        if open.is_empty() || hardware.now() > deadline {
             break;
         }
     }

@@ -28,6 +28,9 @@ pub struct SavedSuite {
     pub signatures: IndexMap<String, String>,
     /// By build, the entry that its backend wrote.
     pub builds: IndexMap<String, Value>,
+    /// By build, the SHA-256 of each library that it loaded from outside its own files.
+    #[serde(default, skip_serializing_if = "IndexMap::is_empty")]
+    pub loaded: IndexMap<String, Vec<String>>,
 }
 
 impl Description {
@@ -87,6 +90,11 @@ impl SavedSuite {
     pub fn of(suite: &Suite) -> Self {
         let signatures =
             suite.rows.iter().map(|row| (row.name.clone(), signature::of(row, suite))).collect();
-        Self { name: suite.name.clone(), signatures, builds: IndexMap::new() }
+        Self {
+            name: suite.name.clone(),
+            signatures,
+            builds: IndexMap::new(),
+            loaded: IndexMap::new(),
+        }
     }
 }

@@ -9,8 +9,9 @@ use std::path::Path;
 use anyhow::{Context as _, Result, ensure};
 
 use super::description::{Description, SavedSuite};
+use super::loaded::Loaded;
 use crate::backend::{Context, Objects, Staging};
-use crate::experiment::Experiment;
+use crate::experiment::{Experiment, Record};
 use crate::results::{Results, write_atomically};
 
 const DESCRIPTION: &str = "builds.json";
@@ -52,13 +53,20 @@ impl SavedBuilds {
 
 impl BuildsToSave {
     /// Stages the files of a suite's shown columns.
-    pub fn add(&self, experiment: &Experiment, context: &Context) -> Result<()> {
+    pub fn add(
+        &self,
+        experiment: &Experiment,
+        context: &Context,
+        records: &[Record],
+    ) -> Result<()> {
         let (suites, staging) = &mut *self.0.borrow_mut();
         if staging.0.is_none() {
             staging.0 = Some(Objects(context.workspace.new_folder()?));
         }
         let mut suite = SavedSuite::of(experiment.suite);
-        for column in experiment.shown().map(|column| &experiment.columns[column]) {
+        let mut loaded = Loaded::new(context.workspace.work_folder());
+        for (position, column) in experiment.shown().map(|at| (at, &experiment.columns[at])) {
+            suite.loaded.insert(column.name.clone(), loaded.hashes(records, position));
             if let Some(saver) = &column.executor.saver {
                 suite.builds.insert(column.name.clone(), saver.save(context, staging)?);
             }

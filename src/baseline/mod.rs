@@ -4,6 +4,7 @@ mod comparing;
 mod confirm;
 mod description;
 mod folder;
+mod loaded;
 mod paired;
 mod signature;
 

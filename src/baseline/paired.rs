@@ -1,6 +1,7 @@
 //! `--against`: saved builds as baseline columns, timed in the same rounds as the current ones.
 
 use std::collections::HashMap;
+use std::path::PathBuf;
 
 use anyhow::{Context as _, Result, ensure};
 use indexmap::IndexMap;
@@ -9,6 +10,7 @@ use super::comparing::in_scope;
 use super::confirm::{self, Pairing};
 use super::description::SavedSuite;
 use super::folder::SavedBuilds;
+use super::loaded::Loaded;
 use super::signature;
 use crate::backend::{BaselineMatch, Context, Restored};
 use crate::experiment::{BuiltColumn, Experiment, Record, Role};
@@ -16,7 +18,7 @@ use crate::measure::Timing;
 use crate::results::comparison::{BaselineSamples, Basis, Change, Comparison, Verdict};
 use crate::results::{self, CellStatus, IsaLevel, Results, Round};
 use crate::selection::{ColumnSelection, RowSelection};
-use crate::verdict::compare::paired::Limits;
+use crate::verdict::compare::paired::Threshold;
 use crate::verdict::compare::{ComparisonRule, Side, conditions, rows};
 
 /// One suite's comparison with saved builds, as it goes on.
@@ -24,11 +26,15 @@ pub struct Baselines<'a> {
     saved: &'a SavedBuilds,
     rule: &'a ComparisonRule,
     restored: Vec<Baseline>,
+    /// The run's work folder, which holds the builds' own files.
+    work: PathBuf,
     /// The cells that are still to be judged, each with whether its code is unchanged.
     open: Vec<(Pairing, bool)>,
     /// By row and current column.
     findings: HashMap<(usize, usize), Change>,
     samples: IndexMap<String, BaselineSamples>,
+    /// When the answers had been checked and timing began, by the hardware's clock.
+    checked_at: f64,
 }
 
 /// The saved build of one shown column.
@@ -80,8 +86,9 @@ impl<'a> Baselines<'a> {
                 }
             });
         }
-        let (open, findings, samples) = Default::default();
-        Ok(Self { saved, rule, restored, open, findings, samples })
+        let (open, findings, samples, checked_at) = Default::default();
+        let work = context.workspace.work_folder().to_owned();
+        Ok(Self { saved, rule, restored, work, open, findings, samples, checked_at })
     }
 
     /// Before anything is called, leaves a baseline out of the rows where it cannot be compared.
@@ -111,8 +118,9 @@ impl<'a> Baselines<'a> {
                         .or_else(|| (!has_old_settings).then(|| "its settings have changed".into()))
                 });
                 match (old_cell.zip(*column), unfit) {
-                    (Some((old_cell, baseline)), None) => {
-                        let is_unchanged = matches[row].is_unchanged(old_cell, new_cell);
+                    (Some((_, baseline)), None) => {
+                        let is_unchanged =
+                            matches[row].is_unchanged(&record.cells[baseline], new_cell);
                         self.open.push((Pairing { row, current: *of, baseline }, is_unchanged));
                     }
                     (_, unfit) => {
@@ -127,11 +135,29 @@ impl<'a> Baselines<'a> {
 
     /// Once answers are checked, leaves it out of the rows that need no timing too.
     pub(crate) fn leave_out_decided(&mut self, experiment: &Experiment, records: &mut [Record]) {
+        self.checked_at = experiment.hardware.now();
+        let (saved, mut loaded) =
+            (self.saved.description.suite(&experiment.suite.name), Loaded::new(&self.work));
+        let saved_files =
+            Vec::from_iter(self.saved.description.strings().into_iter().map(str::to_owned));
         self.open.retain(|&(pairing, is_unchanged)| {
             let record = &mut records[pairing.row];
+            let current = &experiment.columns[pairing.current];
+            // Version 0.2.0 saved all that a native build should load, and no list for any other.
+            let then = (saved.and_then(|it| it.loaded.get(&current.name))).or(current
+                .executor
+                .binary
+                .as_ref()
+                .map(|_| &saved_files));
+            let mut unknown = |column| loaded.first_unknown(record, column, then?);
+            let replaced = unknown(pairing.baseline).map(|name| {
+                format!("the kept build loads {name}, which has changed or was not kept with it")
+            });
+            let is_unchanged = is_unchanged && unknown(pairing.current).is_none();
             let other_answer = record.other_answers.get(&pairing.baseline);
             let unchanged = || Change { verdict: Verdict::Unchanged, ..Change::default() };
             let finding = (pairing.failure(experiment, record))
+                .or(replaced.map(|why| Change::default().with(Verdict::NotComparable, why)))
                 .or(other_answer.map(|how| Change::default().with(Verdict::OtherAnswer, how)))
                 .or(is_unchanged.then(unchanged));
             let Some(finding) = finding else { return true };
@@ -148,8 +174,8 @@ impl<'a> Baselines<'a> {
         timing: &mut dyn Timing,
         records: &[Record],
     ) -> Result<()> {
-        let threshold = self.rule.threshold(Basis::SavedBuilds);
-        let limits = Limits { threshold, noise_limit: experiment.settings.noise_limit };
+        let threshold = Threshold(self.rule.threshold(Basis::SavedBuilds));
+        let limits = (threshold, experiment.hardware.now() - self.checked_at);
         let open: Vec<Pairing> = self.open.iter().map(|&(pairing, _)| pairing).collect();
         let fresh = confirm::judge(experiment, timing, records, &open, limits, &mut self.findings)?;
         let baselines = &experiment.columns[experiment.lineup.columns.len()..];
@@ -171,17 +197,20 @@ impl<'a> Baselines<'a> {
         Ok(())
     }
 
-    /// Lines up the findings with both runs' rows. `new` is the suite's results.
+    /// Lines up the findings with both runs' rows. `new` is the suite's results, and
+    /// `suite_names` has every suite of the run.
     pub fn comparison(
         self,
         experiment: &Experiment,
         selection: (&RowSelection, &ColumnSelection),
         new: &results::Suite,
+        suite_names: &[String],
     ) -> Comparison {
         let nothing = results::Suite::default();
         let (old, settings) = (self.old(&new.name, &nothing), experiment.settings.clone());
-        let run =
-            Results { settings, suites: Vec::new(), hosts: Vec::new(), ..old.results.clone() };
+        let named = |name: &String| results::Suite { name: name.clone(), ..Default::default() };
+        let suites = suite_names.iter().map(named).collect();
+        let run = Results { settings, suites, hosts: Vec::new(), ..old.results.clone() };
         let new = Side { results: &run, suite: new };
         let named = |&(row, column): &(usize, usize)| {
             (&*experiment.suite.rows[row].name, &*experiment.columns[column].name)

@@ -16,6 +16,8 @@ pub struct Pass<'a> {
     pub launch: Launch,
     /// A set of workers for each row of a turn.
     workers: Vec<Workers>,
+    /// The number of cores that those workers started on.
+    cores: usize,
     /// The time spent on starting workers so far.
     pub start_seconds: f64,
 }
@@ -44,6 +46,7 @@ impl<'a> Pass<'a> {
             columns: columns.into_iter().collect(),
             launch: Launch { launcher, moving: Moving::Nothing, shift, alone: None },
             workers: Vec::new(),
+            cores: 1,
             start_seconds: 0.0,
         }
     }
@@ -59,6 +62,11 @@ impl<'a> Pass<'a> {
         pass.launch.alone = Some(Alone { offset, as_executable, without_housekeeping: false });
         pass.launch.moving = moving;
         pass
+    }
+
+    /// Makes this the pass that records what workers load, if the run needs to know.
+    pub(crate) fn watch_loading(&mut self) {
+        self.launch.launcher.loader_log = self.experiment.loader_log.clone();
     }
 
     /// Lengthens the timeout, for calls that will share the core with every other column's.
@@ -96,6 +104,12 @@ impl<'a> Pass<'a> {
         for (visit, workers) in visits.into_iter().zip(&mut self.workers) {
             let row = visit.index;
             (records[row], *workers) = visit.close();
+            let Some(log) = &self.launch.launcher.loader_log else { continue };
+            for (column, started) in workers.iter().enumerate() {
+                if let Some(process) = started.as_ref().and_then(|it| it.process) {
+                    records[row].loaded.insert(column, log.libraries(process));
+                }
+            }
         }
         Ok(outcome)
     }
@@ -118,7 +132,8 @@ impl<'a> Pass<'a> {
         let wanted = rows.iter().find(|turn| is_run(turn.row));
         let wanted = wanted.and_then(|turn| records[turn.row].cores).unwrap_or(1);
         // A worker sizes its thread pools by the cores that it starts on.
-        if cores.take(wanted)? {
+        cores.take(wanted)?;
+        if std::mem::replace(&mut self.cores, wanted) != wanted {
             self.workers.clear();
         }
         while self.workers.len() < rows.len() {

@@ -1,9 +1,11 @@
 //! What has been found out about one row. The results are built from these at the end.
 
+use std::path::PathBuf;
+
 use indexmap::IndexMap;
 
 use crate::results::gate::GateRow;
-use crate::results::{Cell, CellStatus, Clock, CodeProfile, Counters, Method, Round};
+use crate::results::{Cell, CellStatus, Check, Clock, CodeProfile, Counters, Method, Round};
 
 /// Why a column is in the run. A number is another column's position.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -28,6 +30,10 @@ pub struct Record {
     pub first_refused: Option<usize>,
     /// By baseline column, how its answer differs from that of the column that it is a baseline of.
     pub other_answers: IndexMap<usize, String>,
+    /// How its answers compare with those of the row that it is read against.
+    pub against_check: Option<Check>,
+    /// By column, the libraries that its worker had loaded once the row was checked.
+    pub loaded: IndexMap<usize, Vec<PathBuf>>,
     /// Their samples go by column name.
     pub rounds: Vec<Round>,
     pub clock: Clock,

@@ -3,13 +3,14 @@
 use std::cell::RefCell;
 
 use anyhow::Result;
+use indexmap::IndexMap;
 
 use super::cores::Cores;
 use super::hardware::Hardware;
 use super::pin::Core;
 use super::record::{Record, Role};
 use crate::backend::data::{Generator, Inputs};
-use crate::backend::{Capabilities, Context, Executor, Launcher};
+use crate::backend::{Capabilities, Context, Executor, Launcher, LoaderLog};
 use crate::inputs::Stream;
 use crate::results::{self, Cell, CellStatus, RowStatus, Settings, Throughput};
 use crate::selection::{Lineup, SelectedSuite};
@@ -31,6 +32,8 @@ pub struct Experiment<'a> {
     pub hardware: &'a dyn Hardware,
     pub inputs: RefCell<Inputs>,
     pub launcher: Launcher,
+    /// Set if the pass that checks answers is to record what its workers load.
+    pub loader_log: Option<LoaderLog>,
     pub(super) cores: RefCell<Cores>,
     stream: RefCell<Stream>,
 }
@@ -51,6 +54,7 @@ impl<'a> Experiment<'a> {
             hardware,
             inputs: Inputs::new(suite.arrays.clone(), generator, context.settings.seed).into(),
             launcher: Launcher::new(context.timeout())?,
+            loader_log: None,
             cores: RefCell::default(),
             stream: Stream::named(hardware.entropy(), "order").into(),
         })
@@ -112,6 +116,7 @@ impl<'a> Experiment<'a> {
             throughput: entry.items.map(Throughput::Items).or(entry.bytes.map(Throughput::Bytes)),
             honesty: entry.kernel.honesty,
             against: entry.against(),
+            against_check: record.against_check,
             clock: record.clock,
             rounds,
             method: record.method,
@@ -136,6 +141,15 @@ impl<'a> Experiment<'a> {
             && row.kernel.reset.is_none()
             && row.arrays().all(|(_, access)| access != Access::Scratch)
             && self.columns.iter().enumerate().all(is_proved)
+    }
+
+    /// A family is a row and those that are read against it. They are checked and timed together.
+    pub(crate) fn families(&self, rows: impl IntoIterator<Item = usize>) -> Vec<Vec<usize>> {
+        let mut families = IndexMap::<String, Vec<usize>>::new();
+        for row in rows {
+            families.entry(self.suite.rows[row].family()).or_default().push(row);
+        }
+        families.into_values().collect()
     }
 
     /// The positions of the columns that a table shows.

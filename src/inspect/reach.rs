@@ -146,14 +146,19 @@ impl<'a, 'data> Analyser<'a, 'data> {
     fn fingerprint(&mut self, mut roots: Vec<u64>) -> Option<String> {
         let mut places = self.closure(&roots, |_, _, _| true);
         let has_variables = places.iter().any(|place| self.fragments[place].is_variable);
-        if has_variables {
-            roots.extend(self.constructors());
+        // A constructor can set the kernel's variables, or call out to change the whole process, as
+        // `mallopt` does.
+        let constructors = self.constructors();
+        let calls_out = (self.closure(&constructors, |_, _, _| true).iter())
+            .any(|place| matches!(place, FragmentId::Import(_)) || self.fragments[place].is_opaque);
+        if has_variables || calls_out {
+            roots.extend(constructors);
             places = self.closure(&roots, |_, _, _| true);
         }
         let is_opaque = places.iter().any(|place| self.fragments[place].is_opaque);
         let has_imports = is_opaque || places.iter().any(|to| matches!(to, FragmentId::Import(_)));
         if (has_imports && !self.has_only_system_libraries)
-            || places.contains(&FragmentId::Import("dlopen"))
+            || ["dlopen", "dlmopen"].iter().any(|name| places.contains(&FragmentId::Import(name)))
         {
             return None;
         }

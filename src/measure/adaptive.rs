@@ -3,7 +3,6 @@
 use std::collections::HashMap;
 
 use anyhow::Result;
-use indexmap::IndexMap;
 use indicatif::ProgressBar;
 
 use super::long::{self, RunPlan};
@@ -95,7 +94,7 @@ impl<'a> Adaptive<'a> {
         looks: &[Look],
         seconds: f64,
     ) -> Vec<usize> {
-        let families = self.families(rows.iter().copied());
+        let families = self.experiment.families(rows.iter().copied());
         let candidate = |(id, rows): (usize, &Vec<usize>)| {
             let plans = || rows.iter().map(|&row| &self.plans[row]);
             let widest = rows.iter().filter_map(|row| uncertainty[row]).reduce(f64::max);
@@ -131,7 +130,7 @@ impl<'a> Adaptive<'a> {
         }
         drop(pass);
         // The rows of a family are read as quotients, so they share a method.
-        let mut families = self.families(0..records.len());
+        let mut families = self.experiment.families(0..records.len());
         families.retain(|rows| rows.iter().any(|&row| needs_long_runs(&self.plans[row])));
         for row in families.concat() {
             self.bar.set_message(experiment.suite.rows[row].name.clone());
@@ -189,15 +188,6 @@ impl<'a> Adaptive<'a> {
         Ok(Method::LongRuns)
     }
 
-    /// A family is a row and those that are read against it. They are timed together, and stop together.
-    fn families(&self, rows: impl IntoIterator<Item = usize>) -> Vec<Vec<usize>> {
-        let mut families = IndexMap::<String, Vec<usize>>::new();
-        for row in rows {
-            families.entry(self.experiment.suite.rows[row].family()).or_default().push(row);
-        }
-        families.into_values().collect()
-    }
-
     fn self_timed_calls(&self) -> Option<u64> {
         self.experiment.capabilities().find_map(|it| it.self_timed_calls)
     }
@@ -206,7 +196,7 @@ impl<'a> Adaptive<'a> {
 impl Timing for Adaptive<'_> {
     fn round(&mut self, records: &mut [Record], rows: &[usize], moving: Moving) -> Result<()> {
         let experiment = self.experiment;
-        let families = self.families(experiment.shuffled(rows.iter().copied()));
+        let families = self.experiment.families(experiment.shuffled(rows.iter().copied()));
         let mut shared = Pass::of_all(experiment);
         shared.launch.moving = moving;
         for family in experiment.shuffled(families) {

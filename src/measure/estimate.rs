@@ -1,12 +1,13 @@
-//! From samples to times, ratios, intervals and geomeans. No sample is discarded.
+//! From samples to times, ratios and intervals. No sample is discarded.
 
 use std::collections::BTreeMap;
 
 use indexmap::IndexMap;
 
+pub use super::geomean::{geomean, geomeans};
 use super::pooled::{self, LongRun};
 use crate::results::{
-    CONTROL, CellStatus, Clock, Geomean, Pair, Ratio, Round, Row, RowStatus, Samples, Suite,
+    CONTROL, CellStatus, Clock, Pair, Ratio, Round, Row, RowStatus, Samples, Suite,
 };
 use crate::stats;
 
@@ -107,10 +108,18 @@ pub(crate) fn from_logs(pair: &Pair, logs: &[f64], miss_rate: f64) -> Option<Rat
     })
 }
 
-pub(crate) fn round_logs(row: &Row, pair: &Pair) -> Vec<f64> {
+/// How each round pulls a row's estimate away from its value, in no particular unit. A median feels
+/// only the side on which a round falls.
+pub(super) fn pulls(row: &Row, pair: &Pair) -> Vec<f64> {
     if row.has_long_runs() {
-        return pooled::round_logs(&long_runs([(row, &pair.of), (row, &pair.to)]));
+        return pooled::errors(&long_runs([(row, &pair.of), (row, &pair.to)]));
     }
+    let logs = round_logs(row, pair);
+    let median = if logs.is_empty() { 0.0 } else { stats::median(&logs) };
+    logs.iter().map(|log| f64::from(log.total_cmp(&median) as i8)).collect()
+}
+
+fn round_logs(row: &Row, pair: &Pair) -> Vec<f64> {
     let log_ratio = |round: &Round| {
         let (of, to) = (round.samples.get(&pair.of)?, round.samples.get(&pair.to)?);
         side_by_side((of, row.clock), (to, row.clock))
@@ -136,46 +145,6 @@ fn side_by_side(
 
 fn log_time(samples: &Samples, clock: Clock) -> Option<f64> {
     mean_of_medians(samples.offset.iter().copied().zip(samples.per_call(clock).map(f64::ln)))
-}
-
-/// Each group's geomeans, then the overall ones.
-pub fn geomeans(suite: &Suite) -> Vec<Geomean> {
-    let is_separate =
-        |row: &&Row| row.group.as_ref().is_some_and(|group| suite.separate_groups.contains(group));
-    let mut groups = suite.groups();
-    groups.shift_remove(&None);
-    groups.insert(None, suite.rows.iter().filter(|row| !is_separate(row)).collect());
-    let of_group = |(group, rows): (&Option<&str>, &Vec<&Row>)| -> Vec<Geomean> {
-        suite.pairs.iter().filter_map(|pair| geomean(*group, rows, pair)).collect()
-    };
-    groups.iter().flat_map(of_group).collect()
-}
-
-/// The geomean of the ratios shown, noisy ones included, with an interval from the rounds that
-/// those rows share.
-pub fn geomean(group: Option<&str>, rows: &[&Row], pair: &Pair) -> Option<Geomean> {
-    let (values, logs): (Vec<f64>, Vec<Vec<f64>>) =
-        rows.iter().filter_map(|row| Some((row.ratio(pair)?.value, round_logs(row, pair)))).unzip();
-    let shared = logs.iter().map(Vec::len).min()?;
-    let by_round: Vec<f64> = (0..shared)
-        .map(|round| stats::mean(&logs.iter().map(|logs| logs[round]).collect::<Vec<_>>()))
-        .collect();
-    let over_rounds = from_logs(pair, &by_round, 0.05)?;
-    let value = stats::geomean(&values);
-    // A mean of medians is not the median of means, so the interval is carried over to it.
-    let carried = |bound: f64| bound * value / over_rounds.value;
-    let ratio = Ratio {
-        value,
-        low: over_rounds.low.map(carried),
-        high: over_rounds.high.map(carried),
-        ..over_rounds.clone()
-    };
-    Some(Geomean {
-        group: group.map(str::to_owned),
-        ratio,
-        rows: values.len(),
-        of_rows: rows.len(),
-    })
 }
 
 /// The ratio with each build at the link offset where it is quickest, if both have several.

@@ -91,6 +91,9 @@ impl Fixed<'_> {
         let Experiment { hardware, columns, .. } = self.experiment;
         let mut pass = Pass::new(self.experiment, [process.column]);
         pass.launch.moving = process.moving;
+        if process.stage.is_none() {
+            pass.watch_loading();
+        }
         let ([_, suspended_before], mut timed) = (hardware.suspended_ns(), Vec::new());
         for &row in process.rows {
             if !records[row].runs(process.column) {

@@ -5,6 +5,7 @@ mod calibrate;
 pub mod estimate;
 mod fixed;
 mod gate_rule;
+mod geomean;
 mod long;
 pub mod looks;
 mod plan;

@@ -48,13 +48,9 @@ pub fn ratio(pair: &Pair, runs: &[[LongRun; 2]], miss_rate: f64) -> Option<Ratio
     })
 }
 
-/// For a geomean's interval: each round's logarithm of the ratio, without its offset's own effect.
-pub(crate) fn round_logs(runs: &[[LongRun; 2]]) -> Vec<f64> {
-    let Some((value, errors)) = fit(runs) else { return Vec::new() };
-    // Errors from each offset's own mean understate the scatter by this factor.
-    let offsets = by_offset(runs.iter().map(|&runs| (offset(runs), 0.0))).len();
-    let widening = (runs.len() as f64 / (runs.len() - offsets).max(1) as f64).sqrt();
-    errors.iter().map(|error| value.ln() + widening * error).collect()
+/// Each round's relative error, without its offset's own effect.
+pub(crate) fn errors(runs: &[[LongRun; 2]]) -> Vec<f64> {
+    fit(runs).map_or(Vec::new(), |(_, errors)| errors)
 }
 
 /// The ratio, and each round's relative error from the mean of the rounds at its offset.

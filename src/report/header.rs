@@ -1,8 +1,10 @@
 //! A report's header: the builds, the machine and the method.
 
+use std::collections::BTreeSet;
+
 use super::Block;
 use super::units::{counted, duration};
-use crate::results::{Build, Clock, Host, Results, Suite};
+use crate::results::{Build, Clock, Compilation, Host, Results, Suite};
 use crate::stats::FEWEST_FOR_INTERVAL;
 
 pub fn blocks(results: &Results, suite: &Suite) -> [Block; 2] {
@@ -33,10 +35,23 @@ fn describe_build(suite: &Suite, build: &Build) -> String {
     let mut parts =
         vec![compilation.version.clone().unwrap_or_else(|| compilation.toolchain.clone())];
     parts.extend((!compilation.flags.is_empty()).then(|| compilation.flags.join(" ")));
+    let alike =
+        || suite.shown_builds().filter(|it| it.compilation.toolchain == compilation.toolchain);
+    let own = details(build)
+        .filter(|detail| !alike().all(|other| details(other).any(|it| it == *detail)));
+    parts.extend(own);
     parts.extend(build.python.iter().flat_map(super::python::describe));
     parts.extend(suite.isa(&build.name).map(|isa| format!("ISA {isa}")));
     parts.extend(build.caveat.as_ref().map(|caveat| format!("not like for like: {caveat}")));
     super::matrix::describe(suite, build, parts.join("; "))
+}
+
+/// What may tell a build from another of its toolchain, when their compilers and flags do not.
+fn details(build: &Build) -> impl Iterator<Item = String> {
+    let Compilation { called_as, env, .. } = &build.compilation;
+    let leading = called_as.iter().filter(|word| word.starts_with('-')).cloned();
+    let declared = build.declared.iter().map(|(key, value)| format!("{key} {value}"));
+    leading.chain(declared).chain(env.iter().map(|(name, value)| format!("{name}={value}")))
 }
 
 pub(crate) fn describe_host(host: &Host) -> String {
@@ -61,9 +76,14 @@ fn describe_method(results: &Results, suite: &Suite) -> String {
     };
     let rounds =
         if fewest == most { counted(most, "round") } else { format!("{fewest} to {most} rounds") };
-    let samples = timed().flat_map(|row| &row.rounds).flat_map(|round| round.samples.values());
-    let offsets =
-        samples.flat_map(|samples| &samples.offset).max().map_or(1, |&last| usize::from(last) + 1);
+    // A compiler that aligns a function keeps it from some of the offsets that it was linked at.
+    let cells =
+        timed().flat_map(|row| row.time_ns.keys().filter_map(|build| row.builds.get(build)));
+    let reached: BTreeSet<usize> = cells.map(|cell| cell.offsets_reached().max(1)).collect();
+    let offsets = match (reached.first().unwrap_or(&1), reached.last().unwrap_or(&1)) {
+        (fewest, most) if fewest < most => format!("{fewest} to {most} link offsets"),
+        (_, &most) => counted(most, "link offset"),
+    };
     let on_cpu_time = timed().filter(|row| row.clock == Clock::Cpu).count();
     let clock = match on_cpu_time {
         0 => "wall clock".to_owned(),
@@ -82,7 +102,6 @@ fn describe_method(results: &Results, suite: &Suite) -> String {
     };
     let took = duration(suite.measure_seconds * 1e9);
     format!(
-        "{rounds} of fresh workers, {}, {estimates}, {intervals}, {clock}, seed {seed}, {took}",
-        counted(offsets, "link offset")
+        "{rounds} of fresh workers, {offsets}, {estimates}, {intervals}, {clock}, seed {seed}, {took}"
     )
 }

@@ -2,8 +2,11 @@
 
 use super::units::{self, counted, some_of};
 use super::{Block, GridCell, Tone};
-use crate::results::{Results, Row, RowStatus, Suite};
+use crate::results::{Build, Results, Row, RowStatus, Suite};
 use crate::verdict::{Note, notes};
+
+/// The results file has the rest.
+const MAX_WARNINGS_SHOWN: usize = 3;
 
 pub fn blocks(results: &Results, suite: &Suite) -> Option<Block> {
     let mut paragraphs: Vec<GridCell> =
@@ -64,8 +67,24 @@ fn worded(note: &Note, results: &Results) -> GridCell {
             "* Close to the cost of an empty call, which pulls ratios towards 1: {}.",
             some_of(kernels)
         )),
+        Note::Folded(build, kernels) => Tone::Warning.cell(format!(
+            "* Under {build}, {} took hardly longer than an empty call, so the compiler has probably \
+             removed the work. Such a ratio grows with the input, and is left out of the geomeans.",
+            some_of(kernels)
+        )),
+        Note::OtherWork(kernels) => Tone::Warning.cell(format!(
+            "≠ Not the same answers as the row that it is read against, so its quotient is not of \
+             the same work: {}.",
+            some_of(kernels)
+        )),
+        Note::Warnings(Build { name, compilation, .. }) => {
+            let shown = Vec::from_iter(compilation.warnings.iter().take(MAX_WARNINGS_SHOWN).cloned());
+            let count = counted(compilation.warnings.len(), "compiler warning");
+            Tone::Warning.cell(format!("{name} has {count}: {}", shown.join("; ")))
+        }
         Note::FewOffsets { build, reached, rows } => Tone::Quiet.cell(format!(
-            "{build} ran at {} on {}: it is a finished library, or aligns its own code.",
+            "{build} ran at {}{} on {}: it is a finished library, or its compiler aligns that code.",
+            if *reached > 1 { "no more than " } else { "" },
             counted(*reached, "link offset"),
             counted(*rows, "row")
         )),

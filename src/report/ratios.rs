@@ -73,7 +73,7 @@ fn times_and_ratios(suite: &Suite) -> Grid {
         let mut cells = vec![GridCell::from(format!("{}{mark}", row.kernel))];
         cells.extend(timed_builds(suite).map(|build| figure(row, &build.name, units::duration)));
         cells.extend(suite.pairs.iter().map(|pair| ratio_cell(suite, row.ratio(pair), row.noise)));
-        cells.extend([noise_cell(row), check_cell(row.check)]);
+        cells.extend([noise_cell(row), check_cell(row, row.check)]);
         cells
     };
     let mut lines = grouped(suite, cells, |group| geomean_line(suite, Some(group)));
@@ -147,10 +147,12 @@ fn plus_or_minus(fraction: f64) -> String {
     format!("±{}", units::percent(fraction.max(0.001)))
 }
 
-fn check_cell(check: Option<Check>) -> GridCell {
+/// A row that is read against another is only as equal as it is to that one too.
+fn check_cell(row: &Row, check: Option<Check>) -> GridCell {
     match check {
         Some(Check::Wrong) => Tone::Bad.cell("!"),
-        Some(check) => check.to_string().into(),
+        Some(_) if row.against_check == Some(Check::Wrong) => Tone::Warning.cell("≠"),
+        Some(check) => row.against_check.map_or(check, |other| check.max(other)).to_string().into(),
         None => Tone::Warning.cell("none"),
     }
 }
@@ -158,7 +160,7 @@ fn check_cell(check: Option<Check>) -> GridCell {
 fn checks(suite: &Suite) -> Grid {
     let cells = |row: &Row| {
         let of_build = |build: &Build| match row.builds.get(&build.name) {
-            Some(cell) if cell.status != CellStatus::Absent => check_cell(cell.check),
+            Some(cell) if cell.status != CellStatus::Absent => check_cell(row, cell.check),
             _ => Tone::Quiet.cell("-"),
         };
         labelled(&row.kernel, suite.shown_builds().map(of_build))

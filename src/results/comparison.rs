@@ -10,6 +10,9 @@ pub struct Comparison {
     /// The baseline's file or folder, as the user named it.
     pub source: String,
     pub basis: Basis,
+    /// Digests of what the baseline was made from, so that shards can be held to the same one.
+    #[serde(default, skip_serializing_if = "IndexMap::is_empty")]
+    pub identity: IndexMap<String, String>,
     /// The smallest change that counts, as a fraction.
     pub threshold: f64,
     /// Each condition that was not the same in both runs.
@@ -60,7 +63,7 @@ pub struct Change {
     pub new: Option<f64>,
     /// The new value divided by the old.
     pub factor: Option<f64>,
-    /// The factor's confidence interval, if the two builds were timed side by side.
+    /// The factor's confidence interval, if the verdict rests on one.
     pub interval: Option<(f64, f64)>,
     /// The factor's uncertainty, as a fraction.
     pub noise: Option<f64>,
@@ -112,6 +115,7 @@ impl Comparison {
     /// Adds another shard's part of the same comparison.
     pub(crate) fn absorb(&mut self, shard: Self) {
         self.left_out.retain(|kernel| shard.left_out.contains(kernel));
+        self.identity.extend(shard.identity);
         self.changes.extend(shard.changes);
         self.samples.extend(shard.samples);
         for difference in shard.differences {

@@ -11,6 +11,9 @@ use crate::{arch, digest};
 pub struct Host {
     /// A digest that tells machines apart without naming them.
     pub id: String,
+    /// Further such digests, which a new host name does not change.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub other_ids: Vec<String>,
     pub cpu: Option<String>,
     pub cores: usize,
     pub memory_bytes: u64,
@@ -33,7 +36,11 @@ impl Host {
         let identity = format!("yardstick {:?}", (read("/etc/machine-id"), uname.nodename(), &cpu));
         let setting = |name: &str| read(format!("/sys/devices/system/cpu/{name}"));
         Self {
-            id: digest::of_bytes(identity)[..12].to_owned(),
+            id: short_digest(identity),
+            other_ids: (["/etc/machine-id", "/proc/sys/kernel/random/boot_id"].into_iter())
+                .filter_map(|path| read(path).filter(|text| !text.is_empty()))
+                .map(|text| short_digest(format!("yardstick {:?}", (text, &cpu))))
+                .collect(),
             cpu,
             cores: std::thread::available_parallelism().map_or(1, usize::from),
             memory_bytes: memory.totalram * u64::from(memory.mem_unit),
@@ -44,6 +51,14 @@ impl Host {
                 .or_else(|| setting(arch::NO_BOOST_FILE?).map(|off| off == "0")),
         }
     }
+
+    pub(crate) fn is_same_machine(&self, other: &Self) -> bool {
+        self.id == other.id || self.other_ids.iter().any(|id| other.other_ids.contains(id))
+    }
+}
+
+fn short_digest(text: String) -> String {
+    digest::of_bytes(text)[..12].to_owned()
 }
 
 /// The one-minute load average.

@@ -29,6 +29,7 @@ pub(crate) use file::write_atomically;
 pub use host::Host;
 pub(crate) use host::load_average;
 pub use provenance::{CONTROL, Compilation, FileHash, Repository};
+pub(crate) use row::MIN_FOLDED_RATIO;
 pub use row::{
     Cell, CellStatus, Check, Clock, Method, Ratio, Round, Row, RowStatus, Samples, Throughput,
 };
@@ -120,6 +121,9 @@ pub struct Build {
     pub claimed_isa: Option<String>,
     /// Whether it was compiled when the harness was installed.
     pub embedded: bool,
+    /// What else the manifest gives it, such as its `sources` and `libraries`, by key.
+    #[serde(default, skip_serializing_if = "IndexMap::is_empty")]
+    pub declared: IndexMap<String, String>,
     /// A matrix's configuration.
     #[serde(default, skip_serializing_if = "IndexMap::is_empty")]
     pub settings: IndexMap<String, serde_json::Value>,

@@ -24,6 +24,9 @@ pub struct Compilation {
     /// The variables that the manifest and the toolchain entry set.
     pub env: IndexMap<String, String>,
     pub commands: Vec<Vec<String>>,
+    /// The first line of each warning that those commands printed.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub warnings: Vec<String>,
     pub sources: Vec<FileHash>,
     pub artefacts: Vec<FileHash>,
     pub compile_seconds: f64,

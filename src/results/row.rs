@@ -5,6 +5,11 @@ use serde::{Deserialize, Serialize};
 
 use super::{CONTROL, CodeProfile, Counters, MachineCode, Pair};
 
+/// A kernel has been folded if it takes under this many empty calls, and another build takes over
+/// this many times as long.
+const MAX_EMPTY_CALLS: f64 = 3.0;
+pub(crate) const MIN_FOLDED_RATIO: f64 = 10.0;
+
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Row {
     pub kernel: String,
@@ -26,6 +31,9 @@ pub struct Row {
     pub honesty: bool,
     /// The row that this one is read against.
     pub against: Option<String>,
+    /// How its answers compare with that row's. `None` if they were not compared.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub against_check: Option<Check>,
     /// An index into the document's hosts.
     pub host: usize,
     pub clock: Clock,
@@ -72,8 +80,11 @@ pub struct Cell {
     pub status: CellStatus,
     pub reason: Option<String>,
     pub check: Option<Check>,
-    /// A digest of the answer, comparable between runs of one seed.
+    /// A digest of the answer on the first input set, comparable between runs of one seed.
     pub answer: Option<String>,
+    /// A digest of the answers on all other sets, if there are any.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub later_answers: Option<String>,
     /// Where the kernel began within a 64-byte line, at each link offset.
     pub offsets: Vec<u64>,
     /// The slowest link offset's time divided by the fastest's, minus 1.
@@ -181,6 +192,11 @@ impl Cell {
         }
     }
 
+    /// At how many different places within a cache line the kernel began.
+    pub(crate) fn offsets_reached(&self) -> usize {
+        self.offsets.iter().collect::<std::collections::HashSet<_>>().len()
+    }
+
     pub fn refuse(&mut self, reason: String) {
         self.withdraw(CellStatus::Refused, reason);
     }
@@ -252,6 +268,22 @@ impl Row {
             self.check = Some(Check::Wrong);
             cell.refuse(reason);
         }
+    }
+
+    /// Whether a build's time is hardly more than that of calling an empty function.
+    pub(crate) fn does_nothing(&self, build: &str) -> bool {
+        let empty = self.builds.get(build).and_then(|cell| cell.empty_call_ns);
+        empty
+            .zip(self.time_ns.get(build))
+            .is_some_and(|(empty, &time)| time < MAX_EMPTY_CALLS * empty)
+    }
+
+    /// The build of a pair whose compiler has removed the work, which the other build still does.
+    /// The ratio then depends only on how much work the kernel was given.
+    pub(crate) fn folded<'a>(&self, ratio: &'a Ratio) -> Option<&'a str> {
+        let quicker = if ratio.value < 1.0 { &ratio.of } else { &ratio.to };
+        let is_far = ratio.value.max(ratio.value.recip()) > MIN_FOLDED_RATIO;
+        (is_far && self.does_nothing(quicker)).then_some(quicker)
     }
 
     /// The larger of the row's noise and the widest half-interval among its quotients.

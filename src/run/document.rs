@@ -123,6 +123,7 @@ fn build((column, built): (&Column, &BuiltColumn)) -> results::Build {
         caveat: column.variant.caveat().map(str::to_owned),
         profile: (column.profile != Profile::Release).then(|| column.profile.name().to_owned()),
         claimed_isa: column.build.isa.map(|Isa::Baseline| "baseline".to_owned()),
+        declared: column.build.declared(),
         settings: settings.map(|(name, value)| (name.clone(), json!(value))).collect(),
         ..built.executor.description.clone()
     }

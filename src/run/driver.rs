@@ -9,7 +9,7 @@ use anyhow::{Context as _, Result, ensure};
 use super::checkpoint::Checkpoints;
 use super::document::Document;
 use super::request::Request;
-use crate::backend::{self, Backend, Context, Executors};
+use crate::backend::{self, Backend, Context, Executors, LoaderLog};
 use crate::baseline::{Baselines, BuildsToSave};
 use crate::experiment::{BuiltColumn, Core, Experiment, Hardware, Record, Role, ThisMachine};
 use crate::measure::{Adaptive, Fixed, Timing, find_threads};
@@ -50,8 +50,10 @@ impl<'a> Run<'a> {
             settings: request.settings.clone(),
             suites: Vec::new(),
         };
-        for selected in self.select()? {
-            results.suites.push(self.one(selected, &results)?);
+        let suites = self.select()?;
+        let names = Vec::from_iter(suites.iter().map(|it| it.suite.name.clone()));
+        for selected in suites {
+            results.suites.push(self.one(selected, &results, &names)?);
             results.hosts = vec![Host::read(self.core.get())];
         }
         results.remove_private_paths()?;
@@ -128,15 +130,20 @@ impl<'a> Run<'a> {
     }
 
     /// `so_far` is the run without this suite, which a gate saves with its checkpoints.
-    fn one(&self, mut selected: SelectedSuite, so_far: &Results) -> Result<results::Suite> {
+    fn one(
+        &self,
+        mut selected: SelectedSuite,
+        so_far: &Results,
+        suite_names: &[String],
+    ) -> Result<results::Suite> {
         let Request { rows, columns, settings, comparing, .. } = self.request;
         let (built, mut rest) = self.build(&selected)?;
         self.add_discovered_rows(&mut selected, &mut rest)?;
         let context = self.context(&selected);
         let generator = rest.generator.take();
         let mut experiment = Experiment::new(&selected, &context, built, generator, self.hardware)?;
-        if comparing.save_builds.is_some() {
-            self.to_save.add(&experiment, &context)?;
+        if comparing.save_builds.is_some() || comparing.against.is_some() {
+            experiment.loader_log = Some(LoaderLog::in_folder(&self.workspace.new_folder()?));
         }
         let restore = |saved| Baselines::restore(saved, &comparing.rule, &mut experiment, &context);
         let mut baselines = comparing.against.as_ref().map(restore).transpose()?;
@@ -158,13 +165,17 @@ impl<'a> Run<'a> {
         }
         self.check_and_time(&experiment, &document, &mut baselines, &mut records, so_far)?;
         document.stop_clock();
+        if comparing.save_builds.is_some() {
+            self.to_save.add(&experiment, &context, &records)?;
+        }
         if settings.inspecting.counters {
             observe::counters::count(&experiment, self.workspace, &mut records)?;
         }
 
         let mut results = document.finish(&records, &so_far.hosts);
         if let Some(baselines) = baselines {
-            let mut comparison = baselines.comparison(&experiment, (rows, columns), &results);
+            let mut comparison =
+                baselines.comparison(&experiment, (rows, columns), &results, suite_names);
             if settings.inspecting.asm {
                 observe::asm::add_baseline_loops(&experiment, &records, &mut comparison.changes)?;
             }

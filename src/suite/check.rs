@@ -170,9 +170,11 @@ fn build(build: &Build, manifest: &Manifest, toolchains: &IndexMap<String, Recip
 
 fn recipe(recipe: &Recipe) -> Result<()> {
     let origin = &recipe.origin;
-    origin
-        .at("compile")
-        .require(recipe.compile.iter().all(|step| !step.is_empty()), "a step cannot be empty")?;
+    for (key, steps) in [("compile", &recipe.compile), ("describe", &recipe.describe)] {
+        origin
+            .at(key)
+            .require(steps.iter().all(|step| !step.is_empty()), "a step cannot be empty")?;
+    }
     known(
         &origin.at("profiles"),
         "profile",

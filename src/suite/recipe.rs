@@ -1,6 +1,7 @@
 //! A toolchain entry: the steps that turn sources into something a worker can load.
 
 use indexmap::IndexMap;
+use regex_lite::Regex;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -8,12 +9,23 @@ use super::Origin;
 use super::value::Command;
 
 /// Steps may use `{compiler}`, `{flags}` and `{sources}`, which splice, `{source}` and `{stem}`,
-/// which run the step once a file, and `{output}`, `{work}`, `{dir}`, `{first_source}`, `{profile}` and `{variant}`.
+/// which run the step once a file, and `{output}`, `{work}`, `{dir}`, `{first_source}`, `{source_dir}`, `{profile}` and `{variant}`.
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Recipe {
     /// The steps, each a list of arguments, run in the empty folder `{work}`.
     pub compile: Vec<Vec<String>>,
+    /// Steps like those of `compile`, which leave objects with debug information at `{output}`.
+    /// Signatures are read from these, or else from what `compile` left.
+    #[serde(default)]
+    pub describe: Vec<Vec<String>>,
+    /// Whether the steps run in the first source's folder, where a build tool finds its settings.
+    #[serde(default)]
+    pub run_beside_source: bool,
+    /// Files in which the steps leave what a build tool chose.
+    pub chosen: Option<Chosen>,
+    /// A regular expression for warnings which show that a flag had no effect. They refuse the build.
+    pub fatal_warnings: Option<String>,
     /// What the steps leave at `{output}`.
     #[serde(default)]
     pub output: Output,
@@ -31,7 +43,7 @@ pub struct Recipe {
     /// Flags that come before all others.
     #[serde(default)]
     pub flags: Vec<String>,
-    /// Flags of the form `--option=value` that apply unless a build gives that option itself.
+    /// Flags of the form `--option=value` or `-O2` that apply unless a build gives that option itself.
     #[serde(default)]
     pub defaults: Vec<String>,
     /// Flags for "release", which come before a build's own, and "size" and "debug", which come after.
@@ -51,6 +63,8 @@ pub struct Recipe {
     /// Further arguments for the link.
     #[serde(default)]
     pub link: Vec<String>,
+    /// When the compiler must drive the link itself, as it must for link-time optimisation.
+    pub links: Option<Links>,
     /// Further files of the compiler's to hash.
     #[serde(default)]
     pub tracked: Vec<Tracked>,
@@ -103,6 +117,26 @@ pub enum Output {
     Extension,
     /// Python modules, to be interpreted.
     Source,
+}
+
+/// File names in `{work}`.
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Chosen {
+    /// The version of the compiler that was really run.
+    pub version: String,
+    /// The flags that it was really given, one on each line.
+    pub flags: String,
+}
+
+/// Regular expressions over a build's flags.
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Links {
+    /// The compiler links if any flag matches this.
+    pub when: String,
+    /// The flags that it then gets.
+    pub with: String,
 }
 
 #[derive(Clone, Debug, Deserialize, Serialize, JsonSchema)]
@@ -170,6 +204,11 @@ impl Recipe {
             .flatten()
             .chain(self.files.values())
             .any(|text| text.contains(placeholder))
+    }
+
+    /// Compiles the regular expression that the entry gives for `key`.
+    pub(crate) fn pattern(&self, key: &str, pattern: &str) -> anyhow::Result<Regex> {
+        Regex::new(pattern).map_err(|error| self.origin.at(key).error(error))
     }
 
     pub(crate) fn body_symbol(&self, symbol: &str) -> Option<String> {

@@ -1,13 +1,16 @@
 //! Builds one library of one column: runs the toolchain's steps, then links.
 
+use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
 
-use super::{Built, Column, Compiler, Library, Placeholders, Profile, Runner, link, sources};
+use super::{
+    Built, Column, Compiler, Library, Placeholders, Runner, flags, link, sources, warnings,
+};
 use crate::elf;
-use crate::results::provenance::{Compilation, FileHash};
+use crate::results::provenance::{CONTROL, Compilation, FileHash};
 use crate::suite::recipe::Output;
 use crate::suite::{Kernel, Recipe, Suite};
 
@@ -29,19 +32,20 @@ pub(crate) struct Prepared {
 
 impl Job<'_> {
     pub fn run(&self, work: &Path, timeout: Duration) -> Result<Built> {
-        let (mut compilation, images) = match self.suite.recipe(&self.column.build) {
+        let (mut compilation, mut library) = match self.suite.recipe(&self.column.build) {
             Some(recipe) => self.compile_and_link(recipe, work, timeout)?,
             None => self.copy_finished(work)?,
         };
+        let images = &library.images;
         compilation.artefacts =
             images.iter().map(|image| FileHash::of(image)).collect::<Result<_>>()?;
         let origin = self.column.build.library.as_ref().unwrap_or(&images[0]);
         let origin = fs_err::canonicalize(origin)?.with_file_name("").display().to_string();
-        let search_path = (elf::run_path(&fs_err::read(&images[0])?)?.iter())
+        library.search_path = (elf::run_path(&fs_err::read(&images[0])?)?.iter())
             .map(|folder| folder.replace("${ORIGIN}", &origin).replace("$ORIGIN", &origin).into())
             .collect();
-        let kernel = self.kernel.map(|kernel| kernel.name.clone());
-        Ok(Built { compilation, libraries: vec![Library { kernel, images, search_path }] })
+        library.kernel = self.kernel.map(|kernel| kernel.name.clone());
+        Ok(Built { compilation, libraries: vec![library] })
     }
 
     pub fn sources(&self) -> &[PathBuf] {
@@ -59,13 +63,16 @@ impl Job<'_> {
     ) -> Result<Prepared> {
         let build = &self.column.build;
         let compiler = Compiler::find(build, recipe)?;
-        let flags = [self.flags(recipe)?, extra.to_vec()].concat();
+        let flags = [flags::of(self, recipe, &compiler)?, extra.to_vec()].concat();
         // `{dir}` is the defining manifest's folder, or the build's for a built-in entry.
         let is_own = self.suite.files.iter().any(|file| file == recipe.origin.path());
         let dir = if is_own { recipe.origin.folder() } else { build.origin.folder() };
         let sources: Vec<String> =
             self.sources().iter().map(|source| source.display().to_string()).collect();
+        let source_dir = self.sources().first().and_then(|source| source.parent()).unwrap_or(dir);
         let placeholders = Placeholders::default()
+            .with("source_dir", source_dir.display())
+            .with("quoted_flags", shlex::try_join(flags.iter().map(String::as_str))?)
             .with_list("compiler", compiler.command.clone())
             .with_list("flags", flags.clone())
             .with("first_source", sources.first().map_or("", String::as_str))
@@ -76,6 +83,9 @@ impl Job<'_> {
             .with("profile", self.column.profile.name())
             .with("variant", self.column.variant.name());
         let mut runner = Runner::new(work, timeout)?;
+        if recipe.run_beside_source {
+            runner = runner.running_in(source_dir);
+        }
         runner.env.extend(
             recipe.env.iter().map(|(name, value)| (name.clone(), placeholders.text(value))),
         );
@@ -83,30 +93,52 @@ impl Job<'_> {
         for (name, template) in &recipe.files {
             let path = work.join(name);
             fs_err::create_dir_all(path.with_file_name(""))?;
-            fs_err::write(path, placeholders.text(template))?;
+            fs_err::write(&path, placeholders.text(template))?;
+            if template.starts_with("#!") {
+                fs_err::set_permissions(&path, std::fs::Permissions::from_mode(0o755))?;
+            }
         }
         Ok(Prepared { compiler, runner, placeholders, flags })
     }
 
     /// Runs the entry's steps, and returns the files that they left at `{output}`.
     pub fn compile(&self, recipe: &Recipe, prepared: &mut Prepared) -> Result<Vec<PathBuf>> {
-        let Prepared { runner, placeholders, .. } = prepared;
+        self.run_steps(&recipe.compile, ("output", recipe.output), prepared)
+    }
+
+    /// Runs the entry's `describe` steps, which are no part of the build's record.
+    pub fn describe(&self, recipe: &Recipe, prepared: &mut Prepared) -> Result<Vec<PathBuf>> {
+        let (commands, printed) = (prepared.runner.commands.len(), prepared.runner.printed.len());
+        let outputs = self.run_steps(&recipe.describe, ("described", Output::Object), prepared);
+        prepared.runner.commands.truncate(commands);
+        prepared.runner.printed.truncate(printed);
+        outputs
+    }
+
+    /// `{output}` is a file with this `name`, and of this `kind`.
+    fn run_steps(
+        &self,
+        steps: &[Vec<String>],
+        (name, kind): (&str, Output),
+        Prepared { runner, placeholders, .. }: &mut Prepared,
+    ) -> Result<Vec<PathBuf>> {
         let work = runner.folder().to_owned();
-        let mut outputs = vec![output_path(&work, "output", recipe.output)];
-        for step in &recipe.compile {
+        let whole = output_path(&work, name, kind);
+        let mut outputs = vec![whole.clone()];
+        for step in steps {
             let uses = |placeholder| step.iter().any(|word| word.contains(placeholder));
             let mut written = Vec::new();
             if uses("{source}") || uses("{stem}") {
                 for (source, stem) in self.sources().iter().zip(distinct_stems(self.sources())) {
-                    let output = output_path(&work, &format!("{stem}.output"), recipe.output);
+                    let output = output_path(&work, &format!("{stem}.{name}"), kind);
                     let each =
                         placeholders.clone().with("source", source.display()).with("stem", stem);
                     runner.run(&each.with("output", output.display()).step(step))?;
                     written.push(output);
                 }
             } else {
-                runner.run(&placeholders.step(step))?;
-                written.push(output_path(&work, "output", recipe.output));
+                runner.run(&placeholders.clone().with("output", whole.display()).step(step))?;
+                written.push(whole.clone());
             }
             if uses("{output}") {
                 outputs = written;
@@ -146,32 +178,50 @@ impl Job<'_> {
         recipe: &Recipe,
         work: &Path,
         timeout: Duration,
-    ) -> Result<(Compilation, Vec<PathBuf>)> {
+    ) -> Result<(Compilation, Library)> {
         let mut prepared = self.prepare(recipe, work, timeout, &[])?;
-        let version =
+        let mut version =
             prepared.compiler.version(recipe, &prepared.runner, &prepared.placeholders)?;
         let started = Instant::now();
         let outputs = self.compile(recipe, &mut prepared)?;
         let compile_seconds = started.elapsed().as_secs_f64();
-        let images = self.link(recipe, &mut prepared, outputs, &link::OFFSETS)?;
+        let images = self.link(recipe, &mut prepared, outputs.clone(), &link::OFFSETS)?;
+        let warnings = warnings::in_output(&prepared.runner.printed, work);
+        let fatal_warning = warnings::first_fatal(recipe, &prepared.runner.printed, work)?;
+        let mut flags = flags::of(&Job { kernel: None, ..*self }, recipe, &prepared.compiler)?;
+        if let Some(chosen) = &recipe.chosen {
+            let read = |name| fs_err::read_to_string(work.join(name));
+            version = read(&chosen.version)?.lines().next().map(str::to_owned);
+            flags = read(&chosen.flags)?.lines().map(str::to_owned).collect();
+        }
+        let sources = sources::hashes(self.sources(), work)?;
+        // A control has its subject's signatures. Some code compiles only with optimisation, and so
+        // cannot be described.
+        let described = (!recipe.describe.is_empty() && self.column.name() != CONTROL)
+            .then(|| self.describe(recipe, &mut prepared).ok());
         let Prepared { compiler, runner, placeholders, .. } = prepared;
+        // The work folder's name is new in every run, and would pass for a changed setting.
+        let portable =
+            |(name, value): (_, String)| (name, value.replace(&*work.to_string_lossy(), "{work}"));
         let compilation = Compilation {
             toolchain: self.column.build.toolchain.clone().unwrap_or_default(),
             version,
             compiler: compiler.hashes(recipe, &runner, &placeholders)?,
             called_as: compiler.command,
-            flags: Job { kernel: None, ..*self }.flags(recipe)?,
-            sources: sources::hashes(self.sources(), work)?,
-            env: runner.env,
+            flags,
+            sources,
+            env: runner.env.into_iter().map(portable).collect(),
             commands: runner.commands,
+            warnings,
             artefacts: Vec::new(),
             compile_seconds,
         };
-        Ok((compilation, images))
+        let described_in = described.flatten().unwrap_or(outputs);
+        Ok((compilation, Library { images, described_in, fatal_warning, ..Library::default() }))
     }
 
     /// Copies a prebuilt library, so that the file that is hashed is the file that runs.
-    fn copy_finished(&self, work: &Path) -> Result<(Compilation, Vec<PathBuf>)> {
+    fn copy_finished(&self, work: &Path) -> Result<(Compilation, Library)> {
         let library = self.column.build.library.as_ref().context("it has no toolchain")?;
         let copy = work.join("library.so");
         fs_err::create_dir_all(work)?;
@@ -183,45 +233,8 @@ impl Job<'_> {
             sources: vec![FileHash::of(library)?],
             ..Compilation::default()
         };
-        Ok((compilation, vec![copy]))
-    }
-
-    /// Later flags override earlier ones in every built-in toolchain.
-    fn flags(&self, recipe: &Recipe) -> Result<Vec<String>> {
-        let Column { build, profile, variant, .. } = self.column;
-        let mut own = build.in_folder(&build.flags);
-        if let Some(kernel) = self.kernel {
-            own.extend(
-                Placeholders::default()
-                    .with("dir", kernel.origin.folder().display())
-                    .step(&kernel.flags),
-            );
-        }
-        let option = |flag: &str| flag.split('=').next().map(str::to_owned);
-        let defaults = recipe
-            .defaults
-            .iter()
-            .filter(|default| own.iter().all(|flag| option(flag) != option(default)));
-        let mut flags: Vec<String> = recipe.flags.iter().chain(defaults).cloned().collect();
-        flags.extend(recipe.profiles.get(Profile::Release.name()).into_iter().flatten().cloned());
-        for folder in &build.include {
-            let flag = recipe
-                .include
-                .as_ref()
-                .context("its toolchain has no `include` flag for include folders")?;
-            flags.push(Placeholders::default().with("path", folder.display()).text(flag));
-        }
-        flags.extend(own);
-        if *profile != Profile::Release {
-            let chosen = recipe.profiles.get(profile.name());
-            flags.extend_from_slice(
-                chosen.with_context(|| {
-                    format!("its toolchain has no `{}` profile", profile.name())
-                })?,
-            );
-        }
-        flags.extend_from_slice(variant.flags(recipe).unwrap_or_default());
-        Ok(flags)
+        let (images, described_in) = (vec![copy.clone()], vec![copy]);
+        Ok((compilation, Library { images, described_in, ..Library::default() }))
     }
 }
 

@@ -5,7 +5,6 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
 use anyhow::{Context, Result, bail, ensure};
-use regex_lite::Regex;
 
 use super::{Placeholders, Runner};
 use crate::results::provenance::FileHash;
@@ -74,7 +73,7 @@ impl Compiler {
         })?;
         let version = printed.trim().lines().next().unwrap_or_default().to_owned();
         if let Some(fits) = &recipe.fits {
-            let fits = Regex::new(fits).map_err(|error| recipe.origin.at("fits").error(error))?;
+            let fits = recipe.pattern("fits", fits)?;
             ensure!(
                 fits.is_match(&printed),
                 "its toolchain entry does not fit version `{version}` (it needs {fits}). {remedy}"
@@ -115,8 +114,7 @@ fn tracked_files(
         Tracked::Asked { ask, matching, below } => (ask, matching, below),
     };
     let invalid = |error: &dyn std::fmt::Display| recipe.origin.at("tracked").error(error);
-    let matching =
-        Regex::new(matching.as_deref().unwrap_or("(?m)^/.*$")).map_err(|error| invalid(&error))?;
+    let matching = recipe.pattern("tracked", matching.as_deref().unwrap_or("(?m)^/.*$"))?;
     // One entry serves several compilers, and some of them do not support this query.
     let printed = runner.ask(&placeholders.step(ask)).unwrap_or_default();
     let mut files = Vec::new();

@@ -15,6 +15,7 @@ pub(crate) const OFFSETS: [usize; 4] = [0, 16, 32, 48];
 pub(crate) const TLS_MARKER: &str = "yardstick_thread_locals";
 
 const PADDING: &str = "yardstick_padding";
+const GOLD_CANNOT_SORT: &str = "--sort-section=alignment: must take";
 
 pub(crate) fn at_offsets(
     job: &Job,
@@ -26,24 +27,22 @@ pub(crate) fn at_offsets(
     let build = &job.column.build;
     let work = prepared.runner.folder().to_owned();
     let exports = exports(job, recipe);
-    let quoted: String = exports.iter().map(|symbol| format!("\"{symbol}\"; ")).collect();
-    fs_err::write(work.join("exports.map"), format!("{{ global: {quoted}local: *; }};\n"))?;
-    // EXTERN pulls kernels out of archives, and saves the padding from --gc-sections.
+    let patterns: String = exports.iter().map(|symbol| pattern_for(symbol) + "; ").collect();
+    fs_err::write(work.join("exports.map"), format!("{{ global: {patterns}local: *; }};\n"))?;
+    // This pulls kernels out of archives, and saves the padding from --gc-sections.
+    let kept = [PADDING].into_iter().chain(exports.iter().map(String::as_str));
     fs_err::write(
-        work.join("keep.ld"),
-        format!("EXTERN({PADDING} {PADDING}_data {})\n", quoted.replace(';', "")),
+        work.join("keep.txt"),
+        String::from_iter(kept.map(|it| format!("-u \"{it}\"\n"))),
     )?;
+    let driver = driver(job, recipe, prepared)?;
 
     let mut images = Vec::new();
     for offset in offsets {
         let (padding, image) = (format!("padding{offset}.s"), format!("kernels+{offset}.so"));
         fs_err::write(work.join(&padding), padding_source(*offset))?;
-        let mut command = match &build.linker {
-            Some(linker) => linker.words(build.origin.folder())?,
-            None => vec!["cc".to_owned()],
-        };
-        // No compile flags: linking with -ffast-math would change the floating-point mode on load.
-        command.extend(["-shared", "-o", &image, "keep.ld", &padding].map(str::to_owned));
+        let mut command = driver.clone();
+        command.extend(["-shared", "-o", &image, "-Wl,@keep.txt", &padding].map(str::to_owned));
         command.extend(objects.iter().map(|object| object.display().to_string()));
         command.extend(
             [
@@ -61,10 +60,50 @@ pub(crate) fn at_offsets(
         command.extend(build.in_folder(&build.link));
         command.extend(prepared.placeholders.step(&recipe.link));
         command.extend(["-Wl,--as-needed", "-lm"].map(str::to_owned));
-        prepared.runner.run(&command).map_err(explained)?;
+        let mut linked = prepared.runner.run_in_folder(&command);
+        if linked.as_ref().is_err_and(|error| error.to_string().contains(GOLD_CANNOT_SORT)) {
+            prepared.runner.commands.pop();
+            command.retain(|word| !word.contains("--sort-section"));
+            linked = prepared.runner.run_in_folder(&command);
+        }
+        linked.map_err(explained)?;
         images.push(work.join(image));
     }
     Ok(images)
+}
+
+/// The command that links. It gets no compile flags unless it generates code, and never
+/// -ffast-math, which would change the floating-point mode on loading.
+fn driver(
+    job: &Job,
+    recipe: &Recipe,
+    Prepared { compiler, flags, .. }: &Prepared,
+) -> Result<Vec<String>> {
+    let build = &job.column.build;
+    let own =
+        build.linker.as_ref().map(|linker| linker.words(build.origin.folder())).transpose()?;
+    if let Some(links) = &recipe.links {
+        let (when, with) =
+            (recipe.pattern("links", &links.when)?, recipe.pattern("links", &links.with)?);
+        if flags.iter().chain(&compiler.command).any(|flag| when.is_match(flag)) {
+            let flags = flags.iter().filter(|flag| with.is_match(flag)).cloned();
+            return Ok(own
+                .unwrap_or_else(|| compiler.command.clone())
+                .into_iter()
+                .chain(flags)
+                .collect());
+        }
+    }
+    Ok(own.unwrap_or_else(|| vec!["cc".to_owned()]))
+}
+
+/// lld rejects a version script that names a symbol which is absent, but not a pattern for one.
+fn pattern_for(symbol: &str) -> String {
+    let is_plain = symbol.chars().all(|it| it.is_ascii_alphanumeric() || "_.$".contains(it));
+    match symbol.char_indices().next_back() {
+        Some((at @ 1.., last)) if is_plain => format!("{}[{last}]", &symbol[..at]),
+        _ => format!("\"{symbol}\""),
+    }
 }
 
 /// The symbols of every kernel, selected or not, so that a filter does not change the layout.
@@ -85,16 +124,30 @@ fn exports(job: &Job, recipe: &Recipe) -> IndexSet<String> {
             symbols.insert(build.hook_symbol(function).to_owned());
         }
     }
-    // A quote or semicolon would break the linker scripts. Such a kernel is reported as missing.
-    symbols.retain(|symbol| !symbol.contains(['"', ';']));
+    // These characters would break the linker's files. Such a kernel is reported as missing.
+    symbols.retain(|symbol| !symbol.contains(['"', ';', '\\']));
     symbols
 }
 
 /// The padding starts on a cache line and is never empty, so the linker treats every offset alike.
+///
+/// A function that is aligned to 64 bytes would absorb the padding for all that follow it. So a
+/// toolchain may have the linker sort functions by alignment, largest first, and the padding has a
+/// piece to go before those of each alignment. Hot functions are placed apart, and need their own.
 fn padding_source(offset: usize) -> String {
-    let code = format!(".text\n.balign 64\n.globl {PADDING}\n{PADDING}:\n.skip {}\n", 64 + offset);
-    let data = format!(".data\n.balign 8\n.globl {PADDING}_data\n{PADDING}_data:\n");
-    format!("{code}{data}.weak {TLS_MARKER}\n.quad {TLS_MARKER}\n")
+    let mut source = format!(
+        ".data\n.balign 8\n.globl {PADDING}\n{PADDING}:\n.weak {TLS_MARKER}\n.quad {TLS_MARKER}\n"
+    );
+    for group in [".text.hot", ".text"] {
+        for (alignment, bytes) in [(64, 0), (32, offset / 32 * 32), (16, offset % 32)] {
+            // The reference from the data saves the piece from --gc-sections.
+            source += &format!(
+                ".section {group}.{PADDING}{alignment},\"ax\"\n.balign {alignment}\n1:\n.skip {}\n.data\n.quad 1b\n",
+                64 + bytes
+            );
+        }
+    }
+    source
 }
 
 fn library_arguments(job: &Job, library: &str) -> Vec<String> {

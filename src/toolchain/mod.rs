@@ -4,12 +4,14 @@
 mod column;
 mod compile;
 mod compiler;
+mod flags;
 mod group;
 mod link;
 mod native_build;
 mod runner;
 pub mod sources;
 mod template;
+mod warnings;
 
 use std::path::{Path, PathBuf};
 use std::time::Duration;
@@ -38,7 +40,7 @@ pub struct Built {
     pub libraries: Vec<Library>,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Library {
     /// The one kernel that it was built for, or `None` for the build's shared library.
     pub kernel: Option<String>,
@@ -46,6 +48,12 @@ pub struct Library {
     pub images: Vec<PathBuf>,
     /// The folders of its dependencies, resolved here because a copy in memory has no `$ORIGIN`.
     pub search_path: Vec<PathBuf>,
+    /// Objects, archives or libraries whose debug information may describe its functions.
+    #[serde(skip)]
+    pub described_in: Vec<PathBuf>,
+    /// A warning which shows that it was not built as its flags asked.
+    #[serde(default)]
+    pub fatal_warning: Option<String>,
 }
 
 impl Built {
@@ -63,6 +71,7 @@ impl Built {
         }
         let (mine, theirs) = (&mut self.compilation, other.compilation);
         mine.commands.extend(theirs.commands);
+        mine.warnings.extend(theirs.warnings);
         mine.artefacts.extend(theirs.artefacts);
         mine.compile_seconds += theirs.compile_seconds;
         for source in theirs.sources {

@@ -92,6 +92,14 @@ impl Runner {
         self.ask(arguments).inspect(|printed| self.printed += printed)
     }
 
+    /// [`Self::run`] in the work folder, wherever other commands run.
+    pub(crate) fn run_in_folder(&mut self, arguments: &[String]) -> Result<String> {
+        let usual = std::mem::replace(&mut self.current_dir, self.folder.clone());
+        let printed = self.run(arguments);
+        self.current_dir = usual;
+        printed
+    }
+
     /// Runs a command without recording it, and returns its standard output and error together.
     pub fn ask(&self, arguments: &[String]) -> Result<String> {
         let shown = shlex::try_join(arguments.iter().map(String::as_str))?;

@@ -8,6 +8,7 @@ use std::collections::HashMap;
 use anyhow::{Context, Result, bail, ensure};
 use indexmap::IndexSet;
 
+pub(crate) use self::consistency::baseline_identity;
 use crate::measure::estimate;
 use crate::results::{Build, Results, Suite};
 

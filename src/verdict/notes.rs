@@ -1,7 +1,7 @@
 //! Finds the caveats that a reader needs in order to trust a suite's table.
 
 use crate::measure::estimate;
-use crate::results::{CellStatus, Ratio, Row, RowStatus, Suite};
+use crate::results::{Build, Cell, CellStatus, Check, Ratio, Row, RowStatus, Suite};
 use crate::stats;
 
 /// How far from 1 the ratios of an `honesty` row may be.
@@ -35,6 +35,12 @@ pub(crate) enum Note<'a> {
     /// Rows that ran on this many cores, or whose threads had to share one.
     Cores(usize, Vec<&'a str>),
     CloseToEmpty(Vec<&'a str>),
+    /// A build does no work on these rows, while another does.
+    Folded(&'a str, Vec<&'a str>),
+    /// The row's answers are not those of the row that it is read against.
+    OtherWork(Vec<&'a str>),
+    /// What a build's compiler warned of.
+    Warnings(&'a Build),
     /// Builds whose kernels ran at fewer than four link offsets.
     FewOffsets {
         build: &'a str,
@@ -72,7 +78,9 @@ pub(crate) fn notes(suite: &Suite) -> Vec<Note<'_>> {
             kernels(&|row| timed_cores(row) == Some(cores)).map(|rows| Note::Cores(cores, rows)),
         );
     }
-    notes.extend(kernels(&close_to_empty).map(Note::CloseToEmpty));
+    let is_folded = |row: &Row| row.ratios.iter().any(|ratio| row.folded(ratio).is_some());
+    notes.extend(kernels(&|row| close_to_empty(row) && !is_folded(row)).map(Note::CloseToEmpty));
+    notes.extend(kernels(&|row| row.against_check == Some(Check::Wrong)).map(Note::OtherWork));
     notes.extend(
         kernels(&|row| {
             row.check.is_none() && row.builds.values().any(|cell| cell.status == CellStatus::Ok)
@@ -80,6 +88,10 @@ pub(crate) fn notes(suite: &Suite) -> Vec<Note<'_>> {
         .map(Note::Unchecked),
     );
     for build in suite.shown_builds() {
+        let is_its_own =
+            |row: &Row| row.ratios.iter().any(|it| row.folded(it) == Some(&build.name));
+        notes.extend(kernels(&is_its_own).map(|rows| Note::Folded(&build.name, rows)));
+        notes.extend((!build.compilation.warnings.is_empty()).then_some(Note::Warnings(build)));
         notes.extend(absences(suite, &build.name));
         notes.extend(few_offsets(suite, &build.name));
     }
@@ -128,9 +140,7 @@ fn absences<'a>(suite: &'a Suite, build: &'a str) -> impl Iterator<Item = Note<'
 
 fn few_offsets<'a>(suite: &Suite, build: &'a str) -> Option<Note<'a>> {
     let timed = suite.rows.iter().filter(|row| row.time_ns.contains_key(build));
-    let reached = timed
-        .filter_map(|row| row.builds.get(build))
-        .map(|cell| cell.offsets.iter().collect::<std::collections::HashSet<_>>().len());
+    let reached = timed.filter_map(|row| row.builds.get(build)).map(Cell::offsets_reached);
     let few: Vec<usize> = reached.filter(|reached| (1..4).contains(reached)).collect();
     Some(Note::FewOffsets { build, reached: *few.iter().max()?, rows: few.len() })
 }

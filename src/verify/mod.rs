@@ -1,16 +1,21 @@
 //! Checking every build's answers, before any clock counts.
 
 mod compare;
+mod evidence;
+
+use std::collections::HashMap;
 
 use anyhow::{Error, Result, ensure};
+use xxhash_rust::xxh3::xxh3_128;
 
 pub use compare::{Tolerance, compare};
 
+use self::evidence::Evidence;
 use crate::backend::{Answer, PartValue, Sample};
 use crate::experiment::{BoundWorker, Experiment, Pass, Record, Role, Turn, Visit};
 use crate::progress;
 use crate::results::Check;
-use crate::suite::Row;
+use crate::suite::{Row, Value};
 
 /// Two fillings that are far from zero as any type. An element that holds each in turn was not
 /// written; one that merely equals one of them was.
@@ -20,19 +25,61 @@ const POISONS: [u8; 2] = [0xDB, 0x6C];
 /// quickest call in each column.
 pub fn all(experiment: &Experiment, records: &mut [Record]) -> Result<Vec<Vec<Sample>>> {
     let (rows, mut pass) = (&experiment.suite.rows, Pass::of_all(experiment));
+    pass.watch_loading();
     let mut quickest = vec![vec![Sample::default(); experiment.columns.len()]; rows.len()];
-    for (index, row) in progress::bar("checking", rows.len()).wrap_iter(rows.iter().enumerate()) {
-        let seeds = 1 + u64::from(experiment.inputs.borrow().is_seeded(row));
-        for seed_step in 0..seeds {
-            pass.visit_one(records, Turn { seed_step, ..Turn::of(index) }, |visit| {
-                // Every set that will be timed is checked, and one more on the next seed.
-                for set in 0..if seed_step == 0 { visit.sets() } else { 1 } {
-                    check_input(visit, Input { seed_step, set }, &mut quickest[index]);
-                }
-            })?;
+    let bar = progress::bar("checking", rows.len());
+    for family in experiment.families(0..rows.len()) {
+        let mut answers = HashMap::new();
+        for &index in bar.wrap_iter(family.iter()) {
+            let keeps = family.len() > 1 && !rows[index].kernel.unchecked;
+            let kept =
+                check_row(&mut pass, records, (experiment, index), keeps, &mut quickest[index])?;
+            answers.insert(&*rows[index].name, kept);
+        }
+        for index in family {
+            let row = &rows[index];
+            let base = row.against().and_then(|base| answers.get(&*base));
+            records[index].against_check =
+                base.and_then(|base| against(&answers[&*row.name], base, row));
         }
     }
     Ok(quickest)
+}
+
+/// Checks every set that will be timed, and one more input on the next seed. If `keeps`, gives the
+/// reference's answer on each of those sets.
+fn check_row(
+    pass: &mut Pass,
+    records: &mut [Record],
+    (experiment, index): (&Experiment, usize),
+    keeps: bool,
+    quickest: &mut [Sample],
+) -> Result<Vec<Answer<'static>>> {
+    let row = &experiment.suite.rows[index];
+    let (mut evidence, mut kept) = (Evidence::default(), Vec::new());
+    let seeds = 1 + u64::from(experiment.inputs.borrow().is_seeded(row));
+    for seed_step in 0..seeds {
+        pass.visit_one(records, Turn { seed_step, ..Turn::of(index) }, |visit| {
+            for set in 0..if seed_step == 0 { visit.sets() } else { 1 } {
+                let answer = check_input(visit, Input { seed_step, set }, quickest);
+                answer.iter().for_each(|answer| evidence.add(answer, tolerance(row)));
+                kept.extend(answer.filter(|_| keeps && seed_step == 0));
+            }
+        })?;
+    }
+    let lack = evidence.lack(tolerance(row)).filter(|_| !row.kernel.unchecked);
+    // A NaN or an infinity that the manifest expects is the right answer.
+    let is_expected = matches!(row.kernel.expect, Some(Value::Float(value)) if !value.is_finite());
+    if let Some(lack) = lack.filter(|_| !is_expected) {
+        experiment.shown().for_each(|column| records[index].refuse(column, lack.clone()));
+    }
+    Ok(kept)
+}
+
+/// How a row's answers stand to those of the row that it is read against, if both have some.
+fn against(answers: &[Answer], base: &[Answer], row: &Row) -> Option<Check> {
+    let check = |(answer, base)| compare(answer, base, "", tolerance(row)).unwrap_or(Check::Wrong);
+    answers.iter().zip(base).map(check).max()
 }
 
 /// Times one call of a column that has been timed, and requires the answer that was checked.
@@ -67,8 +114,12 @@ impl Input {
 }
 
 /// Holds each column's answer to the reference's, or else to the first that stands. A baseline's
-/// is compared only with that of the column that replaced it.
-fn check_input(visit: &mut Visit, input: Input, quickest: &mut [Sample]) {
+/// is compared only with that of the column that replaced it. Gives the answer that the others were held to.
+fn check_input(
+    visit: &mut Visit,
+    input: Input,
+    quickest: &mut [Sample],
+) -> Option<Answer<'static>> {
     let (experiment, row) = (visit.experiment, visit.row);
     let mut order = visit.columns();
     order.sort_by_key(|&column| Some(visit.name(column)) != experiment.lineup.reference.as_deref());
@@ -84,7 +135,7 @@ fn check_input(visit: &mut Visit, input: Input, quickest: &mut [Sample]) {
                 Input::FIRST => steady_answer(worker, row, &mut quickest[column])?,
                 _ => worker.answer(offset, input.set, POISONS[1])?.0,
             };
-            digest = (input == Input::FIRST && !row.kernel.unchecked).then(|| answer.digest());
+            digest = (input.seed_step == 0 && !row.kernel.unchecked).then(|| answer.digest());
             if let Role::Baseline { of } = role {
                 let current = answers.iter().find(|(other, _)| *other == of);
                 difference = current.and_then(|(_, current)| differs(current, &answer, row));
@@ -99,13 +150,21 @@ fn check_input(visit: &mut Visit, input: Input, quickest: &mut [Sample]) {
         });
         let cell = &mut visit.record.cells[column];
         if let Some(check) = check {
-            (cell.check, cell.answer) = (cell.check.max(check), digest.or(cell.answer.take()));
+            cell.check = cell.check.max(check);
+            match digest {
+                Some(digest) if input.set > 0 => {
+                    let so_far = cell.later_answers.take().unwrap_or_default() + &digest;
+                    cell.later_answers = Some(format!("{:032x}", xxh3_128(so_far.as_bytes())));
+                }
+                digest => cell.answer = digest.or(cell.answer.take()),
+            }
         }
         if let Some(difference) = difference {
             visit.record.other_answers.insert(column, format!("{:#}", input.locate(difference)));
             visit.record.leave_out(column);
         }
     }
+    answers.into_iter().next().map(|(_, answer)| answer)
 }
 
 /// Calls twice on different poison, and requires the same answer. Both calls are at one offset,

@@ -52,6 +52,11 @@ impl Workspace {
         self.out.join("last.json")
     }
 
+    /// Holds every folder that [`Self::new_folder`] makes.
+    pub(crate) fn work_folder(&self) -> &Path {
+        self.work.path()
+    }
+
     /// A new, empty folder that goes when the run ends.
     pub(crate) fn new_folder(&self) -> Result<PathBuf> {
         Ok(tempfile::Builder::new().prefix("").tempdir_in(self.work.path())?.keep())

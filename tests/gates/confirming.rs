@@ -64,7 +64,7 @@ fn against_at(
 }
 
 /// Saves the subject alone, and then runs the whole manifest against that.
-fn run_against(script: &Scripted, manifest: &str, rounds: usize) -> Results {
+pub fn run_against(script: &Scripted, manifest: &str, rounds: usize) -> Results {
     let (sandbox, mut saving, mut request) =
         (Sandbox::new(), Request::default(), Request::default());
     saving.settings.check_only = true;
@@ -125,8 +125,8 @@ fn one_more_unlucky_offset_is_no_regression_but_lost_alignment_is() {
         ran(one_unlucky.map(|time| time * 1.03), one_unlucky, 0.0).change.verdict,
         Verdict::Slower
     );
-    let unclear = ran(two_unlucky.map(|time| time * 1.01), one_unlucky, 0.04);
-    assert_eq!((unclear.change.verdict, unclear.fresh_rounds), (Verdict::Noisy, 96));
+    let unclear = ran(two_unlucky.map(|time| time * 1.02), one_unlucky, 0.04);
+    assert_eq!((unclear.change.verdict, unclear.fresh_rounds), (Verdict::Noisy, 768));
 }
 
 #[test]
@@ -155,8 +155,8 @@ fn noise_takes_more_rounds_and_raises_no_alarm() {
     assert_eq!(ran.change.verdict, Verdict::Slower);
     assert!(ran.fresh_rounds > 12);
     assert_eq!(slower_by(|round| 1.0 + 0.08 * wobble(round)).change.verdict, Verdict::Level);
-    let ran = slower_by(|round| 1.03 + 0.2 * wobble(round));
-    assert_eq!((ran.change.verdict, ran.fresh_rounds), (Verdict::Noisy, 96));
+    let ran = slower_by(|round| 1.02 + 0.2 * wobble(round));
+    assert_eq!((ran.change.verdict, ran.fresh_rounds), (Verdict::Noisy, 768));
 }
 
 #[test]
@@ -204,7 +204,7 @@ fn a_crash_is_charged_to_the_build_that_crashed_whenever_it_comes() {
 
 #[test]
 fn an_interval_only_just_above_zero_is_no_regression() {
-    let limits = yardstick::verdict::compare::paired::Limits { threshold: 0.02, noise_limit: 0.1 };
+    let limits = yardstick::verdict::compare::paired::Threshold(0.02);
     let verdict = |low| {
         let (of, to) = Default::default();
         let ratio =

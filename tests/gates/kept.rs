@@ -13,7 +13,7 @@ use yardstick::workspace::Workspace;
 
 use crate::common::{Sandbox, YARDSTICK};
 
-const MANIFEST: &str = r#"
+pub const MANIFEST: &str = r#"
 name = "mine"
 data.x = { type = "i32", len = 256, fill = "int", min = 0, max = 9 }
 
@@ -34,7 +34,7 @@ sources = ["mine.c"]
 flags = ["-O1"]
 "#;
 
-const SOURCE: &str = "
+pub const SOURCE: &str = "
 #include <stddef.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -42,18 +42,18 @@ long sum(const int *x, size_t n) { long s = 0; for (size_t i = 0; i < n; i++) s 
 int top(const int *x, size_t n) { int t = 0; for (size_t i = 0; i < n; i++) if (x[i] > t) t = x[i]; return t; }
 ";
 
-const SAVE: &str = "--suite mine.toml --check --save-builds base";
-const AGAINST: &str = "--suite mine.toml --check --against base";
+pub const SAVE: &str = "--suite mine.toml --check --save-builds base";
+pub const AGAINST: &str = "--suite mine.toml --check --against base";
 /// No clock can be that far out.
 pub const TIMED: &str = "--rounds 9 --regression-threshold 100000000 --allow-noisy";
 
-fn sandbox(manifest: &str, source: &str) -> Sandbox {
+pub fn sandbox(manifest: &str, source: &str) -> Sandbox {
     let sandbox = Sandbox::new();
     sandbox.write("mine.toml", manifest).write("mine.c", source);
     sandbox
 }
 
-fn saved(manifest: &str, source: &str) -> Sandbox {
+pub fn saved(manifest: &str, source: &str) -> Sandbox {
     let sandbox = sandbox(manifest, source);
     sandbox.run(SAVE).exits(0);
     sandbox

@@ -121,7 +121,29 @@ fn a_change_of_method_excuses_no_regression() {
 fn a_change_must_clear_both_runs_noise() {
     let old = run_with(&[("a", 1000, 1000), ("b", 1000, 1000)], 9, 0.08);
     let new = run_with(&[("a", 1150, 1000), ("b", 1170, 1000)], 9, 0.08);
-    assert_eq!(verdicts(&old, &new), [Verdict::Level, Verdict::Slower]);
+    assert_eq!(verdicts(&old, &new), [Verdict::Noisy, Verdict::Slower]);
+}
+
+#[test]
+fn a_row_passes_only_if_its_noise_could_not_hide_the_threshold() {
+    let with = |mine| run_with(&[("a", mine, 1000)], 9, 0.02);
+    command(&with(1000), &with(1050), "").exits(0);
+    command(&with(1000), &with(1070), "")
+        .exits(3)
+        .prints("interval +2.9% to +11.3%, which does not rule out +10.0%");
+    command(&with(1000), &with(1070), "--allow-noisy").exits(0);
+}
+
+#[test]
+fn ratios_do_not_cross_cpu_models() {
+    let on = |cpu: &str, mine| {
+        let mut results = run(&[("a", mine, 1000)]);
+        results.hosts[0].cpu = Some(cpu.into());
+        results
+    };
+    for mine in [1000, 2000] {
+        command(&on("one", 1000), &on("another", mine), "").exits(3).prints("different CPU models");
+    }
 }
 
 #[test]
@@ -224,7 +246,7 @@ fn a_new_row_is_listed_and_stays_out_of_the_geomean() {
 #[test]
 fn a_geomean_can_show_what_no_row_does() {
     let all = |mine| run_with(&["a", "b", "c", "d"].map(|kernel| (kernel, mine, 1000)), 9, 0.08);
-    assert_eq!(verdicts(&all(1000), &all(1140)), [Verdict::Level; 4]);
+    assert_eq!(verdicts(&all(1000), &all(1140)), [Verdict::Noisy; 4]);
     command(&all(1000), &all(1140), "").exits(1).prints("slower: the geomean of made");
 }
 

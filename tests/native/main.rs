@@ -3,14 +3,18 @@
 #[path = "../common/mod.rs"]
 mod common;
 
+mod cargo;
 mod codegen;
+mod evidence;
 mod examples;
 mod executables;
 mod faults;
 mod kernels;
+mod linking;
 mod long_runs;
 mod manifests;
 mod options;
+mod signatures;
 mod starting;
 mod surroundings;
 mod toolchains;

@@ -182,7 +182,7 @@ fn an_entry_of_its_own_has_steps_templates_profiles_and_tracked_files() {
 
 #[test]
 fn code_that_is_not_position_independent_is_named_as_that() {
-    let sandbox = scale_with(&c_build("fixed", "flags = ['-fno-pic']"));
+    let sandbox = scale_with(&c_build("fixed", "flags = ['-O0', '-fno-pic']"));
     sandbox.write(
         "k.c",
         SCALE.replace("a * x[i]", "table[i]").replace("void", "static float table[256];\nvoid"),

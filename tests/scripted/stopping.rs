@@ -3,9 +3,13 @@
 use yardstick::inputs::Stream;
 use yardstick::measure::looks::LOOKS;
 use yardstick::results::Settings;
+use yardstick::run::Request;
 use yardstick::stats;
 
-use crate::common::scripted::{SUBJECT, Scripted, normal, normal_from};
+use crate::common::Sandbox;
+use crate::common::scripted::{
+    OTHER, SUBJECT, Scripted, assert_near, manifest, normal, normal_from,
+};
 
 #[test]
 fn the_looks_together_miss_under_five_percent() {
@@ -68,6 +72,64 @@ fn intervals_from_the_whole_scheduler_hold_the_true_ratio() {
     };
     assert!(rounds(0) == 9.0 && rounds(3) >= 19.0, "the rounds go where the doubt is");
     assert!(rows.iter().all(|row| LOOKS.iter().any(|look| look.rounds == row.rounds.len())));
+}
+
+#[test]
+fn geomean_intervals_hold_with_rows_that_stop_at_different_rounds() {
+    const GROUPS: usize = 250;
+    const ROWS: usize = 6;
+    let kernels = (0..GROUPS * ROWS).map(|row| {
+        format!("[[kernel]]\nname = 'k{row}'\ngroup = 'g{}'\nreturns = 'u8'\n", row / ROWS)
+    });
+    let manifest = String::from_iter(kernels) + &manifest(0);
+    // The share of a round's noise that its rows have in common, as when the machine changes state.
+    for common in [0.0_f64, 0.5] {
+        let mut noise = std::collections::HashMap::new();
+        let script = Scripted::new(move |call| {
+            let (row, pass) = (call.row, call.pass);
+            let of_round = *noise.entry((row, pass)).or_insert_with(|| {
+                common.sqrt() * normal((row / ROWS, pass, "all"))
+                    + (1.0 - common).sqrt() * normal((row, pass))
+            });
+            let deviation = [0.004, 0.007, 0.01][row % 3];
+            if call.build == SUBJECT { 25e3 * (deviation * of_round).exp() } else { 25e3 }
+        });
+        let script = script.with(|script| {
+            script.offsets = 1;
+            script.capabilities.self_timed_calls = Some(1);
+        });
+        let suite = script.run_in(&Sandbox::new(), &manifest, Request::default()).suites.remove(0);
+        let stops: std::collections::HashSet<usize> =
+            suite.rows.iter().map(|row| row.rounds.len()).collect();
+        assert!(stops.len() > 1);
+        let intervals = suite
+            .geomeans
+            .iter()
+            .filter(|mean| mean.group.is_some())
+            .map(|mean| mean.ratio.interval().unwrap());
+        let held = intervals.filter(|(low, high)| (low..=high).contains(&&1.0)).count() as f64
+            / GROUPS as f64;
+        println!("with {common} in common, {held} held");
+        // An interval that always held would be too wide to be of use.
+        assert!((0.94..1.0).contains(&held), "{held} with {common} in common");
+    }
+}
+
+#[test]
+fn a_kernel_that_is_folded_away_stays_out_of_the_geomean() {
+    // The scripted empty call takes 1 ns.
+    let script = Scripted::new(|call| match (call.row, call.build) {
+        (_, OTHER) => 5e3,
+        (0, _) => 1.1,
+        _ => 1e4,
+    });
+    let results = script.run(2, Settings::default(), 1);
+    let mean = &results.suites[0].geomeans[0];
+    assert_eq!((mean.rows, mean.of_rows), (1, 2));
+    assert_near(mean.ratio.value, 2.0, 0.001);
+    let report = format!("{:?}", yardstick::report::blocks(&results));
+    assert!(report.contains("Under subject, k0 took hardly longer than an empty call"), "{report}");
+    assert!(!report.contains("towards 1"), "{report}");
 }
 
 #[test]

@@ -9,11 +9,10 @@ use anyhow::{Context, Result};
 use indexmap::IndexMap;
 use object::{Object, ObjectSection};
 
+use crate::backend::loader_log::is_c_runtime;
 use crate::elf;
 
-/// The worker has these loaded before any build, so old and new builds share today's.
-const C_RUNTIME: [&str; 9] =
-    ["libc", "libm", "libmvec", "libdl", "librt", "libpthread", "libutil", "libresolv", "libgcc_s"];
+pub(crate) const PRELOAD: &str = "LD_PRELOAD";
 
 /// By file name, where the dynamic linker finds each library; `None` for the C runtime's own.
 pub(crate) fn loaded_with(
@@ -21,7 +20,7 @@ pub(crate) fn loaded_with(
     environment: &HashMap<String, OsString>,
 ) -> Result<IndexMap<String, Option<PathBuf>>> {
     let needed = elf::needed(&fs_err::read(image)?)?;
-    if needed.iter().all(|name| is_c_runtime(name)) {
+    if needed.iter().all(|name| is_c_runtime(name)) && preloaded(environment).is_empty() {
         return Ok(needed.into_iter().map(|name| (name, None)).collect());
     }
     let listing =
@@ -34,6 +33,16 @@ pub(crate) fn loaded_with(
         path.contains('/').then(|| (name.to_owned(), (!is_c_runtime(name)).then(|| path.into())))
     };
     Ok(String::from_utf8_lossy(&listing.stdout).lines().filter_map(library).collect())
+}
+
+/// The file names of the libraries that a worker with this environment preloads.
+pub(crate) fn preloaded(environment: &HashMap<String, OsString>) -> Vec<String> {
+    let list = environment.get(PRELOAD).cloned().or_else(|| std::env::var_os(PRELOAD));
+    let list = list.unwrap_or_default().to_string_lossy().into_owned();
+    list.split([' ', ':'])
+        .filter(|path| !path.is_empty())
+        .map(|path| file_name(path).to_owned())
+        .collect()
 }
 
 /// A library's bytes, with each library that it names by path named by file name alone. Otherwise
@@ -57,9 +66,4 @@ pub(crate) fn portable(path: &Path) -> Result<Vec<u8>> {
 
 fn file_name(path: &str) -> &str {
     path.rsplit('/').next().unwrap_or(path)
-}
-
-fn is_c_runtime(name: &str) -> bool {
-    let stem = name.split(".so").next().unwrap_or(name);
-    C_RUNTIME.contains(&stem) || stem.starts_with("ld-linux")
 }

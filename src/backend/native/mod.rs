@@ -1,6 +1,7 @@
 //! Native kernels: shared objects, loaded by a child process that runs the harness's own binary.
 
 pub mod child;
+mod declarations;
 mod executor;
 mod libraries;
 mod protocol;

@@ -11,6 +11,7 @@ use super::{executor, libraries};
 use crate::backend::interface::{Context, Restored, Saver};
 use crate::backend::objects::{Objects, Staging};
 use crate::backend::saving::BaselineMatch;
+use crate::results::Cell;
 use crate::suite::{Build, Recipe, Suite};
 use crate::toolchain::{Built, Library, NativeBuild};
 
@@ -22,6 +23,9 @@ struct SavedNative {
     libraries: Vec<SavedLibrary>,
     /// By file name, the shared libraries that it loads. The C runtime's are named but not saved.
     loads: IndexMap<String, Option<String>>,
+    /// Those of them that are preloaded, in order. Version 0.2.0 did not record this.
+    #[serde(default)]
+    preloaded: Option<Vec<String>>,
     /// Those of them in which a kernel itself may be.
     providers: Vec<String>,
     /// The exported name of each kernel and hook.
@@ -44,6 +48,7 @@ impl SavedNative {
     fn compare(&self, other: &Self, kernel: &str) -> BaselineMatch {
         let is_alike = self.saved_loads() == other.saved_loads()
             && self.env == other.env
+            && other.preloaded.as_ref().is_none_or(|_| self.preloaded == other.preloaded)
             && self.repeat == other.repeat;
         match (
             is_alike,
@@ -81,6 +86,7 @@ impl SavedNative {
         Ok(Self {
             libraries: saved,
             loads: loads(binary, staging)?,
+            preloaded: Some(libraries::preloaded(&binary.environment()?)),
             providers: binary.build.libraries.clone(),
             symbols,
             repeat: binary.recipe.repeat.clone(),
@@ -114,12 +120,21 @@ impl Saver for NativeSaver {
                 kernel: kernel.clone(),
                 images: images.iter().map(restore).collect::<Result<_>>()?,
                 search_path: Vec::from_iter((!loaded.is_empty()).then(|| beside.clone())),
+                ..Library::default()
             });
+        }
+        let mut env = saved.env.clone();
+        let today = libraries::preloaded(&self.0.environment()?);
+        if let Some(names) =
+            saved.preloaded.as_ref().filter(|names| !names.is_empty() || !today.is_empty())
+        {
+            // Named without a folder, they are found among the saved copies.
+            env.insert(libraries::PRELOAD.to_owned(), names.join(":"));
         }
         let build = Build {
             libraries: saved.providers.clone(),
             symbols: saved.symbols.clone(),
-            env: saved.env.clone(),
+            env,
             ..self.0.build.clone()
         };
         let recipe = Recipe {
@@ -136,8 +151,10 @@ impl Saver for NativeSaver {
             );
         }
         let mut executor = executor::new(context, &Rc::new(baseline))?;
-        // The saved results say what became of its cells.
-        executor.cells.clear();
+        // The saved results say what became of its cells, so only their code is needed.
+        for cell in executor.cells.values_mut() {
+            *cell = Cell { machine_code: cell.machine_code.take(), ..Cell::default() };
+        }
         let current = SavedNative::of(&self.0, context.suite, &mut Staging::default())?;
         let rows = context.suite.rows.iter();
         Ok(Restored {

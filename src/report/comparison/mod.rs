@@ -121,7 +121,7 @@ fn cell(change: &Change) -> GridCell {
 fn figure(verdict: Verdict, factor: Option<f64>) -> GridCell {
     tone(verdict).cell(match (verdict, factor) {
         (Verdict::Level, Some(factor)) => format!("({})", signed(factor)),
-        (Verdict::Slower | Verdict::Faster, Some(factor)) => {
+        (Verdict::Slower | Verdict::Faster | Verdict::Noisy, Some(factor)) => {
             format!("{} {}", signed(factor), word(verdict))
         }
         _ => word(verdict).to_owned(),
@@ -183,7 +183,7 @@ fn conclusion(results: &Results) -> GridCell {
         if counts.is_empty() { String::new() } else { format!(" Rows: {}.", counts.join(", ")) };
     match compare::outcome(results) {
         Outcome::Clean => Tone::Good.cell(format!("The comparison passes.{counts}")),
-        Outcome::Inconclusive if compare::is_all_new(results) => {
+        Outcome::Inconclusive if compare::compares_nothing(results) => {
             Tone::Warning.cell("The comparison is inconclusive: the runs have nothing in common.")
         }
         Outcome::Inconclusive => {

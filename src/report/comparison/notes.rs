@@ -21,6 +21,9 @@ pub(crate) fn notes(
         match change.verdict {
             Verdict::Level if change.reason.is_none() => {}
             Verdict::Slower | Verdict::Faster => notes.push(moved(suite, comparison, change)),
+            Verdict::Noisy if change.interval.is_some() => {
+                notes.push(moved(suite, comparison, change))
+            }
             verdict => {
                 let kernels =
                     alike.entry((verdict, change.reason.as_deref(), change.accepted)).or_default();
@@ -82,7 +85,7 @@ fn identical_rows(comparison: &Comparison) -> usize {
     is_identical.values().filter(|&&is_identical| is_identical).count()
 }
 
-/// The note for a significant change, with the figures behind it.
+/// The note for a change that is significant or may be, with the figures behind it.
 fn moved(suite: &Suite, comparison: &Comparison, change: &Change) -> GridCell {
     let show = |value: Option<f64>| match (comparison.basis, value.unwrap_or_default()) {
         (Basis::Ratio, ratio) if suite.speedups => {
@@ -103,11 +106,15 @@ fn moved(suite: &Suite, comparison: &Comparison, change: &Change) -> GridCell {
         show(change.new)
     );
     match (change.interval, change.noise) {
-        (Some((low, high)), _) => {
+        (Some((low, high)), _) if low < high => {
             text += &format!("; interval {} to {}", signed(low), signed(high))
         }
         (None, Some(noise)) if noise > 0.0 => text += &format!("; noise {}", units::percent(noise)),
         _ => {}
+    }
+    let is_open = change.verdict == Verdict::Noisy;
+    if is_open {
+        text += &format!(", which does not rule out {}", signed(1.0 + comparison.threshold));
     }
     let fresh = comparison.samples.get(&change.kernel).map_or(0, |samples| {
         samples
@@ -117,7 +124,8 @@ fn moved(suite: &Suite, comparison: &Comparison, change: &Change) -> GridCell {
             .count()
     });
     if fresh > 0 {
-        text += &format!("; confirmed on {fresh} fresh rounds");
+        let how = if is_open { "after" } else { "confirmed on" };
+        text += &format!("; {how} {fresh} fresh rounds");
     }
     text.extend(change.reason.as_ref().map(|reason| format!("; {reason}")));
     cell(change).tone.cell(text)

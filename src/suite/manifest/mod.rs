@@ -325,6 +325,27 @@ impl Build {
         self.env.keys().cloned().zip(self.in_folder(self.env.values())).collect()
     }
 
+    /// The keys that decide what is built, other than the compiler, its flags and its variables.
+    pub(crate) fn declared(&self) -> IndexMap<String, String> {
+        let paths = |paths: &[PathBuf]| {
+            let relative =
+                paths.iter().map(|path| path.strip_prefix(self.origin.folder()).unwrap_or(path));
+            Vec::from_iter(relative.map(|path| path.display().to_string()))
+        };
+        let linker =
+            self.linker.iter().flat_map(|it| it.words(self.origin.folder()).unwrap_or_default());
+        let all = [
+            ("sources", paths(&self.sources)),
+            ("library", paths(self.library.as_slice())),
+            ("include", paths(&self.include)),
+            ("libraries", self.libraries.clone()),
+            ("linker", linker.collect()),
+            ("link", self.link.clone()),
+        ];
+        let given = all.into_iter().filter(|(_, words)| !words.is_empty());
+        given.map(|(key, words)| (key.to_owned(), words.join(" "))).collect()
+    }
+
     pub(crate) fn hook_symbol<'a>(&'a self, hook: &'a str) -> &'a str {
         self.symbols.get(hook).map_or(hook, String::as_str)
     }

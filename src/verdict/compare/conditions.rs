@@ -6,7 +6,7 @@ use indexmap::{IndexMap, IndexSet};
 
 use super::Side;
 use crate::results::comparison::{Basis, ChangedCondition};
-use crate::results::{Build, FileHash, Host, IsaLevel, Suite};
+use crate::results::{Build, FileHash, Host, IsaLevel, Row, RowStatus, Suite};
 
 const NOTHING: &str = "none";
 
@@ -69,7 +69,7 @@ impl Conditions {
         let mut conditions = Self::default();
         // Baseline builds are timed again in this run, so their old host and method do not matter.
         if basis != Basis::SavedBuilds {
-            conditions.add_hosts(&side.results.hosts);
+            conditions.add_hosts(&side.results.hosts, &other.results.hosts);
             conditions.add_method(side);
         }
         if basis != Basis::SavedBuilds && are_same_seed {
@@ -78,6 +78,18 @@ impl Conditions {
             inputs.for_each(|(name, sha256)| {
                 conditions.add(format_args!("input {name}"), [short(sha256)])
             });
+        }
+        // Only a file from 0.2.0 lacks the digest of the later sets.
+        let has_later = |row: &Row| row.builds.values().any(|cell| cell.later_answers.is_some());
+        let with_sets: IndexSet<&String> =
+            other.suite.rows.iter().filter(|row| has_later(row)).map(|row| &row.kernel).collect();
+        let lacks_later = side.suite.rows.iter().any(|row| {
+            row.status != RowStatus::Refused && with_sets.contains(&row.kernel) && !has_later(row)
+        });
+        if basis != Basis::SavedBuilds {
+            let sets =
+                if lacks_later { "on the first input set alone" } else { "on every input set" };
+            conditions.add("answers stored", [sets]);
         }
         conditions.add("builds", side.suite.shown_builds().map(|build| &build.name));
         for build in side.suite.shown_builds() {
@@ -101,8 +113,9 @@ impl Conditions {
         }
     }
 
-    fn add_hosts(&mut self, hosts: &[Host]) {
-        self.add("host", hosts.iter().map(|host| &host.id));
+    fn add_hosts(&mut self, hosts: &[Host], others: &[Host]) {
+        let is_new = |host: &&Host| !others.iter().any(|other| other.is_same_machine(host));
+        self.add("host", hosts.iter().filter(is_new).map(|host| &host.id));
         self.add("CPU", hosts.iter().flat_map(|host| &host.cpu));
         self.add("cores", hosts.iter().map(|host| host.cores));
         self.add("Linux", hosts.iter().map(|host| &host.kernel));

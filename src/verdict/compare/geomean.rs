@@ -3,8 +3,8 @@
 use indexmap::IndexMap;
 
 use super::direction;
-use crate::results::Suite;
 use crate::results::comparison::{Basis, Change, Comparison, Verdict};
+use crate::results::{MIN_FOLDED_RATIO, Suite};
 use crate::stats;
 
 #[derive(Clone, Debug, PartialEq)]
@@ -18,14 +18,22 @@ pub struct GeomeanChange<'a> {
     pub verdict: Verdict,
 }
 
-/// The geomeans of the compared rows. Accepted changes are left out, so they cannot fail a geomean.
+/// The geomeans of the compared rows. Accepted changes are left out, so they cannot fail a geomean,
+/// and so is a kernel that is now folded away, which would hide any slowdown in the rest.
 pub fn geomeans<'a>(suite: &Suite, comparison: &'a Comparison) -> Vec<GeomeanChange<'a>> {
     let mut members = IndexMap::<_, Vec<&Change>>::new();
     for change in comparison.changes.iter().filter(|change| !change.accepted) {
-        if !matches!(
-            change.verdict,
-            Verdict::Unchanged | Verdict::Level | Verdict::Faster | Verdict::Slower
-        ) {
+        let is_compared = match change.verdict {
+            Verdict::Unchanged | Verdict::Level | Verdict::Faster | Verdict::Slower => true,
+            Verdict::Noisy => change.interval.is_some(),
+            _ => false,
+        };
+        let is_folded = change.factor.is_some_and(|factor| factor < MIN_FOLDED_RATIO.recip())
+            && suite
+                .rows
+                .iter()
+                .any(|row| row.kernel == change.kernel && row.does_nothing(&change.build));
+        if !is_compared || is_folded {
             continue;
         }
         let is_separate =
@@ -41,16 +49,20 @@ pub fn geomeans<'a>(suite: &Suite, comparison: &'a Comparison) -> Vec<GeomeanCha
         let factor = stats::geomean(&factors);
         let squares: f64 =
             changes.iter().filter_map(|change| change.noise).map(|noise| noise * noise).sum();
+        let has = |verdict| changes.iter().any(|change| change.verdict == verdict);
         let verdict =
             match direction(factor, squares.sqrt() / changes.len() as f64, comparison.threshold) {
                 // With baseline builds, only a slowdown confirmed on fresh rounds fails a run.
                 Verdict::Slower
-                    if comparison.basis == Basis::SavedBuilds
-                        && changes.iter().all(|change| change.verdict != Verdict::Slower) =>
+                    if comparison.basis != Basis::SavedBuilds || has(Verdict::Slower) =>
                 {
-                    Verdict::Level
+                    Verdict::Slower
                 }
-                verdict => verdict,
+                Verdict::Slower | Verdict::Noisy if has(Verdict::Slower) || has(Verdict::Noisy) => {
+                    Verdict::Noisy
+                }
+                Verdict::Faster => Verdict::Faster,
+                _ => Verdict::Level,
             };
         GeomeanChange { group, column, factor, rows: changes.len(), verdict }
     };

@@ -8,7 +8,7 @@ pub mod rows;
 mod saved;
 
 use anyhow::{Result, ensure};
-use indexmap::IndexSet;
+use indexmap::{IndexMap, IndexSet};
 
 pub(crate) use figures::require_instructions;
 pub use geomean::{GeomeanChange, geomeans};
@@ -85,19 +85,31 @@ pub fn outcome(results: &Results) -> Outcome {
         let is_allowed = |verdict| verdict == Verdict::Noisy && results.settings.allow_noisy;
         let counts = |change: &&Change| !change.accepted && !is_allowed(change.verdict);
         let of_rows = comparison.changes.iter().filter(counts).map(|change| weight(change.verdict));
-        let of_means = geomeans(suite, comparison).into_iter().map(|mean| weight(mean.verdict));
-        of_rows.chain(of_means).max().unwrap_or_default()
+        let has_slower_mean =
+            geomeans(suite, comparison).iter().any(|it| it.verdict == Verdict::Slower);
+        of_rows.chain(has_slower_mean.then_some(Outcome::Finding)).max().unwrap_or_default()
     };
-    let floor = if is_all_new(results) { Outcome::Inconclusive } else { Outcome::Clean };
+    let floor = if compares_nothing(results) { Outcome::Inconclusive } else { Outcome::Clean };
     results.comparisons().map(of_one).fold(floor, Outcome::max)
 }
 
-/// Whether no row has a baseline. Always false for a shard, which may well hold only new rows.
-pub(crate) fn is_all_new(results: &Results) -> bool {
-    let mut changes = results.comparisons().flat_map(|(_, one)| &one.changes).peekable();
-    results.settings.shard.is_none()
-        && changes.peek().is_some()
-        && changes.all(|change| change.verdict == Verdict::New)
+/// Whether no row has a baseline. A shard may well hold only new rows, so for one the rows that it
+/// leaves to the other shards count too.
+pub(crate) fn compares_nothing(results: &Results) -> bool {
+    let has_nothing = |(suite, comparison): (&Suite, &Comparison)| {
+        let is_elsewhere =
+            |row: &String| results.settings.shard.is_some() && suite.selected.contains(row);
+        comparison.changes.iter().all(|change| change.verdict == Verdict::New)
+            && !comparison.left_out.iter().any(is_elsewhere)
+            // A shard with no rows has nothing to judge.
+            && (results.settings.shard.is_none() || !suite.rows.is_empty())
+    };
+    // With both `--against` and `--baseline`, each must have compared something.
+    let mut by_source = IndexMap::<_, bool>::new();
+    for one in results.comparisons() {
+        *by_source.entry(one.1.basis == Basis::SavedBuilds).or_insert(true) &= has_nothing(one);
+    }
+    by_source.values().any(|&has_nothing| has_nothing)
 }
 
 /// The run's outcome that a verdict implies, unless the change is accepted.
@@ -111,12 +123,19 @@ pub(crate) fn weight(verdict: Verdict) -> Outcome {
     }
 }
 
-/// A change counts when it exceeds both the noise and the threshold.
+/// The interval around a factor that is uncertain by `noise`.
+fn around(factor: f64, noise: f64) -> (f64, f64) {
+    (factor / (1.0 + noise), factor * (1.0 + noise))
+}
+
+/// A change counts when it exceeds both the noise and the threshold. One that does not count passes
+/// only if the noise could not hide a slowdown beyond the threshold.
 fn direction(factor: f64, noise: f64, threshold: f64) -> Verdict {
     let bar = 1.0 + noise.max(threshold);
     match factor {
         _ if factor > bar => Verdict::Slower,
         _ if factor < bar.recip() => Verdict::Faster,
-        _ => Verdict::Level,
+        _ if around(factor, noise).1 <= 1.0 + threshold => Verdict::Level,
+        _ => Verdict::Noisy,
     }
 }

@@ -6,7 +6,8 @@ use indexmap::IndexSet;
 
 use super::{Side, conditions};
 use crate::results::comparison::{Basis, Change, Comparison, Verdict};
-use crate::results::{CellStatus, Row};
+use crate::results::{CellStatus, Row, Shard, Suite};
+use crate::verdict::merge;
 
 /// A build, and the build that its figure is a ratio to.
 pub(crate) type ComparedBuilds = (String, Option<String>);
@@ -73,7 +74,12 @@ pub(crate) fn line_up(
                 (_, RowState::Refused(reason)) => Some(change.with(Verdict::Refused, reason)),
                 (RowState::Absent, RowState::Absent) => None,
                 (_, RowState::Absent) => Some(Change { verdict: Verdict::Missing, ..change }),
-                (RowState::Absent, _) => Some(Change { verdict: Verdict::New, ..change }),
+                (RowState::Absent, _) => Some(match why_not_new(old, new, &named.kernel) {
+                    Some(reason) if old_row.is_none() => {
+                        change.with(Verdict::NotComparable, reason)
+                    }
+                    _ => Change { verdict: Verdict::New, ..change },
+                }),
                 (RowState::Refused(_), _) => {
                     Some(change.with(Verdict::New, "it was refused before"))
                 }
@@ -83,12 +89,31 @@ pub(crate) fn line_up(
     }
     Comparison {
         basis,
+        identity: merge::baseline_identity(old.results, old.suite, basis),
         differences: conditions::differences(old, new, basis),
         same_compiler: conditions::same_compilers(old.suite, new.suite),
         left_out,
         changes,
         ..Comparison::default()
     }
+}
+
+/// The reason to think that a row which the old run lacks did exist then, if there is one.
+fn why_not_new(old: Side, new: Side, row: &String) -> Option<String> {
+    if let Some(Shard { index, count }) =
+        old.results.settings.shard.filter(|_| old.suite.selected.contains(row))
+    {
+        return Some(format!(
+            "the old run was shard {index}/{count}, and left it to another shard"
+        ));
+    }
+    let is_unmatched = |suite: &&Suite| Side::named(new.results, &suite.name).is_none();
+    let unmatched =
+        old.results.suites.iter().find(is_unmatched).filter(|_| old.suite.name.is_empty())?;
+    Some(format!(
+        "the old run has no suite `{}`; if that was `{}`, give it that `name` again",
+        new.suite.name, unmatched.name
+    ))
 }
 
 enum RowState<'a> {

@@ -5,9 +5,9 @@ use indexmap::IndexSet;
 
 use super::figures::{self, Figure};
 use super::rows::{self, ComparedBuilds, Scope};
-use super::{ComparisonRule, Side, conditions, direction};
+use super::{ComparisonRule, Side, around, conditions, direction};
 use crate::results::comparison::{Basis, Change, Comparison, Verdict};
-use crate::results::{CellStatus, Method, Pair, Results, Row, Suite};
+use crate::results::{CellStatus, Host, Method, Pair, Results, Row, Suite};
 use crate::stats::FEWEST_FOR_INTERVAL;
 
 /// Returns `new` with its comparisons replaced by one against `old`. A suite that only `old` has is
@@ -76,11 +76,10 @@ pub(crate) fn compare_suite(
             (None, _) => return change.with(Verdict::Undecided, lacks("old")),
             (_, None) => return change.with(Verdict::Undecided, lacks("new")),
         };
-        let host =
-            |side: Side, row: &Row| side.results.hosts.get(row.host).map(|host| host.id.clone());
         let change = between(change, before, after, threshold);
-        if basis == Basis::Time && host(old, old_row) != host(new, new_row) {
-            return change.with(Verdict::NotComparable, "the times are from different hosts");
+        let hosts = old.results.hosts.get(old_row.host).zip(new.results.hosts.get(new_row.host));
+        if let Some(reason) = hosts.and_then(|(old, new)| why_unlike(old, new, basis)) {
+            return change.with(Verdict::NotComparable, reason);
         }
         // Version 0.2.0 recorded no method, and took only short samples.
         let methods = [old_row.method, new_row.method];
@@ -108,25 +107,48 @@ fn basis(old: Side, new: Side, rule: &ComparisonRule) -> Basis {
     if is_by_time(old.suite) || is_by_time(new.suite) { Basis::Time } else { Basis::Ratio }
 }
 
-/// The new run's ratios, and those of the old run whose builds are gone.
+/// Why figures from one machine cannot be set against those from another, if that is so.
+fn why_unlike(old: &Host, new: &Host, basis: Basis) -> Option<&'static str> {
+    match basis {
+        Basis::Time if !old.is_same_machine(new) => Some("the times are from different hosts"),
+        Basis::Ratio if old.cpu != new.cpu => Some(
+            "the ratios are from different CPU models; use --against, or save a baseline on this model",
+        ),
+        _ => None,
+    }
+}
+
+/// The new run's ratios, and those of the old run whose builds are gone. A build that is added
+/// becomes the subject and has no baseline, so then all of the old run's ratios are compared.
 fn ratio_columns(old: &Suite, new: &Suite) -> IndexSet<ComparedBuilds> {
+    let is_added = old.build(&new.subject).is_none();
     let is_gone = |name: &String| new.build(name).is_none();
-    let gone = old.pairs.iter().filter(|pair| is_gone(&pair.of) || is_gone(&pair.to));
+    let earlier =
+        old.pairs.iter().filter(|pair| is_added || is_gone(&pair.of) || is_gone(&pair.to));
     // The subject is the numerator, so that its slowdown never reads as a gain.
-    let column =
-        |Pair { of, to }: Pair| if to == new.subject { (to, Some(of)) } else { (of, Some(to)) };
-    new.pairs.iter().chain(gone).cloned().map(column).collect()
+    let is_subject = |name: &String| *name == new.subject || (is_added && *name == old.subject);
+    let column = |Pair { of, to }: Pair| match is_subject(&to) && of != new.subject {
+        true => (to, Some(of)),
+        false => (of, Some(to)),
+    };
+    new.pairs.iter().chain(earlier).cloned().map(column).collect()
 }
 
 /// A digest changes with the last bit of a sum. But each run checked its builds against one answer,
-/// so the answers agree if any build has the same digest in both runs.
+/// so the answers agree if any build has the same digests in both runs.
 fn answers_differ(old: &Row, new: &Row) -> bool {
-    fn answer<'a>(row: &'a Row, build: &str) -> Option<&'a String> {
-        row.builds.get(build).filter(|cell| cell.status == CellStatus::Ok)?.answer.as_ref()
-    }
-    let mut in_both =
-        new.builds.keys().filter_map(|build| answer(old, build).zip(answer(new, build))).peekable();
-    in_both.peek().is_some() && in_both.all(|(old, new)| old != new)
+    let differ = |build: &String| {
+        let [old, new] =
+            [old, new].map(|row| row.builds.get(build).filter(|it| it.status == CellStatus::Ok));
+        let (old, new) = old.zip(new)?;
+        let later = old.later_answers.as_ref().zip(new.later_answers.as_ref());
+        Some(
+            old.answer.as_ref()? != new.answer.as_ref()?
+                || later.is_some_and(|(old, new)| old != new),
+        )
+    };
+    let mut in_both = new.builds.keys().filter_map(differ).peekable();
+    in_both.peek().is_some() && in_both.all(|differs| differs)
 }
 
 fn between(change: Change, old: Figure, new: Figure, threshold: f64) -> Change {
@@ -145,6 +167,9 @@ fn between(change: Change, old: Figure, new: Figure, threshold: f64) -> Change {
         }
         (_, true, _) => change.with(Verdict::Noisy, "in the old run"),
         (_, _, true) => change.with(Verdict::Noisy, "in the new run"),
-        (Some(noise), ..) => Change { verdict: direction(factor, noise, threshold), ..change },
+        (Some(noise), ..) => {
+            let interval = Some(around(factor, noise));
+            Change { verdict: direction(factor, noise, threshold), interval, ..change }
+        }
     }
 }

@@ -4,9 +4,12 @@ use std::collections::HashMap;
 use std::path::{Component, Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
+use indexmap::IndexMap;
 use serde::Serialize;
 use serde_json::Value;
 
+use crate::digest;
+use crate::results::comparison::Basis;
 use crate::results::{Build, Compilation, FileHash, Results, Suite};
 
 /// The hash of every source that any shard has read, by suite, build and path. A shard reads only
@@ -45,6 +48,31 @@ pub(crate) fn require(earlier: &Results, later: &Results) -> Result<()> {
     Ok(())
 }
 
+/// Digests of what a baseline was made from. Each shard may have a baseline of its own, with only
+/// its share of the sources, so two belong together if they agree on all that both have.
+pub(crate) fn baseline_identity(
+    results: &Results,
+    suite: &Suite,
+    basis: Basis,
+) -> IndexMap<String, String> {
+    let mut facts = vec![("the manifests".to_owned(), hashes(&suite.manifests).concat())];
+    facts.extend(suite.repository.iter().map(|it| ("the commit".to_owned(), it.commit.clone())));
+    // Saved builds are timed again, so only for saved numbers does it matter which run gave them.
+    if basis != Basis::SavedBuilds && results.settings.shard.is_none() {
+        let times = suite.rows.iter().map(|row| &row.time_ns);
+        facts.push(("their figures".to_owned(), format!("{:?}", Vec::from_iter(times))));
+    }
+    for Build { name, compilation, .. } in suite.shown_builds().filter(|build| was_built(build)) {
+        facts.push((format!("the compiler of `{name}`"), identity(compilation).concat()));
+        facts.push((format!("the flags of `{name}`"), options(compilation).join(" ")));
+        for FileHash { path, sha256 } in &compilation.sources {
+            facts.push((relative(path, folder(suite)).display().to_string(), sha256.clone()));
+        }
+    }
+    let short = |(what, text): (String, String)| (what, digest::of_bytes(text)[..16].to_owned());
+    facts.into_iter().map(short).collect()
+}
+
 /// Whether the shard compiled this build, which it does only if one of its rows needs it.
 pub(crate) fn was_built(build: &Build) -> bool {
     !build.compilation.toolchain.is_empty()
@@ -65,6 +93,14 @@ fn require_suite(suites: [&Suite; 2]) -> Result<()> {
     same("the comparisons", suites, |suite| {
         suite.comparisons.iter().map(|one| (one.basis, one.threshold)).collect::<Vec<_>>()
     })?;
+    for (mine, theirs) in one.comparisons.iter().zip(&other.comparisons) {
+        let differs = |(what, digest): &(&String, &String)| {
+            mine.identity.get(*what).is_some_and(|it| it != *digest)
+        };
+        if let Some((what, _)) = theirs.identity.iter().find(differs) {
+            bail!("they were compared with different baselines, which differ in {what}");
+        }
+    }
     for (mine, theirs) in one.builds.iter().zip(&other.builds) {
         require_build([mine, theirs]).with_context(|| format!("in the build `{}`", mine.name))?;
     }
