@@ -3,6 +3,7 @@
 #[path = "../common/mod.rs"]
 mod common;
 
+mod c_flags;
 mod cache;
 mod ledger;
 mod programs;

@@ -5,7 +5,6 @@ use std::sync::Arc;
 use anyhow::{Context, Result};
 use indexmap::IndexMap;
 
-use super::c_compiler::CCompiler;
 use super::environment::{Environment, Package};
 use super::interpreter::{Interpreter, Needs};
 use super::versions::Versions;
@@ -22,7 +21,6 @@ pub(crate) struct Base {
     pub file: FileHash,
     /// The environment with the suite's requirements, in which every worker runs.
     pub environment: Environment,
-    pub c_compiler: Option<CCompiler>,
 }
 
 /// Each column's base. Columns that name the same interpreter, or none, share one.
@@ -65,7 +63,6 @@ pub(crate) fn of_each(
         let base = Base {
             file: FileHash { path: text(&interpreter.executable), sha256 },
             environment: Environment::ensure(&interpreter, &requirements, None, folders)?,
-            c_compiler: compiles.then(|| CCompiler::find(&interpreter, folders)).transpose()?,
             interpreter,
         };
         bases.insert(name, Arc::new(base));

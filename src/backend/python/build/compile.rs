@@ -9,7 +9,7 @@ use anyhow::{Context, Result, ensure};
 use super::cache::CacheEntry;
 use super::sources::{Sources, has_extension, is_module};
 use super::tools::{Tools, names_a_path};
-use super::{Failure, Folders, Program, c_compiler, declines, key_of, text};
+use super::{Failure, Folders, Program, declines, key_of, text};
 use crate::digest;
 use crate::results::provenance::FileHash;
 use crate::suite::Kernel;
@@ -80,9 +80,10 @@ impl Unit<'_> {
             }
             program.compile_seconds = started.elapsed().as_secs_f64();
             program.commands = prepared.runner.commands;
-            program.c_flags = c_compiler::flags_in(
-                &std::fs::read_to_string(place.path().join("cc.log")).unwrap_or_default(),
-            );
+            match self.tools.c_compiler.as_ref().map(|shims| shims.last_compile(place.path())) {
+                Some(Err(error)) => return Ok(Err(Failure::Refused(format!("{error:#}")))),
+                logged => program.c_compile = logged.transpose()?.flatten(),
+            }
             let made_in = if recipe.uses("{output}") { output } else { source };
             let declined = recipe
                 .declines

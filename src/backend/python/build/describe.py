@@ -15,6 +15,7 @@ facts = {
     "has_pip": importlib.util.find_spec("ensurepip") is not None,
     "headers": sysconfig.get_path("include"),
     "c_compiler": sysconfig.get_config_var("CC") or "cc",
+    "cxx_compiler": sysconfig.get_config_var("CXX") or "c++",
     "c_flags": [sysconfig.get_config_var(name) for name in ("CFLAGS", "CCSHARED", "LDSHARED")],
 }
 print(json.dumps(facts))

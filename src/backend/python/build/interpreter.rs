@@ -23,6 +23,7 @@ pub(crate) struct Interpreter {
     has_pip: bool,
     pub headers: PathBuf,
     pub c_compiler: String,
+    pub cxx_compiler: String,
     c_flags: Vec<Option<String>>,
 }
 

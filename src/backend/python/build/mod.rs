@@ -75,8 +75,8 @@ pub struct Program {
     /// Each definition that the compiler left interpreted, with its reason.
     pub declined: IndexMap<String, String>,
     pub commands: Vec<Vec<String>>,
-    /// The flags that reached the C compiler, if the shim logged a compile.
-    pub c_flags: Option<Vec<String>>,
+    /// How the C compiler was called, if a shim saw it.
+    pub c_compile: Option<c_compiler::CCompile>,
     pub compile_seconds: f64,
 }
 

@@ -146,9 +146,9 @@ fn record(built: &mut PythonBuild, unit: &Unit, (outcome, was_cached): &UnitResu
     compilation.commands.extend(program.commands.iter().cloned());
     compilation.compile_seconds += program.compile_seconds;
     runtime.from_cache += usize::from(*was_cached);
-    if let (None, Some(flags)) = (&runtime.c_compiler, &program.c_flags) {
-        runtime.c_compiler = unit.tools.base.c_compiler.as_ref().map(|found| found.version.clone());
-        runtime.c_flags = flags.clone();
+    if let (None, Some(compile)) = (&runtime.c_compiler, &program.c_compile) {
+        runtime.c_compiler = Some(compile.version.clone());
+        runtime.c_flags = compile.flags.clone();
     }
 }
 

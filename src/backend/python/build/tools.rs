@@ -6,7 +6,7 @@ use std::sync::Arc;
 use anyhow::{Context, Result, ensure};
 
 use super::base::{Base, recipe_of};
-use super::c_compiler::LOG_VARIABLE;
+use super::c_compiler::CCompiler;
 use super::environment::{Environment, Package};
 use super::{Folders, INHERITED, identity, key_of, text};
 use crate::results::provenance::{Compilation, FileHash};
@@ -19,6 +19,8 @@ pub(crate) struct Tools<'a> {
     pub column: &'a Column,
     pub base: Arc<Base>,
     environment: Environment,
+    /// Set if the toolchain makes extensions.
+    pub c_compiler: Option<CCompiler>,
     /// The toolchain entry, with this column's interpreter and PATH filled in.
     pub recipe: Recipe,
     /// The provenance, except for the parts that depend on the programs.
@@ -53,12 +55,13 @@ impl<'a> Tools<'a> {
             env: recipe.env.clone().into_iter().chain(build.environment()).collect(),
             ..Compilation::default()
         };
-        let recipe = specialised(recipe, &base, &environment)?;
+        let recipe = specialised(recipe, &environment)?;
         let mut tools = Self {
             suite,
             column,
             base,
             environment,
+            c_compiler: None,
             recipe,
             compilation,
             identity: Err("nothing is compiled"),
@@ -91,10 +94,11 @@ impl<'a> Tools<'a> {
         let mut prepared =
             job.prepare(&self.recipe, &place.join("source"), folders.timeout, &[])?;
         prepared.runner.inherit_only(|name| INHERITED.contains(&name));
-        for (name, value) in
-            [("HOME", place), ("TMPDIR", place), (LOG_VARIABLE, &place.join("cc.log"))]
-        {
-            prepared.runner.env.entry(name.to_owned()).or_insert(text(value));
+        for name in ["HOME", "TMPDIR"] {
+            prepared.runner.env.entry(name.to_owned()).or_insert(text(place));
+        }
+        if let Some(c_compiler) = &self.c_compiler {
+            c_compiler.intercept(&mut prepared.runner, place);
         }
         Ok(prepared)
     }
@@ -103,6 +107,9 @@ impl<'a> Tools<'a> {
         let place = folders.empty_folder()?;
         let Prepared { compiler, runner, placeholders, flags } =
             self.prepare(None, place.path(), folders)?;
+        if self.compiles() {
+            self.c_compiler = Some(CCompiler::find(&self.base.interpreter, &runner, folders)?);
+        }
         let files = compiler.hashes(&self.recipe, &runner, &placeholders)?;
         let site_packages = &self.environment.site_packages;
         let installed = FileHash {
@@ -130,7 +137,7 @@ impl<'a> Tools<'a> {
         self.identity = match self.why_not_cached(is_known)? {
             Some(reason) => Err(reason),
             None => {
-                let Base { interpreter, file, environment, c_compiler } = &*self.base;
+                let Base { interpreter, file, environment } = &*self.base;
                 let entry = self.suite.recipe(&self.column.build);
                 let entry = entry.map(|entry| {
                     (
@@ -145,7 +152,7 @@ impl<'a> Tools<'a> {
                     (&files, &installed.sha256, identity::of_programs(&[program], folders)?),
                     (interpreter, file, identity::of_folder(&interpreter.headers, folders).ok()),
                     identity::of_folder(&environment.site_packages, folders)?,
-                    c_compiler.as_ref().map(|c_compiler| &c_compiler.identity),
+                    self.c_compiler.as_ref().map(|c_compiler| &c_compiler.identity),
                 ))?)
             }
         };
@@ -163,7 +170,7 @@ impl<'a> Tools<'a> {
                 "it has an editable install",
             ),
             (
-                self.base.c_compiler.as_ref().is_some_and(|found| found.identity.is_none()),
+                self.c_compiler.as_ref().is_some_and(|found| found.identity.is_none()),
                 "the C compiler is a script, or is behind a wrapper",
             ),
             (options.any(|option| names_a_path(option)), "its flags or variables name a path"),
@@ -198,7 +205,7 @@ fn package_name(written: &str) -> String {
     normalised.chars().take_while(|&c| c.is_alphanumeric() || c == '_').collect()
 }
 
-fn specialised(mut recipe: Recipe, base: &Base, environment: &Environment) -> Result<Recipe> {
+fn specialised(mut recipe: Recipe, environment: &Environment) -> Result<Recipe> {
     let python = text(&environment.python());
     let known = Placeholders::default().with("python", &python);
     let words =
@@ -206,10 +213,9 @@ fn specialised(mut recipe: Recipe, base: &Base, environment: &Environment) -> Re
     for word in words.chain(recipe.files.values_mut()).chain(recipe.env.values_mut()) {
         *word = known.text(word);
     }
-    let shims = base.c_compiler.iter().map(|c_compiler| c_compiler.shims.clone());
     let callers = std::env::var_os("PATH").unwrap_or_default();
     let search = std::env::join_paths(
-        shims.chain([environment.folder.join("bin")]).chain(std::env::split_paths(&callers)),
+        [environment.folder.join("bin")].into_iter().chain(std::env::split_paths(&callers)),
     )?;
     let defaults = [
         ("PATH", text(search.as_ref())),
@@ -220,8 +226,7 @@ fn specialised(mut recipe: Recipe, base: &Base, environment: &Environment) -> Re
         // A control that came from ccache would not be an independent build.
         ("CCACHE_DISABLE", "1".into()),
     ];
-    let c_compiler = base.c_compiler.iter().map(|c_compiler| ("CC", c_compiler.name.clone()));
-    for (name, value) in defaults.into_iter().chain(c_compiler) {
+    for (name, value) in defaults {
         recipe.env.entry(name.to_owned()).or_insert(value);
     }
     Ok(recipe)
