@@ -153,6 +153,7 @@ fn inherit(parent: Manifest, child: Manifest) -> Manifest {
         ledger: child.ledger.or(parent.ledger),
         separate_groups: [parent.separate_groups, child.separate_groups].concat(),
         requirements: [parent.requirements, child.requirements].concat(),
+        from_source: parent.from_source.into_iter().chain(child.from_source).collect(),
         axes: parent.axes.into_iter().chain(child.axes).collect(),
         data: parent.data.into_iter().chain(child.data).collect(),
         toolchain: parent.toolchain.into_iter().chain(child.toolchain).collect(),

@@ -79,6 +79,9 @@ pub struct Recipe {
     /// Pinned versions of the compiler's dependencies. A build with its own `package` ignores them.
     #[serde(default)]
     pub pins: Vec<String>,
+    /// Flags that come first when the interpreter is free-threaded.
+    #[serde(default)]
+    pub free_threaded: Vec<String>,
     /// A step that writes a `.py` beside each `.by`. An entry that has one compiles `.by` itself.
     #[serde(default)]
     pub transpile: Vec<String>,

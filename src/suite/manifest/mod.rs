@@ -35,6 +35,8 @@ pub struct Manifest {
     pub separate_groups: Vec<String>,
     /// Packages to install for a Python suite.
     pub requirements: Vec<String>,
+    /// Requirements that each build compiles or interprets from source (true), or uses as installed (false).
+    pub from_source: IndexMap<String, bool>,
     /// The Python versions that suit, such as ">=3.11".
     pub python: Option<String>,
     /// A folder of Python programs, each of which some kernel must list.
