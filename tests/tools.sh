@@ -52,6 +52,15 @@ if [[ ! -e $tools/bin/rustc-1.75 ]] && command -v micromamba >/dev/null; then
     ln -sf "$tools/rust-1.75/bin/rustc" "$tools/bin/rustc-1.75"
 fi
 
+if ! python3.14t -c '' 2>/dev/null; then
+    if command -v micromamba >/dev/null; then
+        micromamba create --quiet --yes --prefix "$tools/python3.14t" --channel conda-forge python-freethreading=3.14 >&2
+        ln -sf "$tools/python3.14t/bin/python3.14t" "$tools/bin/"
+    else
+        echo "A test will skip. It needs a free-threaded CPython: uv python install 3.14t" >&2
+    fi
+fi
+
 # Catnip needs it. It has a folder of its own, so that it does not become `python3`.
 if ! python3.13 -c '' 2>/dev/null && ! compgen -G "$(pyenv root 2>/dev/null)/versions/3.1[3-9].*" >/dev/null; then
     if command -v micromamba >/dev/null; then
