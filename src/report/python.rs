@@ -7,7 +7,10 @@ use super::ratios::{
 use super::{Block, Grid, GridCell, Line, Tone, units};
 use crate::measure::estimate;
 use crate::results::python::{ProgramFacts, Runtime};
-use crate::results::{Build, Pair, Ratio, Row, Suite};
+use crate::results::{Build, CellStatus, Pair, Ratio, Row, Suite};
+
+/// A row is noted if it spends this share of its time outside its sources.
+const SHARE_WORTH_NOTING: f64 = 1.0 / 3.0;
 
 /// The Python details of a build's line in the header.
 pub(crate) fn describe(runtime: &Runtime) -> Vec<String> {
@@ -18,11 +21,21 @@ pub(crate) fn describe(runtime: &Runtime) -> Vec<String> {
             Some(c_compiler) => format!("{c_compiler} {}", runtime.c_flags.join(" ")),
             None => "no C compiler seen".to_owned(),
         });
-    } else if !runtime.packages.is_empty() {
-        parts.push(runtime.packages.join(", "));
     }
+    let is_listed = |package: &&String| !runtime.compiled || runtime.from_source.contains(package);
+    let packages: Vec<String> =
+        runtime.packages.iter().filter(is_listed).map(|it| as_it_runs(it, runtime)).collect();
+    parts.extend((!packages.is_empty()).then(|| packages.join(", ")));
     parts.extend(runtime.never_cached.as_ref().map(|reason| format!("never cached: {reason}")));
     parts
+}
+
+fn as_it_runs(package: &String, runtime: &Runtime) -> String {
+    match () {
+        () if runtime.from_source.contains(package) => format!("{package} (from source)"),
+        () if runtime.compiled_wheels.contains(package) => format!("{package} (compiled wheel)"),
+        () => package.clone(),
+    }
 }
 
 pub fn blocks(suite: &Suite) -> Vec<Block> {
@@ -109,6 +122,30 @@ fn interpreted_calls(suite: &Suite) -> Option<Grid> {
     compiled().next().map(|_| Grid::of_figures(by_build("interpreted calls", suite), lines))
 }
 
+/// Says where a row's time went, if much of it was beyond any build's compiler.
+fn time_outside(suite: &Suite, row: &Row) -> Option<GridCell> {
+    row.builds.iter().find_map(|(build, cell)| {
+        let (kernel, facts) = (&row.kernel, cell.python.as_ref()?);
+        if let Some(reason) = facts.not_sampled.as_ref().filter(|_| cell.status == CellStatus::Ok) {
+            let note = format!("? {kernel}: where its time goes is not known: {reason}");
+            return Some(Tone::Warning.cell(note));
+        }
+        let runtime = suite.build(build)?.python.as_ref()?;
+        let total: f64 = facts.time_outside.values().sum();
+        let owners = facts.time_outside.keys().take(3).map(|owner| {
+            format!("{:.0}% in {}", 100.0 * facts.time_outside[owner], as_it_runs(owner, runtime))
+        });
+        (total >= SHARE_WORTH_NOTING).then(|| {
+            Tone::Warning.cell(format!(
+                "{kernel}: under {build}, about {:.0}% of its time is outside the sources that are \
+                 compiled, which pulls its ratios towards 1: {}.",
+                100.0 * total,
+                owners.collect::<Vec<_>>().join(", ")
+            ))
+        })
+    })
+}
+
 fn notes(suite: &Suite) -> Vec<GridCell> {
     let cells = suite
         .rows
@@ -117,7 +154,8 @@ fn notes(suite: &Suite) -> Vec<GridCell> {
     let facts: Vec<(&String, &String, &ProgramFacts)> = cells
         .filter_map(|(kernel, build, cell)| Some((kernel, build, cell.python.as_ref()?)))
         .collect();
-    let mut notes = Vec::new();
+    let mut notes: Vec<GridCell> =
+        suite.rows.iter().filter_map(|row| time_outside(suite, row)).collect();
     for (kernel, build, facts) in &facts {
         let note = |(name, reason)| {
             Tone::Quiet.cell(format!("{kernel}: {build} leaves `{name}` interpreted: {reason}"))

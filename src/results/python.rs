@@ -15,6 +15,12 @@ pub struct Runtime {
     pub interpreter: FileHash,
     /// What its workers can import, each as "name version".
     pub packages: Vec<String>,
+    /// The packages that run as installed, and have compiled code.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub compiled_wheels: Vec<String>,
+    /// The packages that it compiles or interprets from their source.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub from_source: Vec<String>,
     pub compiled: bool,
     pub c_compiler: Option<String>,
     /// The flags that reached the C compiler and affect code generation.
@@ -34,6 +40,13 @@ pub struct ProgramFacts {
     pub interpreted_calls: Option<u64>,
     /// Each definition that the compiler says it left interpreted, with its reason.
     pub declined: IndexMap<String, String>,
+    /// The share of the CPU time in each package or standard module outside the program's sources,
+    /// with the largest first. One build of a row is sampled.
+    #[serde(default, skip_serializing_if = "IndexMap::is_empty")]
+    pub time_outside: IndexMap<String, f64>,
+    /// Why sampling failed, if it did.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub not_sampled: Option<String>,
     /// The differences from the ledger. Any difference is a finding.
     pub ledger_changes: Vec<String>,
 }

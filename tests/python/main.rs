@@ -5,8 +5,11 @@ mod common;
 
 mod c_flags;
 mod cache;
+mod free_threading;
 mod ledger;
+mod packages;
 mod programs;
+mod requirements;
 mod set_up;
 mod stock;
 

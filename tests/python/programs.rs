@@ -196,3 +196,13 @@ fn a_program_sees_one_core_from_its_import_on() {
     let program = "import os\nassert len(os.sched_getaffinity(0)) == 1\ndef bench(): return 1";
     one_program(program, CPYTHON).run("--suite . --rounds 9 --allow-noisy").exits(0);
 }
+
+#[test]
+fn the_cost_of_an_empty_call_is_recorded_beside_a_programs_time() {
+    if lacks("python3") {
+        return;
+    }
+    let sandbox = one_program(crate::ANSWER, CPYTHON);
+    sandbox.run("--suite . --rounds 1 --allow-noisy").exits(0);
+    assert!(sandbox.row("p")["builds"]["cpython"]["empty_call_ns"].is_f64());
+}

@@ -7,7 +7,9 @@ use anyhow::{Result, ensure};
 use rustix::process::Pid;
 use rustix::thread::{CpuSet, sched_getaffinity, sched_setaffinity};
 
+use super::build::entry_point;
 use super::launch::PythonColumn;
+use super::outside::TimeOutside;
 use super::worker::PythonWorker;
 use crate::backend::answer::Answer;
 use crate::backend::child::Launcher;
@@ -44,6 +46,7 @@ pub fn run(
     };
     let mut workers: Vec<Option<PythonWorker>> = columns.iter().map(|_| None).collect();
     let any_is_compiled = columns.iter().any(|column| column.built.runtime.compiled);
+    let time_outside = TimeOutside::new(context, columns)?;
     let mut kernels_seen = HashSet::new();
     for row in progress::bar("probing", rows.len()).wrap_iter(rows.iter()) {
         let kernel = &row.kernel;
@@ -79,6 +82,9 @@ pub fn run(
         for executor in executors[..columns.len()].iter_mut().filter(|_| is_idle) {
             executor.cell(&row.name).refuse(IDLE_SETUP.to_owned());
         }
+        if let Some(time_outside) = &time_outside {
+            time_outside.check(row, executors, |position| ready(None, position, row))?;
+        }
     }
     Ok(())
 }
@@ -95,8 +101,10 @@ fn count_interpreted_calls(
     let facts = cell.python.get_or_insert_default();
     facts.interpreted_calls = Some(probe.calls);
     if is_compiled {
+        let (_, function) = entry_point(&row.kernel);
+        let is_the_entry = |name: &String| name.rsplit('.').next() == Some(&function);
         ensure!(
-            !probe.entry_is_interpreted || !facts.declined.is_empty(),
+            !probe.entry_is_interpreted || facts.declined.keys().any(is_the_entry),
             "it is really interpreted: its extension hands the timed function to the interpreter"
         );
     } else {

@@ -9,12 +9,14 @@ use super::matrix::Configuration;
 use crate::backend::child::{Channel, Launcher};
 
 const PACKAGE: &str = "yardstick_worker";
-const SCRIPT: [(&str, &str); 6] = [
+const SCRIPT: [(&str, &str); 8] = [
     ("__init__.py", include_str!("yardstick_worker/__init__.py")),
     ("answers.py", include_str!("yardstick_worker/answers.py")),
     ("clock.py", include_str!("yardstick_worker/clock.py")),
+    ("gil.py", include_str!("yardstick_worker/gil.py")),
     ("loading.py", include_str!("yardstick_worker/loading.py")),
     ("program.py", include_str!("yardstick_worker/program.py")),
+    ("sampling.py", include_str!("yardstick_worker/sampling.py")),
     ("serve.py", include_str!("yardstick_worker/serve.py")),
 ];
 

@@ -5,6 +5,7 @@ mod checks;
 mod launch;
 mod ledger;
 mod matrix;
+mod outside;
 mod protocol;
 mod saving;
 mod worker;

@@ -1,6 +1,6 @@
 //! What the harness and the worker script say to each other.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use indexmap::IndexMap;
@@ -27,6 +27,12 @@ pub(crate) enum PythonRequest<'a> {
     Answer,
     Probe {
         forwarder: Option<String>,
+    },
+    SampleModules {
+        library: &'a Path,
+    },
+    SampleEmpty {
+        calls: u64,
     },
     PeakMemory,
     Reset,
@@ -62,6 +68,15 @@ pub(crate) struct PythonBinding<'a> {
 pub(crate) struct Probe {
     pub calls: u64,
     pub entry_is_interpreted: bool,
+}
+
+/// A module outside the program's sources, and its share of the program's CPU time.
+#[derive(Deserialize)]
+pub(crate) struct SampledModule {
+    pub is_standard: bool,
+    /// A standard module's name, or any other's file.
+    pub name: String,
+    pub share: f64,
 }
 
 /// A name, a type and shape, a form, and the bytes in hexadecimal.

@@ -1,5 +1,6 @@
 //! The harness's side of a Python worker.
 
+use std::path::Path;
 use std::rc::Rc;
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
@@ -10,7 +11,7 @@ use tempfile::TempDir;
 
 use super::build;
 use super::launch::PythonColumn;
-use super::protocol::{Keywords, Probe, PythonBinding, PythonRequest, SentPart};
+use super::protocol::{Keywords, Probe, PythonBinding, PythonRequest, SampledModule, SentPart};
 use crate::backend::answer::Part;
 use crate::backend::child::{Channel, Launcher};
 use crate::backend::data::RowData;
@@ -97,6 +98,19 @@ impl PythonWorker {
             .request(&PythonRequest::Probe { forwarder: self.column.built.forwarder.clone() })
     }
 
+    /// Finds where a row's time goes. It uses up the worker, whose signal handlers it changes.
+    pub(crate) fn sample_modules(
+        mut self,
+        row: &Row,
+        library: &Path,
+    ) -> Result<Vec<SampledModule>> {
+        self.load(row, false)?;
+        // The first call may import modules and fill caches.
+        self.sample(Calls::first(1))?()?;
+        let modules = self.channel.request(&PythonRequest::SampleModules { library })?;
+        self.release().map(|_| modules)
+    }
+
     /// Calls a function of the bound module, outside the clock.
     fn call<T: DeserializeOwned>(&mut self, function: &str) -> Result<T> {
         let value: serde_json::Value = self.channel.request(&PythonRequest::Call { function })?;
@@ -138,8 +152,9 @@ impl Worker for PythonWorker {
         Ok((parts.into_iter().map(SentPart::decode).collect::<Result<_>>()?, sample))
     }
 
-    fn sample_empty(&mut self, _: u64) -> Result<Option<EmptyCall>> {
-        Ok(None)
+    fn sample_empty(&mut self, calls: u64) -> Result<Option<EmptyCall>> {
+        let sample = self.channel.request(&PythonRequest::SampleEmpty { calls })?;
+        Ok(Some(EmptyCall { sample, is_foreign: false }))
     }
 
     fn fixed_run(&mut self, run: &FixedRun) -> Result<FixedTimes> {

@@ -6,7 +6,9 @@ use anyhow::{Context, Result};
 use indexmap::IndexMap;
 
 use super::environment::{Environment, Package};
+use super::installed::InstalledPackage;
 use super::interpreter::{Interpreter, Needs};
+use super::sources::is_module;
 use super::versions::Versions;
 use super::{Folders, identity, text};
 use crate::results::provenance::FileHash;
@@ -21,6 +23,8 @@ pub(crate) struct Base {
     pub file: FileHash,
     /// The environment with the suite's requirements, in which every worker runs.
     pub environment: Environment,
+    /// The requirements that are built with each program's own sources.
+    pub from_source: Vec<InstalledPackage>,
 }
 
 /// Each column's base. Columns that name the same interpreter, or none, share one.
@@ -60,14 +64,38 @@ pub(crate) fn of_each(
         let needs = Needs { versions: &versions, headers: compiles, packages: installs };
         let interpreter = Interpreter::find(name.as_deref(), &needs, folders)?;
         let sha256 = identity::of_programs(std::slice::from_ref(&interpreter.executable), folders)?;
+        let environment = Environment::ensure(&interpreter, &requirements, None, folders)?;
         let base = Base {
             file: FileHash { path: text(&interpreter.executable), sha256 },
-            environment: Environment::ensure(&interpreter, &requirements, None, folders)?,
+            from_source: from_source(suite, &environment.installed()?)?,
+            environment,
             interpreter,
         };
         bases.insert(name, Arc::new(base));
     }
     Ok(names.iter().map(|name| bases[name].clone()).collect())
+}
+
+fn from_source(suite: &Suite, installed: &[InstalledPackage]) -> Result<Vec<InstalledPackage>> {
+    let origin = suite.manifest.origin.at("from_source");
+    let mut packages = Vec::new();
+    for (name, &is_wanted) in &suite.manifest.from_source {
+        let package = installed.iter().find(|package| package.is_named(name)).ok_or_else(|| {
+            origin.error(format!("`{name}` is not among the packages that `requirements` installs"))
+        })?;
+        if is_wanted {
+            origin.require(
+                package.checkout.is_none(),
+                format_args!("`{name}` is a checkout; list its package's folder in `sources`"),
+            )?;
+            origin.require(
+                package.source_files().any(|file| is_module(file)),
+                format_args!("`{name}` installs no Python source"),
+            )?;
+            packages.push(package.clone());
+        }
+    }
+    Ok(packages)
 }
 
 pub(crate) fn recipe_of<'a>(suite: &'a Suite, column: &Column) -> Result<&'a Recipe> {

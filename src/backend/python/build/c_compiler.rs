@@ -40,6 +40,8 @@ const FLAG_VARIABLES: [&str; 4] = [C.flags, CXX.flags, PREPROCESSOR_FLAGS, LINKE
 
 /// One column's shims.
 pub(crate) struct CCompiler {
+    /// The C compiler behind the shim.
+    pub command: Vec<String>,
     /// The folder of shims, which goes at the front of PATH.
     shims: PathBuf,
     /// The values of `CC` and `CXX` that lead to the shims.
@@ -64,6 +66,7 @@ impl CCompiler {
     pub fn find(interpreter: &Interpreter, runner: &Runner, folders: &Folders) -> Result<Self> {
         let variables = [C.compiler, CXX.compiler].into_iter().chain(FLAG_VARIABLES);
         let mut found = Self {
+            command: Vec::new(),
             shims: folders.empty_folder()?.keep(),
             names: IndexMap::new(),
             applied: variables.filter(|name| given(runner, name).is_some()).collect(),
@@ -153,6 +156,9 @@ impl CCompiler {
             }
         }
         self.names.insert(language.compiler.to_owned(), name);
+        if is_c {
+            self.command = command;
+        }
         Ok(())
     }
 }

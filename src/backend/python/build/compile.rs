@@ -56,8 +56,11 @@ impl Unit<'_> {
 
     fn compile(&self, folders: &Folders) -> Result<Result<Program, Failure>> {
         let recipe = &self.tools.recipe;
-        let mut program =
-            Program { stamp: self.stamp()?, modules: self.sources.modules(), ..Program::default() };
+        let mut program = Program {
+            stamp: self.stamp()?,
+            modules: self.sources.modules_to_prove(),
+            ..Program::default()
+        };
         let mut files = self.sources.stamped(&program.stamp);
         if !recipe.compile.is_empty() {
             let place = folders.empty_folder()?;
@@ -164,7 +167,8 @@ pub(crate) fn transpile(
     let Prepared { runner, placeholders, .. } = tools.prepare(None, place.path(), folders)?;
     sources.write(runner.folder())?;
     runner.ask(&placeholders.with("python_version", series).step(&tools.recipe.transpile))?;
-    let mut lowered = Sources { is_transpiled: true, ..sources.clone() };
+    let mut lowered = sources.clone();
+    lowered.is_transpiled = true;
     for file in sources.basedpython_files() {
         let python = file.with_extension("py");
         let contents = std::fs::read(runner.folder().join(&python))

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 
+use super::installed::InstalledPackage;
 use super::interpreter::Interpreter;
 use super::{Folders, key_of, pruning, text};
 use crate::digest;
@@ -73,31 +74,13 @@ impl Environment {
         self.folder.join("bin/python")
     }
 
-    /// Each installed package except pip, as "name version".
-    pub fn installed(&self) -> Result<Vec<String>> {
-        let name =
-            |record: &PathBuf| Some(record.file_stem()?.to_string_lossy().replacen('-', " ", 1));
-        let records = self.records()?;
-        Ok(records.iter().filter_map(name).filter(|name| !name.starts_with("pip ")).collect())
+    pub fn installed(&self) -> Result<Vec<InstalledPackage>> {
+        InstalledPackage::all_in(&self.site_packages)
     }
 
     /// Whether any package is an editable install, whose code is outside the environment.
     pub(crate) fn has_editable_install(&self) -> Result<bool> {
-        let is_editable = |record: &PathBuf| {
-            let origin = std::fs::read(record.join("direct_url.json")).unwrap_or_default();
-            serde_json::from_slice::<serde_json::Value>(&origin)
-                .is_ok_and(|origin| origin["dir_info"]["editable"] == true)
-        };
-        let records = self.records()?;
-        Ok(records.iter().any(is_editable))
-    }
-
-    fn records(&self) -> Result<Vec<PathBuf>> {
-        let mut records: Vec<PathBuf> =
-            fs_err::read_dir(&self.site_packages)?.flatten().map(|entry| entry.path()).collect();
-        records.retain(|path| path.extension().is_some_and(|extension| extension == "dist-info"));
-        records.sort();
-        Ok(records)
+        Ok(self.installed()?.iter().any(|package| package.checkout.is_some()))
     }
 
     fn install(

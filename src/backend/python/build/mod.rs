@@ -8,6 +8,7 @@ mod compile;
 pub mod declines;
 mod environment;
 pub(crate) mod identity;
+mod installed;
 mod interpreter;
 mod plan;
 mod pruning;
@@ -24,6 +25,7 @@ use rustix::fs::{StatVfsMountFlags, statvfs};
 use serde::{Deserialize, Serialize};
 
 pub(crate) use environment::Environment;
+pub(crate) use installed::InstalledPackage;
 pub(crate) use interpreter::{Interpreter, Needs};
 pub(crate) use plan::build_all;
 pub(crate) use pruning::{CacheLock, mark_used};
@@ -48,12 +50,16 @@ pub(crate) struct Folders {
 }
 
 /// A built Python column, ready to load.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug)]
 pub(crate) struct PythonBuild {
     pub compilation: Compilation,
     pub runtime: Runtime,
     /// The interpreter, in the environment that holds the suite's requirements.
     pub python: PathBuf,
+    /// The packages in that environment.
+    pub packages: Vec<InstalledPackage>,
+    /// The command of its C compiler, if it makes extensions.
+    pub c_compiler: Option<Vec<String>>,
     /// Variables for its workers.
     pub env: IndexMap<String, String>,
     /// The file name of the interpreted stubs through which its native functions are called.
@@ -100,6 +106,16 @@ impl Folders {
         let cache_root = workspace.out().join("python");
         workspace.hold(|| CacheLock::open(&cache_root))?;
         Ok(Self { cache_root, work: workspace.new_folder()?, timeout })
+    }
+
+    /// Makes a shared library of the C in `source`.
+    pub(crate) fn compile_library(&self, c_compiler: &[String], source: &str) -> Result<PathBuf> {
+        fs_err::write(self.work.join("library.c"), source)?;
+        let options = ["-shared", "-fPIC", "-pthread", "library.c", "-o", "library.so"];
+        let mut runner = self.scrubbed_runner()?;
+        runner.env.insert("TMPDIR".into(), text(&self.work));
+        runner.ask(&[c_compiler, &options.map(String::from)].concat())?;
+        Ok(self.work.join("library.so"))
     }
 
     /// A runner for commands whose results must not depend on the caller's variables.

@@ -8,7 +8,7 @@ use indexmap::{IndexMap, IndexSet};
 use super::compile::{self, Unit};
 use super::sources::Sources;
 use super::tools::Tools;
-use super::{Failure, Folders, Program, PythonBuild, base, text};
+use super::{Failure, Folders, InstalledPackage, Program, PythonBuild, base, text};
 use crate::results::provenance::FileHash;
 use crate::results::python::Runtime;
 use crate::suite::{Build, Kernel, Suite};
@@ -113,11 +113,17 @@ fn describe(
     programs: IndexMap<String, Result<Program, Failure>>,
 ) -> Result<PythonBuild> {
     let base = &tools.base;
+    let packages = base.environment.installed()?;
+    let label = |package: &InstalledPackage| package.label.clone();
+    let from_source: Vec<String> = base.from_source.iter().map(label).collect();
+    let wheels = packages.iter().filter(|package| package.is_compiled_wheel()).map(label);
     let runtime = Runtime {
         version: base.interpreter.name(),
         free_threaded: base.interpreter.free_threaded,
         interpreter: base.file.clone(),
-        packages: base.environment.installed()?,
+        packages: packages.iter().map(label).collect(),
+        compiled_wheels: wheels.filter(|wheel| !from_source.contains(wheel)).collect(),
+        from_source,
         compiled: tools.compiles(),
         never_cached: tools.identity.clone().err().filter(|_| tools.compiles()).map(String::from),
         ..Runtime::default()
@@ -126,6 +132,8 @@ fn describe(
         compilation: tools.compilation.clone(),
         runtime,
         python: base.environment.python(),
+        packages,
+        c_compiler: tools.c_compiler.as_ref().map(|found| found.command.clone()),
         env: tools.column.build.environment(),
         forwarder: tools.recipe.forwarder.clone(),
         programs,
@@ -157,7 +165,8 @@ struct SourceReader<'a> {
     suite: &'a Suite,
     all_tools: &'a [Tools<'a>],
     folders: &'a Folders,
-    read: IndexMap<Vec<PathBuf>, Result<Sources, Failure>>,
+    /// By the listed paths, and the folder that requirements come from.
+    read: IndexMap<(Vec<PathBuf>, PathBuf), Result<Sources, Failure>>,
     lowered: IndexMap<String, Result<Sources, Failure>>,
 }
 
@@ -165,10 +174,13 @@ impl SourceReader<'_> {
     fn sources(&mut self, tools: &Tools, kernel: &Kernel) -> Result<Result<Sources, Failure>> {
         let of_kernel = kernel.source.iter().chain(&kernel.sources);
         let listed = of_kernel.chain(&tools.column.build.sources).cloned().collect();
-        let read = |listed: &Vec<PathBuf>| {
-            Sources::read(listed).map_err(|error| Failure::Refused(format!("{error:#}")))
+        let read = |(listed, _): &(Vec<PathBuf>, _)| {
+            Sources::read(listed)
+                .and_then(|own| own.with(&tools.base.from_source))
+                .map_err(|error| Failure::Refused(format!("{error:#}")))
         };
-        let sources = match self.read.entry(listed).or_insert_with_key(read) {
+        let key = (listed, tools.base.environment.site_packages.clone());
+        let sources = match self.read.entry(key).or_insert_with_key(read) {
             Ok(sources) => sources.clone(),
             Err(failure) => return Ok(Err(failure.clone())),
         };

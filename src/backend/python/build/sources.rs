@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
 
+use super::installed::InstalledPackage;
 use super::text;
 use crate::digest;
 use crate::results::provenance::FileHash;
@@ -23,6 +24,8 @@ pub struct Sources {
     /// The paths and hashes of the user's own files.
     pub originals: Vec<FileHash>,
     pub is_transpiled: bool,
+    /// The modules inside requirements' packages.
+    inner_modules: BTreeSet<String>,
 }
 
 impl Sources {
@@ -37,6 +40,22 @@ impl Sources {
             packages.iter().try_for_each(|init| sources.add(init, root))?;
         }
         Ok(sources)
+    }
+
+    /// Adds the source of each requirement.
+    pub(crate) fn with(mut self, requirements: &[InstalledPackage]) -> Result<Self> {
+        for package in requirements {
+            let root = &package.site_packages;
+            for file in package.source_files() {
+                self.add(&root.join(file), root)?;
+                if is_module(file)
+                    && import_root(&root.join(file)).1.iter().any(|init| *init != root.join(file))
+                {
+                    self.inner_modules.insert(module_name(file));
+                }
+            }
+        }
+        Ok(self)
     }
 
     fn add(&mut self, file: &Path, root: &Path) -> Result<()> {
@@ -79,6 +98,14 @@ impl Sources {
     /// The modules' import names.
     pub(crate) fn modules(&self) -> Vec<String> {
         self.module_files().map(|file| module_name(file)).collect()
+    }
+
+    /// The modules that a worker imports and proves. A requirement's inner modules may need packages
+    /// that are not installed, so they are left to its `__init__`, which finds only this build's.
+    pub(crate) fn modules_to_prove(&self) -> Vec<String> {
+        let mut modules = self.modules();
+        modules.retain(|module| !self.inner_modules.contains(module));
+        modules
     }
 
     /// The top-level modules and packages.

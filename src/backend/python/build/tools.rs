@@ -41,6 +41,9 @@ impl<'a> Tools<'a> {
         if build.package.is_some() {
             recipe.compiler_env = None;
         }
+        if base.interpreter.free_threaded {
+            recipe.flags.splice(..0, recipe.free_threaded.clone());
+        }
         let is_users =
             build.compiler.is_some() || Compiler::named_by_environment(&recipe).is_some();
         let packages = if is_users { Vec::new() } else { packages(column, &recipe)? };
@@ -118,9 +121,9 @@ impl<'a> Tools<'a> {
         };
         self.compilation.flags = flags;
         if is_installed {
-            let wanted = package_name(&self.recipe.packages[0]);
             let mut packages = self.environment.installed()?.into_iter();
-            self.compilation.version = packages.find(|found| package_name(found) == wanted);
+            let compiler = packages.find(|found| found.is_named(&self.recipe.packages[0]));
+            self.compilation.version = compiler.map(|package| package.label);
             // Installed scripts are not recorded: they only start the package, and hold its path.
             let binaries =
                 files.iter().filter(|file| identity::is_self_contained(file.path.as_ref()));
@@ -137,7 +140,7 @@ impl<'a> Tools<'a> {
         self.identity = match self.why_not_cached(is_known)? {
             Some(reason) => Err(reason),
             None => {
-                let Base { interpreter, file, environment } = &*self.base;
+                let Base { interpreter, file, environment, .. } = &*self.base;
                 let entry = self.suite.recipe(&self.column.build);
                 let entry = entry.map(|entry| {
                     (
@@ -198,11 +201,6 @@ fn packages(column: &Column, recipe: &Recipe) -> Result<Vec<Package>> {
     let own = Package::new(package, build.origin.folder())
         .map_err(|error| build.origin.at("package").error(error));
     [own].into_iter().chain(recipe.packages[1..].iter().map(of_entry)).collect()
-}
-
-fn package_name(written: &str) -> String {
-    let normalised = written.replace('-', "_").to_lowercase();
-    normalised.chars().take_while(|&c| c.is_alphanumeric() || c == '_').collect()
 }
 
 fn specialised(mut recipe: Recipe, environment: &Environment) -> Result<Recipe> {

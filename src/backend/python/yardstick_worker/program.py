@@ -35,7 +35,8 @@ class Program:
         withhold_setup: bool,
         collect_garbage: bool,
     ) -> None:
-        self.folder = folder
+        # The memory map names files by their real paths.
+        self.folder = folder = os.path.realpath(folder)
         self.unchecked = unchecked
         loading.load(folder, modules, compiled, stamp)
         self.module = loading.import_module(module)
@@ -59,6 +60,14 @@ class Program:
                 clock.time(self.bench, 1)
         else:
             clock.time(self.bench, calls)
+        return clock.sample()
+
+    def sample_empty(self, calls: int) -> Sample:
+        """What the clock reads for the cheapest call that there is, timed as `sample` would."""
+        clock = Clock()
+        stretches, each = (calls, 1) if "reset" in self.hooks else (1, calls)
+        for _ in range(stretches):
+            clock.time(tuple, each)
         return clock.sample()
 
     def time_each(self, calls: int) -> list[int]:
@@ -107,6 +116,13 @@ class Program:
         finally:
             sys.setprofile(None)
         return {"calls": calls, "entry_is_interpreted": entry_is_interpreted}
+
+    def sample_modules(self, library: str) -> list[dict[str, object]]:
+        """Each module outside the program's sources, with its share of the time."""
+        from .sampling import Sampler  # Slow to import, and seldom wanted.
+
+        shares = Sampler(library, self.folder).run(self.reset, self.bench)
+        return [{**code._asdict(), "share": share} for code, share in shares.items()]
 
     def peak_memory(self) -> int:
         """The most bytes that one call held at once, beyond those held before it."""

@@ -7,6 +7,7 @@ import os
 import sys
 
 from . import Refusal
+from .gil import GilWatch
 from .program import Program
 
 TYPE_CHECKING = False
@@ -86,11 +87,12 @@ def main() -> None:
     channel = os.dup(0)
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     del sys.path[0]
-    worker = Worker()
+    worker, gil = Worker(), GilWatch()
     with open(channel, "rb") as requests, open(channel, "wb", closefd=False) as replies:
         for line in requests:
             try:
                 reply = encode({"Ok": worker.handle(**decode(line))})
+                gil.require_unchanged()
             except BaseException as error:  # `sys.exit` in a program is a refusal too.
                 reason = describe(error).encode(errors="backslashreplace").decode()
                 reply = encode({"Err": reason[:2000]})
