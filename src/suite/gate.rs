@@ -40,6 +40,10 @@ impl Gate {
         self.warmup_calls.unwrap_or(1)
     }
 
+    pub(crate) fn collects_garbage(&self) -> bool {
+        self.collect_garbage.unwrap_or(true)
+    }
+
     /// The timed calls in one run of a row.
     pub fn calls(&self, row: &Row) -> Result<u64> {
         let of_level = self.level_of(row).and_then(|level| level.calls.as_ref());
@@ -117,6 +121,7 @@ pub(crate) fn inherit(parent: Gate, child: Gate) -> Gate {
         statistic: child.statistic.or(parent.statistic),
         level: parent.level.into_iter().chain(child.level).collect(),
         check: child.check.or(parent.check),
+        collect_garbage: child.collect_garbage.or(parent.collect_garbage),
         machine: child.machine.or(parent.machine),
         unit: child.unit.or(parent.unit),
         caveat: child.caveat.or(parent.caveat),
@@ -168,6 +173,9 @@ pub(crate) fn expand(manifest: &mut Manifest) -> Result<()> {
 pub(crate) fn workloads(manifest: &Manifest, gate: &Gate, seed: u64) -> Result<(usize, String)> {
     let (rows, arrays) = super::row::sweep(manifest)?;
     let mut parts = vec![json!([gate.check, (!arrays.is_empty()).then_some(seed)])];
+    if manifest.kind() == Kind::Python && gate.collects_garbage() {
+        parts.push(json!("collect_garbage"));
+    }
     for kernel in manifest.kernel.iter().filter(|kernel| kernel.is_python()) {
         for path in kernel.source.iter().chain(&kernel.sources) {
             let files = files_below(path, is_python_source);

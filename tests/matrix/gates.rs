@@ -141,7 +141,7 @@ fn a_wrong_runtime_is_invalid() {
 }
 
 #[test]
-fn runs_are_fresh_processes_without_collection_and_memory_is_traced_apart() {
+fn runs_are_fresh_processes_that_collect_garbage_and_memory_is_traced_apart() {
     let source = "
 import gc, os, tracemalloc
 def bench():
@@ -157,9 +157,21 @@ def check():
     let calls: Vec<&str> = log.lines().collect();
     let processes: Vec<_> = calls.chunk_by(|one, next| one == next).collect();
     let states = processes.iter().map(|calls| (calls.len(), calls[0].split_once(' ').unwrap().1));
-    assert_eq!(Vec::from_iter(states), [(3, "False True"), (3, "False False"), (3, "False False")]);
+    assert_eq!(Vec::from_iter(states), [(3, "True True"), (3, "True False"), (3, "True False")]);
     let peak: u64 = csv_lines(&sandbox)[0]["peak_bytes"].parse().unwrap();
     assert!((3_000_000..3_100_000).contains(&peak), "{peak}");
+}
+
+#[test]
+fn turning_the_garbage_collector_off_makes_another_rule() {
+    let hash = |collects: bool| {
+        let source = "import gc, os\ndef bench(): return 1 / (str(gc.isenabled()).lower() == os.environ['ON'])";
+        let gate = format!("{EASY}\ncollect_garbage = {collects}");
+        let sandbox = python(source, &format!("env = {{ ON = '{collects}' }}"), &gate);
+        sandbox.run("--suite . --check").exits(0);
+        sandbox.last()["suites"][0]["gate"]["hash"].take()
+    };
+    assert_ne!(hash(true), hash(false));
 }
 
 #[test]

@@ -24,6 +24,7 @@ use self::saving::PythonSaver;
 use super::interface::{Backend, Capabilities, Context, Executors};
 
 use crate::results::CONTROL;
+use crate::suite::gate::Gate;
 use crate::suite::{Build, Suite};
 use crate::toolchain::Column;
 
@@ -63,7 +64,7 @@ impl Backend for PythonBackend {
                 built,
                 folder: folder.clone(),
                 hash_seed: context.settings.seed as u32,
-                collects_garbage: suite.manifest.gate.is_none(),
+                collects_garbage: suite.manifest.gate.as_ref().is_none_or(Gate::collects_garbage),
                 configuration: Configuration::of(suite, &column.build),
             });
             let mut executor = worker::executor(python.clone());

@@ -31,6 +31,8 @@ pub struct Gate {
     pub level: IndexMap<String, Level>,
     /// A Python function that checks what a run left behind, in place of comparing answers.
     pub check: Option<String>,
+    /// Whether Python's garbage collector runs during the calls. Default: true.
+    pub collect_garbage: Option<bool>,
     /// The only machine on which the gate is judged.
     pub machine: Option<Machine>,
     /// What the items are, such as "events".
