@@ -61,7 +61,7 @@ fn time_is_charged_to_the_package_that_spends_it() {
         return;
     }
     let program = "
-import fractions, numpy, six
+import concurrent.futures, fractions, numpy, six
 DATA = numpy.random.default_rng(1).random(200_000)
 def own(x: int = 0) -> int:
     for n in range(100_000):
@@ -71,9 +71,25 @@ def native(): return numpy.sort(DATA)[0]
 def called_back(): return numpy.frompyfunc(own, 1, 1)([1, 2]).tolist()
 def standard(): return sum([fractions.Fraction(1, 3)] * 2000)
 def interpreted(): return len(list(map(six.ensure_binary, ['a'] * 100_000)))
+def own_threads():
+    with concurrent.futures.ThreadPoolExecutor() as pool:
+        return list(pool.map(own, range(8)))
+def tiny(): return 1
+def threaded():
+    with concurrent.futures.ThreadPoolExecutor() as pool:
+        return pool.submit(lambda: [interpreted() for _ in range(20)]).result()
 ";
-    let kernels = ["own", "native", "called_back", "standard", "interpreted"]
-        .map(|name| format!("{{ name = '{name}', entry = 'p:{name}' }}"));
+    let kernels = [
+        "own",
+        "own_threads",
+        "tiny",
+        "native",
+        "called_back",
+        "standard",
+        "interpreted",
+        "threaded",
+    ]
+    .map(|name| format!("{{ name = '{name}', entry = 'p:{name}' }}"));
     let sandbox = sharing_environments(Sandbox::new());
     let builds = CPYTHON_AND_BY.replace(" }", ", sources = ['p.py'] }");
     let requirements = "requirements = ['numpy==2.4.6', 'six==1.16.0']";
@@ -84,10 +100,11 @@ def interpreted(): return len(list(map(six.ensure_binary, ['a'] * 100_000)))
         ("native", "numpy 2.4.6"),
         ("standard", "the standard library's fractions"),
         ("interpreted", "six 1.16.0"),
+        ("threaded", "six 1.16.0"),
     ] {
         assert_eq!(chief_owner(&sandbox, kernel).as_deref(), Some(owner), "{outcome}");
     }
-    for kernel in ["own", "called_back"] {
+    for kernel in ["own", "own_threads", "tiny", "called_back"] {
         assert!(!outcome.contains(&format!("{kernel}: under cpython")), "{outcome}");
     }
     for kernel in ["own", "native", "called_back", "standard"] {

@@ -8,6 +8,7 @@ import signal
 import sys
 from collections import Counter
 from collections.abc import Callable, Iterator
+from threading import get_ident
 from time import monotonic
 from types import FrameType
 from typing import NamedTuple
@@ -30,7 +31,7 @@ PATIENCE_SECONDS = 2.0
 class Stack(ctypes.Structure):
     _fields_ = [
         ("depth", ctypes.c_int),
-        ("is_main_thread", ctypes.c_int),
+        ("thread", ctypes.c_ulong),
         ("addresses", ctypes.c_size_t * DEPTH),
     ]
 
@@ -48,7 +49,8 @@ class Sampler:
         self.library = ctypes.PyDLL(library)
         self.stacks = (Stack * KEPT).in_dll(self.library, "stacks")
         self.taken = ctypes.c_uint.in_dll(self.library, "taken")
-        self.is_wanted = ctypes.c_int.in_dll(self.library, "is_wanted")
+        # Through ctypes itself, setting this would be sampled as part of a short call.
+        self.is_wanted = memoryview(ctypes.c_char.in_dll(self.library, "is_wanted")).cast("B")
         self.extensions = extension_ranges()
         self.read = 0
         self.outside: Counter[Code] = Counter()
@@ -63,9 +65,9 @@ class Sampler:
         try:
             while self.read < (SAMPLES if self.outside else FEWEST_SAMPLES):
                 reset()
-                self.is_wanted.value = 1
+                self.is_wanted[0] = 1
                 bench()
-                self.is_wanted.value = 0
+                self.is_wanted[0] = 0
                 if monotonic() > deadline:
                     break
         finally:
@@ -75,20 +77,24 @@ class Sampler:
         return {code: count / self.read for code, count in self.outside.items()}
 
     def on_signal(self, _: int, frame: FrameType | None) -> None:
-        was_wanted, self.is_wanted.value = self.is_wanted.value, 0
+        was_wanted, self.is_wanted[0] = self.is_wanted[0], 0
         # An extension that is still on the stack has called back into `frame`.
         buffer = (ctypes.c_size_t * (2 * DEPTH))()
         callers = set(buffer[: self.library.backtrace(buffer, len(buffer))])
-        interpreted = list(modules_of(frame))
+        frames = {**sys._current_frames(), get_ident(): frame}
         while self.read < self.taken.value:
             stack = self.stacks[self.read % KEPT]
             self.read += 1
             addresses = [at for at in stack.addresses[: stack.depth] if at not in callers]
             native = [code for at in addresses for span, code in self.extensions if at in span]
-            owner = self.owner(native + (interpreted if stack.is_main_thread else []))
+            interpreted = list(modules_of(frames.get(stack.thread)))
+            # Another thread is seen late, and may by now be idle in its pool.
+            if stack.thread != get_ident():
+                interpreted = [code for code in interpreted if not code.is_standard]
+            owner = self.owner(native + interpreted)
             if owner:
                 self.outside[owner] += 1
-        self.is_wanted.value = was_wanted
+        self.is_wanted[0] = was_wanted
 
     def owner(self, innermost_first: list[Code]) -> Code | None:
         """Whom a sample is charged to, or `None` for the program itself.

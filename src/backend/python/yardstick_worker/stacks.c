@@ -1,6 +1,7 @@
 /* Records the native stack at each SIGPROF. Python's own handler runs only once compiled code has
    returned, which is too late to see whose code it was. */
 
+#define _GNU_SOURCE
 #include <errno.h>
 #include <execinfo.h>
 #include <pthread.h>
@@ -9,7 +10,8 @@
 enum { KEPT = 256, DEPTH = 128 };
 
 struct stack {
-    int depth, is_main_thread;
+    int depth;
+    pthread_t thread;
     void *addresses[DEPTH];
 };
 
@@ -17,18 +19,21 @@ struct stack {
 struct stack stacks[KEPT];
 unsigned taken;
 /* Signals are ignored while this is 0. */
-volatile int is_wanted;
+volatile char is_wanted;
 
 static struct sigaction pythons;
 static pthread_t main_thread;
 
-static void on_signal(int number) {
-    if (!is_wanted) return;
+static void on_signal(int number, siginfo_t *info, void *context) {
+    (void)context;
+    if (!is_wanted || info->si_code == SI_TKILL) return;
     int error = errno;
     struct stack *stack = &stacks[__sync_fetch_and_add(&taken, 1) % KEPT];
     stack->depth = backtrace(stack->addresses, DEPTH);
-    stack->is_main_thread = pthread_equal(pthread_self(), main_thread);
+    stack->thread = pthread_self();
     pythons.sa_handler(number);
+    /* Python runs its handler on the main thread, which may be waiting for this one. */
+    if (!pthread_equal(stack->thread, main_thread)) pthread_kill(main_thread, number);
     errno = error;
 }
 
@@ -37,6 +42,6 @@ int install(void) {
     /* The first call loads the unwinder, which a signal handler must not do. */
     backtrace(stacks[0].addresses, DEPTH);
     main_thread = pthread_self();
-    struct sigaction action = {.sa_handler = on_signal, .sa_flags = SA_RESTART};
+    struct sigaction action = {.sa_sigaction = on_signal, .sa_flags = SA_SIGINFO};
     return sigaction(SIGPROF, &action, &pythons);
 }
