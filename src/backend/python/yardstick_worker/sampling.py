@@ -128,7 +128,7 @@ def modules_of(frame: FrameType | None) -> Iterator[Code]:
 def extension_ranges() -> list[tuple[range, Code]]:
     """The addresses of each extension, and of each library that a package brought."""
     files = (getattr(module, "__dict__", {}).get("__file__") for module in [*sys.modules.values()])
-    imported = {os.path.realpath(file) for file in files if str(file).endswith(".so")}
+    imported = {os.path.realpath(str(file)) for file in files if str(file).endswith(".so")}
     environment = os.path.realpath(sys.prefix) + os.sep
     ranges = []
     for path, spans in loading.mapped_files().items():

@@ -28,7 +28,8 @@ static void on_signal(int number, siginfo_t *info, void *context) {
     (void)context;
     if (!is_wanted || info->si_code == SI_TKILL) return;
     int error = errno;
-    struct stack *stack = &stacks[__sync_fetch_and_add(&taken, 1) % KEPT];
+    /* A race between two threads only loses a sample. */
+    struct stack *stack = &stacks[taken++ % KEPT];
     stack->depth = backtrace(stack->addresses, DEPTH);
     stack->thread = pthread_self();
     pythons.sa_handler(number);
