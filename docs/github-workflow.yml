@@ -10,7 +10,10 @@ concurrency:
   group: performance-${{ github.ref }}
   cancel-in-progress: true
 
+# These are written here, because a pull request from a fork gets no repository variables.
 env:
+  YARDSTICK_URL: https://example.com/yardstick.git
+  YARDSTICK_COMMIT: a-full-commit-hash
   SUITE: bench/suite.toml
 
 jobs:
@@ -22,15 +25,13 @@ jobs:
         uses: actions/cache@v5
         with:
           path: harness
-          key: yardstick-ubuntu-24.04-${{ vars.YARDSTICK_COMMIT }}
+          key: yardstick-ubuntu-24.04-${{ env.YARDSTICK_COMMIT }}
       - name: Build yardstick
         if: steps.cache.outputs.cache-hit != 'true'
-        env:
-          URL: ${{ vars.YARDSTICK_URL }}
-          COMMIT: ${{ vars.YARDSTICK_COMMIT }}
         run: |
           rustup toolchain install stable --profile minimal
-          cargo +stable install --locked --git "$URL" --rev "$COMMIT" --root harness yardstick
+          cargo +stable install --locked --git "$YARDSTICK_URL" --rev "$YARDSTICK_COMMIT" \
+            --root harness yardstick
       - uses: actions/upload-artifact@v6
         with:
           name: harness
@@ -69,8 +70,17 @@ jobs:
       # Only a shard that could not run fails here. The verdict is given on all of them together.
       - name: Time them beside the pull request's
         run: |
-          ./yardstick --suite "head/$SUITE" --asm --against kept \
-            --shard "$SHARD/$SHARDS" --json "shard-$SHARD.json" || [ $? -ne 2 ]
+          measure() {
+            status=0
+            ./yardstick --suite "head/$SUITE" --asm --against kept \
+              --shard "$SHARD/$SHARDS" --json "shard-$SHARD.json" --overwrite || status=$?
+          }
+          measure
+          if [ "$status" -eq 3 ]; then
+            echo "The measurement was inconclusive, so it is made once more."
+            measure
+          fi
+          case "$status" in 0 | 1 | 3) ;; *) exit "$status" ;; esac
       - uses: actions/upload-artifact@v6
         with:
           name: shard-${{ matrix.shard }}
@@ -91,12 +101,14 @@ jobs:
         run: |
           chmod +x yardstick
           status=0
-          ./yardstick merge shard-*.json --json results.json || status=$?
+          ./yardstick merge shard-*.json --json results.json >verdict.txt || status=$?
+          cat verdict.txt
           ./yardstick report results.json --format markdown >>"$GITHUB_STEP_SUMMARY"
           ./yardstick report results.json --format html >report.html
           if [ "$status" -eq 3 ]; then
-            echo "::warning::The measurement was inconclusive; the summary says why."
-            status=0
+            # A report ends with its notes and its verdict.
+            reason=$(awk -v RS= '{ $1 = $1; notes = last; last = $0 } END { print notes, last }' verdict.txt)
+            echo "::error title=Inconclusive::${reason//%/%25}"
           fi
           exit "$status"
       - if: ${{ !cancelled() }}

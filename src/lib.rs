@@ -13,6 +13,7 @@ mod parallel;
 mod progress;
 pub mod results;
 pub mod stats;
+mod topology;
 
 pub mod backend;
 pub mod baseline;

@@ -31,6 +31,8 @@ pub(crate) struct CommandBackend;
 pub struct KernelLine {
     pub name: String,
     pub call_ns: f64,
+    /// The calls in one repetition, which is what the executable times.
+    pub calls: f64,
     pub checksum: f64,
     pub tolerance: f64,
     pub group: String,
@@ -86,6 +88,7 @@ impl KernelLine {
         Ok(Self {
             name: name.to_owned(),
             call_ns: best_ns / calls,
+            calls,
             checksum: number("checksum", checksum)?,
             tolerance,
             group: group.to_owned(),
@@ -172,7 +175,8 @@ impl CommandWorker {
 
     fn timed(&self, calls: u64) -> Result<Sample> {
         let wall_ns = (self.line()?.call_ns * calls as f64).round() as u64;
-        Ok(Sample { wall_ns, readings: 1, waited: true, ..Sample::default() })
+        let readings = (calls as f64 / self.line()?.calls).ceil() as u64;
+        Ok(Sample { wall_ns, readings, waited: true, ..Sample::default() })
     }
 }
 

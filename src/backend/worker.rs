@@ -33,7 +33,7 @@ pub trait Worker {
     fn fixed_run(&mut self, run: &FixedRun) -> Result<FixedTimes>;
 
     /// Counts events during `calls` calls, each stretch of them between Valgrind's marks. If
-    /// `is_idle`, counts what that costs with no kernel in it.
+    /// `is_idle`, counts only the switching of the counters, and marks stretches with no kernel.
     fn count(&mut self, calls: u64, is_idle: bool) -> Result<Counts>;
 
     /// Calls the kernel until about `samples` samples of the instruction pointer have landed in it

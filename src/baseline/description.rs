@@ -7,9 +7,14 @@ use serde_json::Value;
 
 use super::signature;
 use crate::results::Results;
+use crate::results::redact::{PrivatePaths, rewrite_strings};
+use crate::results::secrets::{is_hidden, shown_value};
 use crate::suite::Suite;
 
 const FORMAT: u32 = 1;
+/// These stand for the home directory and the user's name in a build's entry.
+const HOME_MARK: &str = "{home}";
+const USER_MARK: &str = "{user}";
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Description {
@@ -62,7 +67,10 @@ impl Description {
             builds_format == FORMAT,
             "it is in format {builds_format}, and this version reads format {FORMAT}; upgrade yardstick"
         );
-        serde_json::from_str(text).context("it is not a whole description of kept builds")
+        let mut description: Self =
+            serde_json::from_str(text).context("it is not a whole description of kept builds")?;
+        description.results.hide_variables();
+        Ok(description)
     }
 
     pub fn suite(&self, name: &str) -> Option<&SavedSuite> {
@@ -97,4 +105,48 @@ impl SavedSuite {
             loaded: IndexMap::new(),
         }
     }
+}
+
+/// Takes secrets and private paths out of a build's entry, since saved builds get shared.
+pub(super) fn shareable(mut entry: Value) -> Value {
+    let private = PrivatePaths::of_this_user();
+    for (name, value) in variables(&mut entry) {
+        *value = saved_value(name, value, &private);
+    }
+    rewrite_strings(&mut entry, &|text| private.replace(text, HOME_MARK, USER_MARK));
+    entry
+}
+
+/// Undoes [`shareable`]. Only today's manifest can supply a hidden value.
+pub(super) fn usable(entry: &Value, suite: &Suite) -> Result<Value> {
+    let (mut entry, private) = (entry.clone(), PrivatePaths::of_this_user());
+    for (mark, names) in [(HOME_MARK, &private.homes), (USER_MARK, &private.users)] {
+        if let Some(name) = names.first() {
+            rewrite_strings(&mut entry, &|text| text.replace(mark, name));
+        }
+    }
+    for (name, value) in variables(&mut entry).filter(|(_, value)| is_hidden(value)) {
+        let declared = suite.manifest.build.iter().flat_map(|build| {
+            [build.env.get(name).cloned(), build.environment().get(name).cloned()]
+        });
+        *value = (declared.flatten().find(|today| saved_value(name, today, &private) == *value))
+            .with_context(|| {
+                format!("it ran with another value of {name}, which may be secret and was not kept")
+            })?;
+    }
+    Ok(entry)
+}
+
+fn saved_value(name: &str, value: &str, private: &PrivatePaths) -> String {
+    shown_value(name, &private.replace(value, HOME_MARK, USER_MARK))
+}
+
+/// An entry is `{BACKEND: {..}}`, and a backend that saves variables calls them `env`.
+fn variables(entry: &mut Value) -> impl Iterator<Item = (&String, &mut String)> {
+    let backends = entry.as_object_mut().into_iter().flat_map(|entry| entry.values_mut());
+    let all = backends.filter_map(|saved| saved.get_mut("env")?.as_object_mut()).flatten();
+    all.filter_map(|(name, value)| match value {
+        Value::String(value) => Some((name, value)),
+        _ => None,
+    })
 }

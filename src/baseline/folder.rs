@@ -8,14 +8,16 @@ use std::path::Path;
 
 use anyhow::{Context as _, Result, ensure};
 
-use super::description::{Description, SavedSuite};
+use super::description::{Description, SavedSuite, shareable};
 use super::loaded::Loaded;
 use crate::backend::{Context, Objects, Staging};
 use crate::experiment::{Experiment, Record};
 use crate::results::{Results, write_atomically};
+use crate::workspace::lock_file;
 
 const DESCRIPTION: &str = "builds.json";
 const OBJECTS: &str = "objects";
+const LOCK: &str = ".builds.lock";
 
 /// A folder that `--save-builds` wrote.
 #[derive(Clone, Debug)]
@@ -68,7 +70,7 @@ impl BuildsToSave {
         for (position, column) in experiment.shown().map(|at| (at, &experiment.columns[at])) {
             suite.loaded.insert(column.name.clone(), loaded.hashes(records, position));
             if let Some(saver) = &column.executor.saver {
-                suite.builds.insert(column.name.clone(), saver.save(context, staging)?);
+                suite.builds.insert(column.name.clone(), shareable(saver.save(context, staging)?));
             }
         }
         suites.push(suite);
@@ -83,7 +85,7 @@ impl BuildsToSave {
             let staged = staged.context("nothing was built")?;
             fs_err::create_dir_all(&objects.0)?;
             // Or another run's tidying could take a file that this one counts on.
-            let turn = std::fs::File::open(folder)?;
+            let turn = lock_file(&folder.join(LOCK))?;
             turn.lock()?;
             let replaced = SavedBuilds::open(folder).ok();
             for file in fs_err::read_dir(&staged.0)? {

@@ -8,7 +8,7 @@ use indexmap::IndexMap;
 
 use super::comparing::in_scope;
 use super::confirm::{self, Pairing};
-use super::description::SavedSuite;
+use super::description::{SavedSuite, usable};
 use super::folder::SavedBuilds;
 use super::loaded::Loaded;
 use super::signature;
@@ -65,7 +65,7 @@ impl<'a> Baselines<'a> {
             };
             let outcome = saved.require_this_machine().and_then(|()| {
                 let saver = current.executor.saver.as_ref().context("it cannot be restored")?;
-                saver.restore(context, &saved.objects, entry)
+                saver.restore(context, &saved.objects, &usable(entry, suite)?)
             });
             restored.push(match outcome {
                 Ok(Restored { executor, mut matches }) => {
@@ -198,20 +198,16 @@ impl<'a> Baselines<'a> {
     }
 
     /// Lines up the findings with both runs' rows. `new` is the suite's results, and
-    /// `suite_names` has every suite of the run.
+    /// `run` is the run so far.
     pub fn comparison(
         self,
         experiment: &Experiment,
         selection: (&RowSelection, &ColumnSelection),
         new: &results::Suite,
-        suite_names: &[String],
+        run: &Results,
     ) -> Comparison {
         let nothing = results::Suite::default();
-        let (old, settings) = (self.old(&new.name, &nothing), experiment.settings.clone());
-        let named = |name: &String| results::Suite { name: name.clone(), ..Default::default() };
-        let suites = suite_names.iter().map(named).collect();
-        let run = Results { settings, suites, hosts: Vec::new(), ..old.results.clone() };
-        let new = Side { results: &run, suite: new };
+        let (old, new) = (self.old(&new.name, &nothing), Side { results: run, suite: new });
         let named = |&(row, column): &(usize, usize)| {
             (&*experiment.suite.rows[row].name, &*experiment.columns[column].name)
         };

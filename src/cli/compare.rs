@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use clap::Args;
 
 use super::comparing::RuleOptions;
@@ -39,5 +39,6 @@ pub fn compare(options: &CompareOptions) -> Result<Outcome> {
     )?;
     compared.remove_private_paths()?;
     output::print(&render_blocks(options.format, &report::comparison::blocks(&compared)))?;
+    ensure!(compared.unfinished.is_empty(), "the run of {} did not finish", options.new.display());
     Ok(compare::outcome(&compared))
 }

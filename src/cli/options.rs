@@ -114,7 +114,7 @@ struct Measuring {
     /// Seeds the inputs [default: 1]
     #[arg(long, value_name = "N")]
     seed: Option<u64>,
-    /// The core to pin workers to [default: the highest free one]
+    /// The core to pin workers to [default: a quiet one, of the fastest kind]
     #[arg(long, value_name = "N")]
     cpu: Option<usize>,
     /// The limit for one request to a worker [default: 30]

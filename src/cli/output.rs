@@ -7,6 +7,7 @@ use anyhow::{Context, Error, Result, ensure};
 
 use crate::report::Block;
 use crate::report::terminal::{Terminal, printable};
+use crate::results::secrets::blank_assignments;
 
 /// A reader that has seen enough, such as `head`, is no error.
 pub(crate) fn print(text: &str) -> Result<()> {
@@ -23,7 +24,8 @@ pub fn show(blocks: &[Block]) -> Result<()> {
 }
 
 pub fn error(error: &Error) {
-    let message: Vec<String> = format!("{error:#}").lines().map(printable).collect();
+    let message: Vec<String> =
+        format!("{error:#}").lines().map(|line| printable(&blank_assignments(line))).collect();
     let label = console::style("error:").for_stderr().red().bold();
     // With standard error gone too, there is nobody left to tell.
     let _ = writeln!(std::io::stderr(), "{label} {}", message.join("\n"));

@@ -1,11 +1,13 @@
 //! The main job: run, save, print.
 
-use anyhow::Result;
+use std::path::Path;
+
+use anyhow::{Result, ensure};
 
 use super::options::RunOptions;
 use super::output;
 use crate::report;
-use crate::results::write_atomically;
+use crate::results::{Results, write_atomically};
 use crate::run::Run;
 use crate::verdict::Outcome;
 
@@ -19,17 +21,32 @@ pub fn run(options: RunOptions) -> Result<Outcome> {
     if options.self_check {
         return super::self_check::run(&request, &workspace);
     }
-    let files = saving.json.iter().cloned().chain([workspace.last_results()]);
-    request.result_files = files.collect();
+    let last = workspace.last_results();
+    require_own(&last, saving.json.as_deref())?;
+    request.result_files = saving.json.iter().cloned().chain([last]).collect();
     let run = Run::new(&request, &workspace);
-    let results = run.all()?;
+    let (results, ending) = run.until_error()?;
 
     // Each destination is tried whatever becomes of the others, so that a measurement is not lost.
     let json = results.to_json()?;
     let mut saved: Vec<Result<()>> =
         request.result_files.iter().map(|file| write_atomically(file, json.as_bytes())).collect();
-    saved.push(run.save_builds(&results));
-    output::show(&report::blocks(&results))?;
-    saved.into_iter().collect::<Result<()>>()?;
-    Ok(Outcome::of(&results))
+    // Some of the suites' builds must not replace a baseline that has them all.
+    saved.extend(ending.is_ok().then(|| run.save_builds(&results)));
+    saved.push(output::show(&report::blocks(&results)));
+    let mut errors = Vec::from_iter(saved.into_iter().chain([ending]).filter_map(Result::err));
+    let last_error = errors.pop();
+    errors.iter().for_each(output::error);
+    last_error.map_or(Ok(Outcome::of(&results)), Err)
+}
+
+/// `--out` may name a folder of the user's. A file there is replaced only if `--json` names it too.
+fn require_own(last: &Path, json: Option<&Path>) -> Result<()> {
+    let is_named = json.is_some_and(|json| json.canonicalize().ok() == last.canonicalize().ok());
+    ensure!(
+        !last.exists() || is_named || Results::were_written_to(last),
+        "{} was not written by yardstick, and this run would replace it; move it, or give another --out",
+        last.display()
+    );
+    Ok(())
 }

@@ -1,29 +1,32 @@
-//! Counts user-space perf events on one thread.
+//! Counts user-space perf events in all the threads of a process.
 
 use std::io;
-use std::path::Path;
 
 use perf_event::events::{self, Hardware, Software};
 use perf_event::{Builder, CountAndTime, Counter};
+use rustix::process::Pid;
+use rustix::thread::sched_getaffinity;
 
 use super::{Count, Counts, Usage};
-use crate::arch::HYBRID_PMUS;
 use crate::results::Event;
+use crate::topology;
 
-const DEVICES: &str = "/sys/bus/event_source/devices";
 /// The bit position of the PMU type in a generic hardware event's config.
 const PMU_TYPE_SHIFT: u32 = 32;
 
 /// Each event is opened separately. A perf group counts nothing unless all of its events fit the
 /// PMU at once, whereas single events are multiplexed and can be scaled.
 pub(crate) struct Meter {
-    events: Vec<(Event, Result<Vec<Counter>, String>)>,
+    events: Vec<(Event, Result<Vec<ThreadCounters>, String>)>,
     usage: Usage,
 }
 
+/// One event in one thread, with a counter for each kind of core that the thread may run on.
+type ThreadCounters = Vec<Counter>;
+
 impl Meter {
-    /// Opens the events on the main thread of `process`, or on this thread if that is `None`.
-    pub fn open(process: Option<u32>) -> Self {
+    /// Opens the events on the threads of `process`, and on any that they go on to start.
+    pub fn open(process: u32) -> Self {
         let kinds: [(Event, events::Event); 5] = [
             (Event::PageFaults, Software::PAGE_FAULTS.into()),
             (Event::CacheMisses, Hardware::CACHE_MISSES.into()),
@@ -31,28 +34,41 @@ impl Meter {
             (Event::Instructions, Hardware::INSTRUCTIONS.into()),
             (Event::Cycles, Hardware::CPU_CYCLES.into()),
         ];
-        let hybrid = hybrid_pmu_types(DEVICES.as_ref());
+        let threads = threads(process);
         let open = |(event, kind): (Event, events::Event)| {
-            let pmus = if event.is_hardware() && !hybrid.is_empty() { &hybrid[..] } else { &[0] };
-            let on_pmu = |pmu: &u64| {
-                let mut builder = Builder::new().kind(kind.clone());
-                builder.attrs_mut().config |= pmu << PMU_TYPE_SHIFT;
-                match process {
-                    Some(process) => builder.observe_pid(process as i32).build(),
-                    None => builder.build(),
-                }
+            let on_thread = |(thread, pmus): &(i32, Vec<u64>)| {
+                let on_pmu = |pmu: &u64| {
+                    let mut builder = Builder::new().kind(kind.clone()).observe_pid(*thread);
+                    builder.inherit(true).attrs_mut().config |= pmu << PMU_TYPE_SHIFT;
+                    builder.build()
+                };
+                let pmus = if event.is_hardware() && !pmus.is_empty() { &pmus[..] } else { &[0] };
+                pmus.iter().map(on_pmu).collect::<io::Result<ThreadCounters>>()
             };
-            (event, pmus.iter().map(on_pmu).collect::<io::Result<_>>().map_err(|error| why(&error)))
+            // A thread may have ended since it was listed.
+            let is_alive = |opened: &io::Result<_>| {
+                opened.as_ref().err().and_then(io::Error::raw_os_error) != Some(libc::ESRCH)
+            };
+            let opened: io::Result<_> = threads.iter().map(on_thread).filter(is_alive).collect();
+            (event, opened.map_err(|error| why(&error)))
         };
         Self { events: kinds.into_iter().map(open).collect(), usage: Usage::default() }
     }
 
     /// Counts during `work`, adding to what has been counted so far.
     pub fn count<T>(&mut self, work: impl FnOnce() -> T) -> T {
-        self.switch(Counter::enable);
+        self.start();
         let result = work();
-        self.switch(Counter::disable);
+        self.stop();
         result
+    }
+
+    pub(crate) fn start(&mut self) {
+        self.switch(Counter::enable);
+    }
+
+    pub(crate) fn stop(&mut self) {
+        self.switch(Counter::disable);
     }
 
     /// Adds `getrusage` counts. The perf event for context switches reads 0 without privileges.
@@ -62,10 +78,13 @@ impl Meter {
     }
 
     pub fn read(self) -> Counts {
-        let read = |(event, counters): (Event, Result<Vec<Counter>, String>)| {
-            let count = counters.and_then(|mut counters| {
-                let readings = counters.iter_mut().map(Counter::read_count_and_time);
-                scaled(&readings.collect::<io::Result<Vec<_>>>().map_err(|error| why(&error))?)
+        let read = |(event, threads): (Event, Result<Vec<ThreadCounters>, String>)| {
+            let count = threads.and_then(|mut threads| {
+                let of_thread = |counters: &mut ThreadCounters| {
+                    counters.iter_mut().map(Counter::read_count_and_time).collect()
+                };
+                let readings: io::Result<Vec<_>> = threads.iter_mut().map(of_thread).collect();
+                scaled(&readings.map_err(|error| why(&error))?)
             });
             (event, count)
         };
@@ -79,33 +98,43 @@ impl Meter {
     }
 
     fn switch(&mut self, action: fn(&mut Counter) -> io::Result<()>) {
-        for (_, counters) in &mut self.events {
-            if let Ok(Err(error)) = counters.as_mut().map(|all| all.iter_mut().try_for_each(action))
-            {
-                *counters = Err(why(&error));
+        for (_, threads) in &mut self.events {
+            let switched =
+                threads.as_mut().map(|all| all.iter_mut().flatten().try_for_each(action));
+            if let Ok(Err(error)) = switched {
+                *threads = Err(why(&error));
             }
         }
     }
 }
 
-/// Sums one event over its PMUs, and scales the sum up if the event was multiplexed.
-fn scaled(readings: &[CountAndTime]) -> Result<Count, String> {
-    let enabled = readings.iter().map(|reading| reading.time_enabled).min().unwrap_or(0);
-    let running: u64 = readings.iter().map(|reading| reading.time_running).sum();
+/// Each thread of a process, with the PMUs of a hybrid CPU whose cores it may run on. Opening any
+/// other could fail, as it does when that PMU's cores are offline.
+fn threads(process: u32) -> Vec<(i32, Vec<u64>)> {
+    let pmus = topology::hybrid_pmus();
+    let with_pmus = |thread: i32| {
+        let allowed = sched_getaffinity(Pid::from_raw(thread)).ok()?;
+        let usable = pmus.iter().filter(|pmu| pmu.cores.iter().any(|&id| allowed.is_set(id)));
+        Some((thread, usable.map(|pmu| pmu.perf_type).collect()))
+    };
+    let listed = std::fs::read_dir(format!("/proc/{process}/task")).into_iter().flatten().flatten();
+    listed.filter_map(|entry| with_pmus(entry.file_name().to_str()?.parse().ok()?)).collect()
+}
+
+/// Sums one event over its threads and their PMUs, and scales the sum up if it was multiplexed.
+/// Both of a reading's times pass only while its thread runs.
+fn scaled(threads: &[Vec<CountAndTime>]) -> Result<Count, String> {
+    let enabled = |readings: &Vec<CountAndTime>| readings.iter().map(|it| it.time_enabled).min();
+    let enabled: u64 = threads.iter().filter_map(enabled).sum();
+    let running: u64 = threads.iter().flatten().map(|reading| reading.time_running).sum();
     if running == 0 {
         return Err("no counter was free for them; stop other profilers, or free one with \
                     `sysctl kernel.nmi_watchdog=0`"
             .to_owned());
     }
-    let counted: u64 = readings.iter().map(|reading| reading.count).sum();
+    let counted: u64 = threads.iter().flatten().map(|reading| reading.count).sum();
     let factor = (enabled as f64 / running as f64).max(1.0);
     Ok(Count { total: counted as f64 * factor, is_scaled: running < enabled })
-}
-
-fn hybrid_pmu_types(devices: &Path) -> Vec<u64> {
-    let pmu_type =
-        |name| std::fs::read_to_string(devices.join(name).join("type")).ok()?.trim().parse().ok();
-    HYBRID_PMUS.iter().filter_map(pmu_type).collect()
 }
 
 /// Describes why perf events failed, and how to fix that.
@@ -135,26 +164,26 @@ mod tests {
 
     #[test]
     fn an_event_that_took_turns_is_scaled_and_says_so() {
-        assert_eq!(scaled(&[reading(50, 25)]), Ok(Count { total: 200.0, is_scaled: true }));
-        assert_eq!(scaled(&[reading(0, 100)]), Ok(Count { total: 0.0, is_scaled: false }));
+        assert_eq!(scaled(&[vec![reading(50, 25)]]), Ok(Count { total: 200.0, is_scaled: true }));
+        assert_eq!(scaled(&[vec![reading(0, 100)]]), Ok(Count { total: 0.0, is_scaled: false }));
     }
 
     #[test]
     fn an_event_that_never_ran_is_not_a_zero() {
-        assert!(scaled(&[reading(0, 0)]).unwrap_err().contains("no counter was free"));
+        assert!(scaled(&[vec![reading(0, 0)]]).unwrap_err().contains("no counter was free"));
     }
 
     #[test]
     fn a_hybrid_cpus_kinds_of_core_add_up() {
         let whole = Ok(Count { total: 70.0, is_scaled: false });
-        assert_eq!(scaled(&[reading(0, 0), reading(70, 100)]), whole);
-        assert_eq!(scaled(&[reading(30, 40), reading(40, 60)]), whole);
+        assert_eq!(scaled(&[vec![reading(0, 0), reading(70, 100)]]), whole);
+        assert_eq!(scaled(&[vec![reading(30, 40), reading(40, 60)]]), whole);
+    }
 
-        let devices = tempfile::tempdir().unwrap();
-        for (name, pmu_type) in [("cpu_core", "4\n"), ("cpu_atom", "10\n"), ("software", "1\n")] {
-            std::fs::create_dir(devices.path().join(name)).unwrap();
-            std::fs::write(devices.path().join(name).join("type"), pmu_type).unwrap();
-        }
-        assert_eq!(hybrid_pmu_types(devices.path()), [4, 10]);
+    #[test]
+    fn threads_add_up_and_one_that_slept_changes_nothing() {
+        let asleep = CountAndTime { count: 0, time_enabled: 0, time_running: 0 };
+        let threads = [vec![reading(30, 100)], vec![asleep], vec![reading(40, 100)]];
+        assert_eq!(scaled(&threads), Ok(Count { total: 70.0, is_scaled: false }));
     }
 }

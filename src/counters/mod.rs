@@ -1,4 +1,4 @@
-//! Counts events in a thread, with perf events or else with `getrusage` and Valgrind.
+//! Counts events in a process, with perf events or else with `getrusage` and Valgrind.
 
 mod meter;
 pub(crate) mod valgrind;
@@ -10,6 +10,7 @@ use serde::{Deserialize, Serialize};
 pub(crate) use meter::Meter;
 
 use crate::results::{Counters, Event};
+use crate::{arch, topology};
 
 /// Each event's total, or why it has none.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -30,7 +31,9 @@ pub(crate) struct Usage {
 }
 
 impl Counts {
-    /// Divides by `calls`, after subtracting the hardware counts of `idle`, a run with no kernel.
+    /// Divides by `calls`, after subtracting `idle`: the hardware counts of switching the counters
+    /// on and off. The calling loop stays in, as it does in a time, since its cycles overlap the
+    /// kernel's.
     pub fn per_call(self, idle: &Self, calls: u64) -> Counters {
         let mut counters = Counters::default();
         for (event, count) in self.0 {
@@ -45,8 +48,15 @@ impl Counts {
                 Err(reason) => drop(counters.missing.insert(event, reason)),
             }
         }
+        counters.cache = counters.get(Event::CacheMisses).and_then(|_| counted_cache());
         counters
     }
+}
+
+fn counted_cache() -> Option<String> {
+    let vendor = topology::cpuinfo(arch::CPUINFO_VENDOR_KEY)?;
+    let (_, cache) = arch::COUNTED_CACHES.iter().find(|(name, _)| *name == vendor)?;
+    Some((*cache).to_owned())
 }
 
 impl Usage {

@@ -3,6 +3,7 @@
 //! Checking, timing, gates, profiling and counting all go through [`Pass`], and write what they
 //! find into [`Record`]s.
 
+mod contention;
 mod cores;
 mod hardware;
 mod pass;

@@ -16,8 +16,8 @@ pub struct Pass<'a> {
     pub launch: Launch,
     /// A set of workers for each row of a turn.
     workers: Vec<Workers>,
-    /// The number of cores that those workers started on.
-    cores: usize,
+    /// The core that those workers are pinned to, and how many they started on.
+    cores: (Option<usize>, usize),
     /// The time spent on starting workers so far.
     pub start_seconds: f64,
 }
@@ -46,7 +46,7 @@ impl<'a> Pass<'a> {
             columns: columns.into_iter().collect(),
             launch: Launch { launcher, moving: Moving::Nothing, shift, alone: None },
             workers: Vec::new(),
-            cores: 1,
+            cores: (None, 1),
             start_seconds: 0.0,
         }
     }
@@ -91,6 +91,7 @@ impl<'a> Pass<'a> {
         let mut visits = Vec::new();
         for (&Turn { row, seed_step, batch }, workers) in rows.iter().zip(&mut self.workers) {
             let placement = Placement { seed_step, batch, spacing: experiment.random_bits() };
+            records[row].waiting.extend(experiment.cores.borrow().waiting());
             let (record, workers) = (std::mem::take(&mut records[row]), std::mem::take(workers));
             visits.push(Visit::open(
                 experiment,
@@ -131,9 +132,13 @@ impl<'a> Pass<'a> {
         let is_run = |row: usize| self.columns.iter().any(|&column| records[row].runs(column));
         let wanted = rows.iter().find(|turn| is_run(turn.row));
         let wanted = wanted.and_then(|turn| records[turn.row].cores).unwrap_or(1);
-        // A worker sizes its thread pools by the cores that it starts on.
         cores.take(wanted)?;
-        if std::mem::replace(&mut self.cores, wanted) != wanted {
+        // Later in a pass, a worker's own threads could be taken for other work.
+        if self.workers.is_empty() {
+            cores.avoid_other_work(&mut self.experiment.stream.borrow_mut())?;
+        }
+        // A worker sizes its thread pools by the cores that it starts on.
+        if std::mem::replace(&mut self.cores, (cores.pinned(), wanted)) != self.cores {
             self.workers.clear();
         }
         while self.workers.len() < rows.len() {

@@ -4,9 +4,10 @@ use std::os::linux::net::SocketAddrExt;
 use std::os::unix::net::{SocketAddr, UnixDatagram};
 use std::time::Duration;
 
-use anyhow::{Result, ensure};
-use core_affinity::CoreId;
+use anyhow::{Context, Result, ensure};
 use rustix::thread::{CpuSet, sched_getaffinity, sched_setaffinity};
+
+use crate::topology::CoreKinds;
 
 /// While this lives, the thread and the children that it starts run on one core, which no other
 /// run of yardstick will take. The harness shares that core: it sleeps while a worker runs, and
@@ -15,12 +16,15 @@ pub struct Core {
     pub id: usize,
     /// The cores that were allowed before.
     pub allowed: CpuSet,
+    /// Whether the run may leave it for a quieter one. It may not if the user chose it.
+    pub may_move: bool,
+    pub(super) kinds: CoreKinds,
     /// Given up only while waiting for more cores.
     pub(super) claim: Option<Claim>,
 }
 
-/// A core that no other run may use. An abstract socket is a lock that all users see and that dies
-/// with its owner.
+/// A core that no other run may use. An abstract socket is a lock that dies with its owner, and
+/// that all users of one network namespace see.
 pub(super) struct Claim {
     pub id: usize,
     _socket: UnixDatagram,
@@ -53,31 +57,43 @@ impl Claim {
 }
 
 impl Core {
-    /// The cores that may be used, best first: interrupts favour the low numbers.
+    /// The cores that may be used, best first: performance cores, and among them the high numbers,
+    /// since interrupts favour the low ones.
     pub fn candidates(wanted: Option<usize>) -> Result<Vec<usize>> {
-        let allowed: Vec<usize> =
-            core_affinity::get_core_ids().unwrap_or_default().iter().map(|core| core.id).collect();
-        let candidates: Vec<usize> = allowed
-            .iter()
-            .rev()
-            .copied()
-            .filter(|&id| wanted.is_none_or(|wanted| id == wanted))
-            .collect();
+        let allowed = Vec::from_iter(members(sched_getaffinity(None)?));
+        let mut candidates = Vec::from_iter(allowed.iter().rev().copied());
+        candidates.retain(|&id| wanted.is_none_or(|wanted| id == wanted));
         ensure!(
             !candidates.is_empty(),
             "--cpu {}: this process may use only the CPUs {allowed:?}",
             wanted.unwrap_or(0)
         );
+        let kinds = CoreKinds::read();
+        candidates.sort_by_key(|&id| kinds.of(id));
         Ok(candidates)
     }
 
-    /// Takes a core that no other run holds, waiting for one if it must.
+    /// Takes a core of the best kind that no other run holds, waiting for one if it must.
     pub fn claim(wanted: Option<usize>) -> Result<Self> {
-        let claim = Claim::when_free(&Self::candidates(wanted)?)?;
+        let (mut candidates, kinds) = (Self::candidates(wanted)?, CoreKinds::read());
+        let best = kinds.of(candidates[0]);
+        candidates.retain(|&id| kinds.of(id) == best);
+        let claim = Claim::when_free(&candidates)?;
         let (id, allowed) = (claim.id, sched_getaffinity(None)?);
-        ensure!(core_affinity::set_for_current(CoreId { id }), "cannot pin to CPU {id}");
-        Ok(Self { id, allowed, claim: Some(claim) })
+        sched_setaffinity(None, &set_of([id]))
+            .with_context(|| format!("cannot pin to CPU {id}"))?;
+        Ok(Self { id, allowed, may_move: wanted.is_none(), kinds, claim: Some(claim) })
     }
+}
+
+pub(super) fn members(set: CpuSet) -> impl Iterator<Item = usize> {
+    (0..CpuSet::MAX_CPU).filter(move |&id| set.is_set(id))
+}
+
+pub(super) fn set_of(cores: impl IntoIterator<Item = usize>) -> CpuSet {
+    let mut set = CpuSet::new();
+    cores.into_iter().for_each(|id| set.set(id));
+    set
 }
 
 impl Drop for Core {

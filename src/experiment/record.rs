@@ -44,6 +44,8 @@ pub struct Record {
     pub unsettled: Option<String>,
     /// The cores that it runs on, if it asks for a number or works on several threads.
     pub cores: Option<usize>,
+    /// At each visit, the share of time that a thread had to wait for the row's cores.
+    pub waiting: Vec<f64>,
     pub gate: Option<GateRow>,
     /// By column name, with `--asm`.
     pub code: IndexMap<String, CodeProfile>,

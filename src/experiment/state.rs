@@ -35,7 +35,7 @@ pub struct Experiment<'a> {
     /// Set if the pass that checks answers is to record what its workers load.
     pub loader_log: Option<LoaderLog>,
     pub(super) cores: RefCell<Cores>,
-    stream: RefCell<Stream>,
+    pub(super) stream: RefCell<Stream>,
 }
 
 impl<'a> Experiment<'a> {
@@ -73,6 +73,11 @@ impl<'a> Experiment<'a> {
                 cell.withdraw(CellStatus::Absent, reason.clone());
             }
         }
+    }
+
+    /// The core that passes now run on. It changes if other work shares the first.
+    pub(crate) fn core(&self) -> Option<usize> {
+        self.cores.borrow().pinned()
     }
 
     /// A record for each row, with what the manifest and the backends already know.
@@ -118,10 +123,13 @@ impl<'a> Experiment<'a> {
             against: entry.against(),
             against_check: record.against_check,
             clock: record.clock,
-            rounds,
             method: record.method,
             unsettled: record.unsettled.clone(),
             cores: record.cores,
+            waiting: (!rounds.is_empty() && !record.waiting.is_empty())
+                .then(|| crate::stats::median(&record.waiting))
+                .filter(|&share| share > results::SHARED_CORE_WAITING),
+            rounds,
             gate: record.gate.clone(),
             code: record.code.clone(),
             counters: record.counters.clone(),

@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::time::Duration;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 
 use super::addresses::AddressSamples;
 use super::explain::Explained;
@@ -34,7 +34,7 @@ impl Profiled<'_> {
         timeout: Duration,
     ) -> Result<(Vec<(usize, CodeProfile)>, Listing)> {
         let Self { suite, column, target, .. } = *self;
-        fs_err::create_dir_all(folder)?;
+        claim(folder)?;
         let mut explained = Explained::default();
         let (mut beside, mut failure) = (Vec::new(), None);
         for (number, library) in target.built.libraries.iter().enumerate() {
@@ -73,6 +73,22 @@ impl Profiled<'_> {
         write_atomically(&path, text.as_bytes())?;
         Ok((explained.codes, Listing { path: path.display().to_string(), beside, lacks }))
     }
+}
+
+/// `--out` may name a folder of the user's, so a build's folder must be new or hold a listing.
+fn claim(folder: &Path) -> Result<()> {
+    fs_err::create_dir_all(folder)?;
+    let listing = folder.join(LISTING);
+    let is_draft = |entry: &fs_err::DirEntry| entry.file_name().to_string_lossy().starts_with('.');
+    if fs_err::read_dir(folder)?.flatten().all(|entry| is_draft(&entry)) {
+        return write_atomically(&listing, LEGEND.as_bytes());
+    }
+    ensure!(
+        std::fs::read_to_string(listing).is_ok_and(|text| text.contains(LEGEND)),
+        "{} holds files that yardstick did not write; move them, or give another --out",
+        folder.display()
+    );
+    Ok(())
 }
 
 fn lacks(explained: &Explained, failure: Option<anyhow::Error>) -> Option<String> {

@@ -35,6 +35,7 @@ pub fn row(row: &mut Row, pairs: &[Pair], subject: &str, miss_rate: f64, noise_l
             row.noise = row.noise.map(|noise| noise.max(entry_ns / time_ns));
         }
     }
+    row.noise = row.noise.map(|noise| noise.max(row.waiting_in_times().unwrap_or_default()));
     if row.status != RowStatus::Refused {
         let is_noisy =
             row.unsettled.is_some() || row.noise.is_some_and(|noise| noise > noise_limit);

@@ -4,7 +4,7 @@ use super::calibrate;
 use super::plan::Plan;
 use crate::backend::{Calls, Sample};
 use crate::experiment::Visit;
-use crate::results::{Round, Samples, load_average};
+use crate::results::{Round, Samples, UNINTERRUPTED_NS, load_average};
 use crate::verify;
 
 /// The least that each offset runs before it is timed.
@@ -61,6 +61,11 @@ pub(crate) fn self_timed(visit: &mut Visit, calls: u64) {
     for column in visit.columns() {
         verify::again(visit, column, 0);
         taken[column].samples.extend(visit.sample(column, Calls::first(calls)).map(|it| (0, it)));
+    }
+    // The best of several short repetitions is one that other work did not interrupt.
+    let mut samples = taken.iter().flat_map(|taken| &taken.samples);
+    if samples.all(|(_, sample)| sample.wall_ns <= UNINTERRUPTED_NS * sample.readings) {
+        visit.record.waiting.clear();
     }
     record(visit, &taken);
 }

@@ -34,10 +34,7 @@ pub fn count(experiment: &Experiment, workspace: &Workspace, records: &mut [Reco
         records[row].counters.insert(columns[column].name.clone(), counters);
     }
 
-    let mut all = records.iter().flat_map(|record| record.counters.values());
-    if all.any(|counters| counters.get(Event::Instructions).is_some()) {
-        return Ok(());
-    }
+    // Even with a PMU, since only Valgrind's counts are exact enough for `--by-instructions`.
     let Some(valgrind) = Valgrind::find(&workspace.new_folder()?) else {
         let all = records.iter_mut().flat_map(|record| record.counters.values_mut());
         for reason in all.filter_map(|counters| counters.missing.get_mut(&Event::Instructions)) {
@@ -83,7 +80,12 @@ fn simulate(bound: &mut BoundWorker, valgrind: &Valgrind) -> Result<(f64, bool)>
 }
 
 fn record(counters: &mut Counters, simulated: Result<(f64, bool), String>) {
+    let has_hardware_count = counters.get(Event::Instructions).is_some();
     match simulated {
+        Ok((instructions, is_exact)) if has_hardware_count => {
+            (counters.valgrind_instructions, counters.exact) = (Some(instructions), is_exact);
+        }
+        Err(_) if has_hardware_count => {}
         Ok((instructions, is_exact)) => {
             counters.missing.remove(&Event::Instructions);
             counters.per_call.insert(Event::Instructions, instructions);

@@ -1,5 +1,7 @@
 //! The counter table, and why anything is missing from it.
 
+use std::collections::{BTreeMap, BTreeSet};
+
 use indexmap::{IndexMap, IndexSet};
 
 use super::block::or_dash;
@@ -13,23 +15,21 @@ pub fn blocks(results: &Results, suite: &Suite) -> Vec<Block> {
         let was_asked = results.settings.inspecting.counters;
         return Vec::from_iter(was_asked.then(|| Block::Notes(vec![note])));
     }
-    let is_counted = |event: &Event| all.iter().any(|counters| counters.get(*event).is_some());
-    let events: Vec<Event> = Event::ALL.into_iter().filter(is_counted).collect();
+    let figures: Vec<_> = all.iter().flat_map(|counters| figures(counters)).collect();
+    let columns = BTreeSet::from_iter(figures.iter().map(|(column, _)| column));
     let has_ipc = all.iter().any(|counters| counters.ipc().is_some());
-    let by_valgrind = all.iter().any(|counters| counters.valgrind);
+    let by_valgrind = all.iter().any(|counters| counters.instructions_by_valgrind().is_some());
 
     let mut headings = vec!["per call".to_owned(), "build".to_owned()];
-    headings.extend(events.iter().map(|&event| match event {
-        Event::Instructions if by_valgrind => "instructions (Valgrind)".to_owned(),
-        _ => event.name().to_owned(),
-    }));
+    headings.extend(columns.iter().map(|(_, heading)| heading.clone()));
     headings.extend(has_ipc.then(|| "IPC".to_owned()));
     let mut lines = Vec::new();
     for row in &suite.rows {
         for (position, (build, counters)) in row.counters.iter().enumerate() {
             let name = if position == 0 { row.kernel.as_str() } else { "" };
             let mut cells: Vec<GridCell> = vec![name.into(), build.into()];
-            cells.extend(events.iter().map(|&event| or_dash(figure(counters, event))));
+            let figures = self::figures(counters);
+            cells.extend(columns.iter().map(|&column| or_dash(figures.get(column).cloned())));
             cells.extend(has_ipc.then(|| or_dash(counters.ipc().map(units::significant))));
             lines.push(Line::Cells(cells));
         }
@@ -46,12 +46,22 @@ pub fn blocks(results: &Results, suite: &Suite) -> Vec<Block> {
     [Block::Grid(Grid { headings, prose: vec![1], lines })].into_iter().chain(notes).collect()
 }
 
-fn figure(counters: &Counters, event: Event) -> Option<String> {
-    let text = match counters.get(event)? {
-        0.0 => "0".to_owned(),
-        value => units::significant(value),
-    };
-    Some(if counters.scaled.contains(&event) { format!("~{text}") } else { text })
+/// By event and heading. Counts that mean different things never share a heading.
+fn figures(counters: &Counters) -> BTreeMap<(Event, String), String> {
+    let text = |value| if value == 0.0 { "0".to_owned() } else { units::significant(value) };
+    let mut figures = BTreeMap::new();
+    for (&event, &value) in &counters.per_call {
+        let heading = match (event, &counters.cache) {
+            (Event::Instructions, _) if counters.valgrind => continue,
+            (Event::CacheMisses, Some(cache)) => format!("{cache} misses"),
+            _ => event.name().to_owned(),
+        };
+        let mark = if counters.scaled.contains(&event) { "~" } else { "" };
+        figures.insert((event, heading), format!("{mark}{}", text(value)));
+    }
+    let column = (Event::Instructions, "instructions (Valgrind)".to_owned());
+    figures.extend(counters.instructions_by_valgrind().map(|value| (column, text(value))));
+    figures
 }
 
 fn missing(all: &[&Counters]) -> Option<GridCell> {

@@ -14,6 +14,11 @@ pub fn blocks(results: &Results, suite: &Suite) -> [Block; 2] {
         .collect();
     let machines: indexmap::IndexSet<String> = results.hosts.iter().map(describe_host).collect();
     facts.extend(machines.into_iter().map(|machine| ("machine".to_owned(), machine)));
+    let waiting = suite.rows.iter().filter_map(|row| row.waiting).reduce(f64::max);
+    facts.extend(waiting.map(|share| {
+        let text = format!("shared with other work, which took up to {:.0}% of it", 100.0 * share);
+        ("core".to_owned(), text)
+    }));
     facts.extend(super::matrix::boundary(suite));
     match &suite.gate {
         Some(gate) => facts.extend(super::gate::facts(results, suite, gate)),
@@ -60,6 +65,7 @@ pub(crate) fn describe_host(host: &Host) -> String {
         Some(core) => format!("pinned to core {core} of {}", host.cores),
         None => counted(host.cores, "core"),
     });
+    parts.extend(host.core_kind.map(|kind| format!("{} core", kind.name())));
     parts.push(format!("Linux {}", host.kernel));
     parts.extend(host.governor.as_ref().map(|governor| format!("governor {governor}")));
     parts.extend(host.boost.map(|boost| format!("boost {}", if boost { "on" } else { "off" })));

@@ -43,5 +43,10 @@ fn measurements(results: &Results) -> Vec<Block> {
         }
     }
     blocks.extend(summary::blocks(results));
+    if !results.unfinished.is_empty() {
+        let names = results.unfinished.join(", ");
+        let note = format!("The run did not finish, and has no results for: {names}.");
+        blocks.push(Block::Notes(vec![Tone::Bad.cell(note)]));
+    }
     blocks
 }

@@ -36,6 +36,11 @@ fn worded(note: &Note, results: &Results) -> GridCell {
             "? {kernel}: its time under {build} never settles, so its figures are only of its first \
              calls. Give it a `reset`, bound its state, or wait longer with --horizon."
         )),
+        Note::Noisy(row) if row.waiting_in_times() == row.noise => Tone::Warning.cell(format!(
+            "? {}: its times include waiting for a core that other work shared. Stop that work, or \
+             allow another core.",
+            row.kernel
+        )),
         Note::Noisy(row) => Tone::Warning.cell(format!(
             "? {}: its noise, {}, is over the limit of {}; the load was {:.2}",
             row.kernel,

@@ -27,8 +27,14 @@ pub struct Counters {
     /// The events that were multiplexed, and whose counts were scaled up.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub scaled: Vec<Event>,
-    /// Whether Valgrind counted the instructions.
+    /// The cache whose misses were counted, such as `L2`. It depends on the processor's maker.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub cache: Option<String>,
+    /// Whether the instructions in `per_call` are Valgrind's count.
     pub valgrind: bool,
+    /// Valgrind's count of instructions a call, where `per_call` has the processor's.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub valgrind_instructions: Option<f64>,
     /// Whether Valgrind gave the same count twice.
     pub exact: bool,
 }
@@ -72,6 +78,10 @@ impl Counters {
 
     /// Instructions per call, if the count is repeatable enough to gate on.
     pub(crate) fn exact_instructions(&self) -> Option<f64> {
-        self.get(Event::Instructions).filter(|_| self.exact)
+        self.valgrind_instructions.or(self.get(Event::Instructions)).filter(|_| self.exact)
+    }
+
+    pub(crate) fn instructions_by_valgrind(&self) -> Option<f64> {
+        self.valgrind_instructions.or(self.get(Event::Instructions).filter(|_| self.valgrind))
     }
 }

@@ -1,8 +1,6 @@
 //! Reads and writes results files.
 
-use std::fs::Permissions;
-use std::io::Write;
-use std::os::unix::fs::PermissionsExt;
+use std::io::Read;
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
@@ -35,30 +33,24 @@ impl Results {
             format == FORMAT,
             "it is in format {format}, and this version reads format {FORMAT}; upgrade yardstick"
         );
-        let results: Self =
+        let mut results: Self =
             serde_json::from_str(text).context("it is not a whole yardstick results file")?;
         results.validate().context("it is damaged")?;
+        results.hide_variables();
         Ok(results)
+    }
+
+    /// Whether a file begins as every version of [`Self::to_json`] begins one.
+    pub(crate) fn were_written_to(path: &Path) -> bool {
+        let mut start = [0; 32];
+        path.is_file()
+            && std::fs::File::open(path).and_then(|mut file| file.read_exact(&mut start)).is_ok()
+            && (String::from_utf8_lossy(&start).split_once(',')).is_some_and(|(first, next)| {
+                first.starts_with("{\"format\":") && next.starts_with("\"yardstick\":")
+            })
     }
 
     pub fn to_json(&self) -> Result<String> {
         Ok(serde_json::to_string(self)? + "\n")
     }
-}
-
-/// Replaces a file atomically: a crash leaves either the old file or the whole new one.
-pub(crate) fn write_atomically(path: &Path, contents: &[u8]) -> Result<()> {
-    let write = || -> Result<()> {
-        // Resolve symbolic links, so that the target is replaced and the link stays.
-        let path = path.canonicalize().or_else(|_| std::path::absolute(path))?;
-        let folder = path.parent().context("it has no folder")?;
-        let mut draft = tempfile::Builder::new()
-            .permissions(Permissions::from_mode(0o666))
-            .tempfile_in(folder)?;
-        draft.write_all(contents)?;
-        draft.as_file().sync_data()?;
-        draft.persist(&path)?;
-        Ok(())
-    };
-    write().with_context(|| format!("cannot write {}", path.display()))
 }

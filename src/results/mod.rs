@@ -1,6 +1,7 @@
 //! The stored document. Verdicts and reports read nothing else, so a saved run renders exactly as
 //! a live one. docs/results.md describes the format.
 
+mod atomic;
 mod code;
 pub mod comparison;
 mod counters;
@@ -11,8 +12,9 @@ mod host;
 pub mod matrix;
 pub(crate) mod provenance;
 pub mod python;
-mod redact;
+pub(crate) mod redact;
 mod row;
+pub(crate) mod secrets;
 mod validate;
 
 use std::time::Duration;
@@ -20,14 +22,14 @@ use std::time::Duration;
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
+pub(crate) use atomic::write_atomically;
 pub use code::{
     CodeCounts, CodeLine, CodeProfile, ExternalTime, HotCode, Inspecting, IsaLevel, Listing,
     MachineCode,
 };
 pub use counters::{Counters, Event};
-pub(crate) use file::write_atomically;
 pub use host::Host;
-pub(crate) use host::load_average;
+pub(crate) use host::{SHARED_CORE_WAITING, UNINTERRUPTED_NS, load_average};
 pub use provenance::{CONTROL, Compilation, FileHash, Repository};
 pub(crate) use row::MIN_FOLDED_RATIO;
 pub use row::{
@@ -47,6 +49,9 @@ pub struct Results {
     pub hosts: Vec<Host>,
     pub settings: Settings,
     pub suites: Vec<Suite>,
+    /// The suites that have no results, because an error or an interruption ended the run.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub unfinished: Vec<String>,
 }
 
 /// The options that shape a measurement. `None` means that the scheduler chose.
@@ -153,6 +158,11 @@ pub struct Geomean {
 }
 
 impl Results {
+    pub(crate) fn add(&mut self, suite: Suite) {
+        self.unfinished.retain(|name| *name != suite.name);
+        self.suites.push(suite);
+    }
+
     pub fn rows(&self) -> impl Iterator<Item = (&Suite, &Row)> {
         self.suites.iter().flat_map(|suite| suite.rows.iter().map(move |row| (suite, row)))
     }

@@ -55,6 +55,9 @@ pub struct Row {
     /// The cores that it ran on, if its kernel asks for a number or works on several threads.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub cores: Option<usize>,
+    /// If other work shared its core, the share of time that a busy thread waited to run there.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub waiting: Option<f64>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub gate: Option<super::gate::GateRow>,
     /// By build, with `--asm`.
@@ -245,6 +248,16 @@ impl Ratio {
 }
 
 impl Row {
+    /// [`Self::waiting`], if the row's times include it. CPU time and short samples leave it out.
+    pub(crate) fn waiting_in_times(&self) -> Option<f64> {
+        let has_long_samples = |build: &String| {
+            let samples = self.rounds.iter().filter_map(|round| round.samples.get(build));
+            samples.flat_map(|samples| &samples.wall_ns).min() > Some(&super::UNINTERRUPTED_NS)
+        };
+        self.waiting
+            .filter(|_| self.clock == Clock::Wall && self.builds.keys().any(has_long_samples))
+    }
+
     pub(crate) fn has_long_runs(&self) -> bool {
         self.method == Some(Method::LongRuns)
     }

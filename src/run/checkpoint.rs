@@ -1,4 +1,4 @@
-//! Saving a gate's results as it goes, since it is long and nothing can be done on SIGKILL.
+//! Saving results between suites and during a gate, since nothing can be done on SIGKILL.
 
 use std::path::PathBuf;
 
@@ -7,6 +7,7 @@ use anyhow::Result;
 use super::document::Document;
 use super::request::Request;
 use crate::experiment::Record;
+use crate::results::secrets::Secrets;
 use crate::results::{Results, write_atomically};
 use crate::workspace::Workspace;
 
@@ -17,6 +18,7 @@ pub(crate) struct Checkpoints<'a> {
     document: &'a Document<'a>,
     /// The run without this suite.
     so_far: Results,
+    secrets: &'a Secrets,
     files: &'a [PathBuf],
     last_json: PathBuf,
     saved_at: f64,
@@ -29,7 +31,7 @@ impl<'a> Checkpoints<'a> {
         Request { settings, result_files, .. }: &'a Request,
         workspace: &Workspace,
         document: &'a Document,
-        so_far: Results,
+        (so_far, secrets): (Results, &'a Secrets),
         records: &[Record],
     ) -> Self {
         if settings.rounds.is_some() || settings.reps.is_some() || settings.sample_ns.is_some() {
@@ -48,7 +50,7 @@ impl<'a> Checkpoints<'a> {
             }
         }
         let (last_json, saved_at) = (workspace.last_results(), document.experiment.hardware.now());
-        Self { document, so_far, files, last_json, saved_at, has_warned: false }
+        Self { document, so_far, secrets, files, last_json, saved_at, has_warned: false }
     }
 
     /// Saves if a process has ended, or if it is time to.
@@ -60,7 +62,7 @@ impl<'a> Checkpoints<'a> {
             if let Err(error) = self.save(records)
                 && !std::mem::replace(&mut self.has_warned, true)
             {
-                eprintln!("an interruption would lose this run: {error:#}");
+                warn_unsaved(&error);
             }
             self.saved_at = hardware.now();
         }
@@ -68,8 +70,8 @@ impl<'a> Checkpoints<'a> {
 
     fn save(&self, records: &[Record]) -> Result<()> {
         let mut results = self.so_far.clone();
-        results.suites.push(self.document.build(records, &self.so_far.hosts));
-        results.remove_private_paths()?;
+        results.add(self.document.build(records, &self.so_far.hosts));
+        results.make_shareable(self.secrets)?;
         let json = results.to_json()?;
         // With --overwrite, an earlier result gives way only to one that holds a time.
         let has_times = records.iter().any(|record| !record.rounds.is_empty());
@@ -77,4 +79,13 @@ impl<'a> Checkpoints<'a> {
         let mut files = self.files.iter().filter(may_write);
         files.try_for_each(|file| write_atomically(file, json.as_bytes()))
     }
+}
+
+pub(crate) fn save_between_suites(results: &Results, files: &[PathBuf]) {
+    let save = |file: &PathBuf| write_atomically(file, results.to_json()?.as_bytes());
+    files.iter().filter_map(|file| save(file).err()).for_each(|error| warn_unsaved(&error));
+}
+
+fn warn_unsaved(error: &anyhow::Error) {
+    eprintln!("an interruption would lose this run: {error:#}");
 }

@@ -1,18 +1,20 @@
 //! One run: select, then for each suite build, check, claim a core, measure, count and compare.
 
-use std::cell::Cell;
+use std::cell::{Cell, OnceCell};
 use std::sync::Arc;
 use std::time::SystemTime;
 
 use anyhow::{Context as _, Result, ensure};
 
-use super::checkpoint::Checkpoints;
+use super::checkpoint::{self, Checkpoints};
 use super::document::Document;
 use super::request::Request;
+use super::secrets::secrets;
 use crate::backend::{self, Backend, Context, Executors, LoaderLog};
 use crate::baseline::{Baselines, BuildsToSave};
 use crate::experiment::{BuiltColumn, Core, Experiment, Hardware, Record, Role, ThisMachine};
 use crate::measure::{Adaptive, Fixed, Timing, find_threads};
+use crate::results::secrets::Secrets;
 use crate::results::{self, CONTROL, FORMAT, Host, Results};
 use crate::selection::{self, SelectedSuite};
 use crate::suite::{Row, Suite};
@@ -27,19 +29,26 @@ pub struct Run<'a> {
     /// A column goes to the first of these that takes it.
     pub backends: Vec<&'a dyn Backend>,
     pub hardware: &'a dyn Hardware,
-    /// The core that the first timed suite got, and that the others keep to.
+    /// The core that the last timed suite ended on, and that the next begins on.
     core: Cell<Option<usize>>,
     to_save: BuildsToSave,
+    /// Those of the selected suites.
+    secrets: OnceCell<Secrets>,
 }
 
 impl<'a> Run<'a> {
     pub fn new(request: &'a Request, workspace: &'a Workspace) -> Self {
-        let (backends, (core, to_save)) = (backend::all(), Default::default());
-        Self { request, workspace, backends, hardware: &ThisMachine, core, to_save }
+        let (backends, (core, to_save, secrets)) = (backend::all(), Default::default());
+        Self { request, workspace, backends, hardware: &ThisMachine, core, to_save, secrets }
     }
 
     /// Builds, checks and times every suite asked for.
     pub fn all(&self) -> Result<Results> {
+        self.until_error().and_then(|(results, ending)| ending.map(|()| results))
+    }
+
+    /// As [`Self::all`], but an error in a later suite comes with the results of those before it.
+    pub(crate) fn until_error(&self) -> Result<(Results, Result<()>)> {
         let request = self.request;
         Core::candidates(request.cpu)?;
         let mut results = Results {
@@ -49,16 +58,31 @@ impl<'a> Run<'a> {
             hosts: vec![Host::read(None)],
             settings: request.settings.clone(),
             suites: Vec::new(),
+            unfinished: Vec::new(),
         };
         let suites = self.select()?;
-        let names = Vec::from_iter(suites.iter().map(|it| it.suite.name.clone()));
+        let secrets = self.secrets.get_or_init(|| secrets(suites.iter().map(|it| &it.suite)));
+        let concluded = |mut results: Results| {
+            results.make_shareable(secrets)?;
+            request.comparing.conclude((&request.rows, &request.columns), &mut results)?;
+            anyhow::Ok(results)
+        };
+        results.unfinished.extend(suites.iter().map(|selected| selected.suite.name.clone()));
         for selected in suites {
-            results.suites.push(self.one(selected, &results, &names)?);
+            match self.one(selected, &results).map_err(|error| secrets.hide_in(&error)) {
+                Ok(suite) => results.add(suite),
+                Err(error) if results.suites.is_empty() => return Err(error),
+                Err(error) => return Ok((concluded(results)?, Err(error))),
+            }
             results.hosts = vec![Host::read(self.core.get())];
+            if !results.unfinished.is_empty() && !request.settings.check_only {
+                checkpoint::save_between_suites(
+                    &concluded(results.clone())?,
+                    &request.result_files,
+                );
+            }
         }
-        results.remove_private_paths()?;
-        request.comparing.conclude((&request.rows, &request.columns), &mut results)?;
-        Ok(results)
+        Ok((concluded(results)?, Ok(())))
     }
 
     /// Saves the builds of the run that gave `results`, if that was asked for.
@@ -130,12 +154,7 @@ impl<'a> Run<'a> {
     }
 
     /// `so_far` is the run without this suite, which a gate saves with its checkpoints.
-    fn one(
-        &self,
-        mut selected: SelectedSuite,
-        so_far: &Results,
-        suite_names: &[String],
-    ) -> Result<results::Suite> {
+    fn one(&self, mut selected: SelectedSuite, so_far: &Results) -> Result<results::Suite> {
         let Request { rows, columns, settings, comparing, .. } = self.request;
         let (built, mut rest) = self.build(&selected)?;
         self.add_discovered_rows(&mut selected, &mut rest)?;
@@ -169,13 +188,18 @@ impl<'a> Run<'a> {
             self.to_save.add(&experiment, &context, &records)?;
         }
         if settings.inspecting.counters {
+            // Cycles depend on the core as times do. A check keeps its rows that want more cores.
+            if settings.check_only {
+                self.claim_core(&experiment, &mut [])?;
+            }
             observe::counters::count(&experiment, self.workspace, &mut records)?;
         }
+        self.core.set(experiment.core());
 
         let mut results = document.finish(&records, &so_far.hosts);
         if let Some(baselines) = baselines {
             let mut comparison =
-                baselines.comparison(&experiment, (rows, columns), &results, suite_names);
+                baselines.comparison(&experiment, (rows, columns), &results, so_far);
             if settings.inspecting.asm {
                 observe::asm::add_baseline_loops(&experiment, &records, &mut comparison.changes)?;
             }
@@ -204,7 +228,8 @@ impl<'a> Run<'a> {
                 first_stage(rule, &rates) == Stage::Borderline
             };
             let mut so_far = so_far.clone();
-            so_far.hosts.iter_mut().for_each(|host| host.core = self.core.get());
+            so_far.hosts.iter_mut().for_each(|host| host.set_core(experiment.core()));
+            let so_far = (so_far, self.secrets.get_or_init(Secrets::default));
             let mut checkpoints =
                 Checkpoints::begin(self.request, self.workspace, document, so_far, records);
             let fixed = Fixed { experiment, rule, check };
@@ -248,8 +273,8 @@ impl<'a> Run<'a> {
     }
 
     fn claim_core(&self, experiment: &Experiment, records: &mut [Record]) -> Result<()> {
-        if let Some(core) = self.hardware.claim_core(self.core.get().or(self.request.cpu))? {
-            self.core.set(Some(core.id));
+        if let Some(mut core) = self.hardware.claim_core(self.core.get().or(self.request.cpu))? {
+            core.may_move = self.request.cpu.is_none();
             experiment.pin(core, records);
         }
         Ok(())

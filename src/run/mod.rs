@@ -4,6 +4,7 @@ mod checkpoint;
 mod document;
 mod driver;
 mod request;
+mod secrets;
 
 pub use driver::Run;
 pub use request::Request;

@@ -231,6 +231,7 @@ impl Job<'_> {
         let compilation = Compilation {
             toolchain: "library".into(),
             sources: vec![FileHash::of(library)?],
+            env: self.column.build.environment(),
             ..Compilation::default()
         };
         let (images, described_in) = (vec![copy.clone()], vec![copy]);

@@ -185,6 +185,13 @@ fn level<'a>(gate: &Gate, build: &Build, row: &'a Row, entry: &GateRow) -> Judge
         None if is_repeated => Some("it has more runs than the rule allows".to_owned()),
         None => entry.builds.get(&build.name).and_then(|series| flaw(gate, build, entry, series)),
     };
+    // Waiting for the core only lowers a throughput, so a pass stands, and so does a wide miss.
+    let explains_miss = |waiting: f64| {
+        second.unwrap_or(first) == Stage::Miss
+            && stats::median(&rates) >= gate.rule.band[0] * (1.0 - waiting)
+    };
+    let is_excused = flaw.is_none() && row.waiting.is_some_and(explains_miss);
+    let flaw = flaw.or(is_excused.then(|| "other work shared its core".to_owned()));
     JudgedLevel { row, first, second, rates, flaw }
 }
 

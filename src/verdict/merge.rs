@@ -46,6 +46,7 @@ pub fn merge(parts: Vec<ShardResults>) -> Result<Results> {
 fn in_order(parts: Vec<ShardResults>) -> Result<Vec<ShardResults>> {
     let mut numbered = Vec::new();
     for part in parts {
+        ensure!(part.results.unfinished.is_empty(), "the run of {} did not finish", part.name);
         match part.results.settings.shard {
             Some(shard) if (1..=shard.count).contains(&shard.index) => numbered.push((shard, part)),
             _ => bail!("{} is not a shard; shards come from runs with --shard I/N", part.name),

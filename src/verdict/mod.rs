@@ -31,6 +31,9 @@ impl Outcome {
     }
 
     pub fn of(results: &Results) -> Self {
+        if !results.unfinished.is_empty() {
+            return Self::CouldNotRun;
+        }
         let outcomes = results.rows().map(|(_, row)| match row.status {
             RowStatus::Refused => Self::Finding,
             _ if row.differs_from_ledger() => Self::Finding,

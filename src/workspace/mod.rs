@@ -1,6 +1,7 @@
 //! Where a run keeps its files.
 
 pub(crate) mod embedded;
+mod work_folder;
 
 use std::any::Any;
 use std::cell::{OnceCell, RefCell};
@@ -30,7 +31,7 @@ impl Workspace {
             .map(Path::to_owned)
             .or_else(cache)
             .context("there is no cache directory; give --out DIR")?;
-        let (work, lock) = work_folder(&out).with_context(|| {
+        let (work, lock) = work_folder::create(&out.join("work")).with_context(|| {
             format!("cannot keep work files in {}; give --out DIR", out.display())
         })?;
         Ok(Self {
@@ -86,24 +87,10 @@ impl Workspace {
     }
 }
 
-/// A folder is locked while its run lives, so any that is not was left by a run that was killed.
-fn work_folder(out: &Path) -> Result<(TempDir, File)> {
-    fs_err::create_dir_all(out.join("work"))?;
-    let all = fs_err::canonicalize(out.join("work"))?;
-    let turn = File::open(&all)?;
-    turn.lock()?;
-    const PREFIX: &str = "yardstick-run-";
-    for entry in fs_err::read_dir(&all)?
-        .flatten()
-        .filter(|entry| entry.file_name().to_string_lossy().starts_with(PREFIX))
-    {
-        if File::open(entry.path()).is_ok_and(|folder| folder.try_lock().is_ok()) {
-            // Another user's leftovers are no reason to stop.
-            let _ = std::fs::remove_dir_all(entry.path());
-        }
-    }
-    let work = tempfile::Builder::new().prefix(PREFIX).tempdir_in(&all)?;
-    let lock = File::open(work.path())?;
-    lock.lock()?;
-    Ok((work, lock))
+/// Opens a file to lock. A lock on a folder would not be seen by the other nodes of an NFS mount.
+pub(crate) fn lock_file(path: &Path) -> Result<File> {
+    let mut options = fs_err::OpenOptions::new();
+    let writable = options.read(true).write(true).create(true).truncate(false).open(path);
+    // Another user's file can still be locked on a local disk.
+    Ok(writable.or_else(|error| fs_err::File::open(path).map_err(|_| error))?.into_file())
 }

@@ -111,13 +111,18 @@ fn pyperf_reads_the_same_times_and_compares_two_runs() {
 
 #[test]
 fn bencher_gets_latencies_and_ratios_with_their_bounds() {
-    let export: Value = serde_json::from_str(&report(&plain(), "bencher")).unwrap();
+    let export: Value = serde_json::from_str(&report(&plain(), "bencher-v0")).unwrap();
     for (key, ns) in [("value", 1040.0), ("lower_value", 1010.0), ("upper_value", 1070.0)] {
         assert_near(&export["plain/half/old"]["latency"][key], ns);
     }
     assert_near(&export["plain/fourfold/new vs old"]["time-ratio"]["value"], 4.0);
     assert_near(&export["plain/(geomean)/new vs old"]["time-ratio"]["value"], 2_f64.cbrt());
     assert_eq!(export.get("plain/wrong/new"), None);
+
+    let as_variant =
+        |(name, measures): (&String, _)| (name.clone(), json!([{ "measures": measures }]));
+    let expected: Value = export.as_object().unwrap().iter().map(as_variant).collect();
+    assert_eq!(serde_json::from_str::<Value>(&report(&plain(), "bencher")).unwrap(), expected);
 }
 
 #[test]

@@ -106,3 +106,52 @@ fn the_workflows_steps_fail_a_pull_request_that_breaks_a_kernel() {
     assert!(summary.contains("unchanged: 4 rows"), "{summary}");
     assert!(sandbox.read("report.html").contains("The comparison fails"));
 }
+
+/// A row that was not timed is undecided, whatever the clock says.
+#[test]
+fn the_workflow_measures_an_inconclusive_shard_once_more_and_then_fails_with_the_reason() {
+    let sandbox = Sandbox::new();
+    let manifest = "kernel = [{ name = 'k', returns = 'i32' }]\n\
+        build = [{ name = 'c', toolchain = 'cc', sources = ['k.c'] }]";
+    sandbox.write("head/s.toml", manifest).write("head/k.c", "int k(void) { return 1; }");
+    sandbox.run("--suite head/s.toml --check --save-builds kept").exits(0);
+    sandbox.write("head/k.c", "int k(void) { volatile int one = 1; return one; }");
+    let wrapper = r#"#!/bin/sh
+        [ "$1" != --suite ] || { echo measured >>log; set -- "$@" --check; }
+        exec yardstick "$@""#;
+    sandbox.write("wrapper", wrapper);
+    let run = |script: &str| {
+        let mut shell = shell(&sandbox, &format!("set -e\n{script}"));
+        shell.envs([("SUITE", "s.toml"), ("SHARD", "1"), ("SHARDS", "1")]);
+        Outcome::of(shell.env("GITHUB_STEP_SUMMARY", "summary.md"))
+    };
+    run("install wrapper yardstick").exits(0);
+    run(&step("Time them beside the pull request's")).exits(0);
+    assert_eq!(sandbox.read("log"), "measured\nmeasured\n");
+    let printed = run(&step("Merge and judge")).exits(3).stdout;
+    let (_, reason) = printed.split_once("\n::error title=Inconclusive::").expect(&printed);
+    assert!(reason.contains("nothing was timed"), "{printed}");
+}
+
+#[test]
+fn the_workflow_uses_nothing_that_a_fork_is_denied() {
+    assert!(!["vars.", "secrets.", ": write"].iter().any(|denied| WORKFLOW.contains(denied)));
+}
+
+/// With no such target, cargo stops just after it has chosen the package.
+#[test]
+fn cargo_finds_the_one_package_to_install_from_git() {
+    if lacks("git") {
+        return;
+    }
+    let sandbox = Sandbox::new();
+    let script = r#"set -e; git init -q repository; export GIT_DIR=$PWD/repository/.git
+        git -C "$ROOT" --work-tree=. add -- '*Cargo.toml' '*.rs'
+        git -c user.name=test -c user.email=test@example.invalid commit -qm copy; unset GIT_DIR
+        CARGO_HOME=$PWD/cargo "$CARGO" install --target none --git "file://$PWD/repository""#;
+    let mut install = shell(&sandbox, script);
+    install.env("ROOT", ROOT).env("CARGO", env!("CARGO")).env("GIT_CONFIG_GLOBAL", "/dev/null");
+    install.env("TMPDIR", sandbox.path("")).env("CARGO_TERM_COLOR", "never");
+    let said = Outcome::of(&mut install).stderr;
+    assert!(said.contains("Installing yardstick v"), "{said}");
+}

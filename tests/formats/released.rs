@@ -121,8 +121,8 @@ fn exports_hold_the_same_values() {
             let read = csv_lines(&report(&sandbox, run, format));
             assert_holds(&read, &csv_lines(&sandbox.read(&file)), &file);
         }
-        for format in ["pyperf", "bencher", "github"] {
-            let file = format!("{run}/{format}.json");
+        for format in ["pyperf", "bencher-v0", "github"] {
+            let file = format!("{run}/{}.json", format.trim_end_matches("-v0"));
             let read = serde_json::from_str(&report(&sandbox, run, format)).unwrap();
             assert_holds(&read, &read_json(&sandbox, &file), &file);
         }

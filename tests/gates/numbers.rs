@@ -60,6 +60,7 @@ fn run_with(times: &[(&str, u64, u64)], rounds: usize, wobble: f64) -> Results {
         hosts: vec![Host { id: "here".into(), ..Host::default() }],
         settings: Settings::default(),
         suites: vec![suite],
+        unfinished: Vec::new(),
     }
 }
 

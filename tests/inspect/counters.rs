@@ -30,7 +30,7 @@ void busy(const uint32_t *x, uint32_t *y, size_t n) { known(x, y, 3 * n); faults
 const INSTRUCTIONS: f64 = 4.0 * 4096.0;
 const KERNELS: [&str; 4] = ["known", "after_reset\nreset = 'busy'", "faults", "sleeps"];
 
-fn counted(sandbox: &Sandbox, kernel: &str, event: &str) -> f64 {
+pub fn counted(sandbox: &Sandbox, kernel: &str, event: &str) -> f64 {
     let counters = &sandbox.row(kernel)["counters"]["c"];
     counters["per_call"][event].as_f64().unwrap_or_else(|| panic!("no {event} in {counters}"))
 }
@@ -42,10 +42,11 @@ fn assert_within(count: f64, expected: f64, fraction: f64) {
 }
 
 fn has_pmu() -> bool {
-    let output = Command::new("perf").args(["stat", "-x,", "-e", "instructions", "true"]).output();
-    let starts_with_count = |line: &str| line.starts_with(|first: char| first.is_ascii_digit());
-    output
-        .is_ok_and(|output| String::from_utf8_lossy(&output.stderr).lines().any(starts_with_count))
+    let counted = perf_event::Builder::new().build().and_then(|mut instructions| {
+        instructions.enable()?;
+        instructions.read()
+    });
+    counted.is_ok_and(|count| count > 0)
 }
 
 #[test]
@@ -77,7 +78,7 @@ fn the_kernels_calls_alone_are_counted() {
 #[test]
 fn hardware_counters_read_a_known_loop() {
     if !has_pmu() {
-        return say_skipped("`perf stat -e instructions true` gives no count");
+        return say_skipped("this machine gives no hardware counts");
     }
     let sandbox = suite(KNOWN, &KERNELS[..2], &build("c", "gcc", "-O2"));
     sandbox.run("--suite s.toml --check --counters").exits(0).prints("IPC");

@@ -7,6 +7,7 @@ mod counters;
 mod fingerprint;
 mod fuzz;
 mod listings;
+mod pmu;
 mod stock;
 mod verdicts;
 

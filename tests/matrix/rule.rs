@@ -75,6 +75,7 @@ fn verdicts(suite: &Suite) -> (Vec<CellVerdict>, GateVerdict, u8) {
         hosts: vec![host()],
         settings: Settings::default(),
         suites: vec![suite.clone()],
+        unfinished: Vec::new(),
     };
     let results = Results::parse(&results.to_json().unwrap()).unwrap();
     let judgement = judge(&results.suites[0], &results.hosts).remove(0);
@@ -101,6 +102,15 @@ fn the_band_includes_its_lower_edge_and_not_its_upper() {
     assert_eq!(decided(&[&[AT_22M + 1; 25]]), (Pass, 25));
     assert_eq!(decided(&[&[AT_18M; 25]]), (NotMet, 25));
     assert_eq!(decided(&[&[AT_18M + 1; 5]]), (NotMet, 5));
+}
+
+#[test]
+fn a_miss_that_a_shared_core_could_explain_is_invalid() {
+    for (ns, expected) in [(FAST, Pass), (AT_18M * 3 / 2, Invalid), (SLOW, NotMet)] {
+        let mut suite = through(&scripted(move |_, _, _| ns), gate(1, ""));
+        suite.rows.iter_mut().for_each(|row| row.waiting = Some(0.5));
+        assert_eq!(verdicts(&suite).0, [expected]);
+    }
 }
 
 #[test]

@@ -90,6 +90,9 @@ fn no_signal_while_saving_harms_earlier_results_or_kept_builds() {
             assert_eq!(sandbox.read(file), *earlier, "{file}");
         }
         sandbox.run("report r.json").exits(0);
+        let names = walkdir::WalkDir::new(sandbox.path("")).into_iter().flatten();
+        let drafts = names.filter(|entry| entry.file_name().to_string_lossy().contains("draft"));
+        assert_eq!(drafts.count(), 0);
     }
     sandbox.run(&format!("{saving} --against kept")).exits(3).prints("nothing was timed");
 }

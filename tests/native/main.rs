@@ -5,6 +5,7 @@ mod common;
 
 mod cargo;
 mod codegen;
+mod cores;
 mod evidence;
 mod examples;
 mod executables;
@@ -14,6 +15,8 @@ mod linking;
 mod long_runs;
 mod manifests;
 mod options;
+mod own_files;
+mod secrets;
 mod signatures;
 mod starting;
 mod surroundings;

@@ -154,7 +154,7 @@ fn only_the_most_lately_used_entries_are_kept_and_none_goes_during_another_run()
             std::fs::File::open(old(shelf, age)).unwrap().set_modified(used).unwrap();
         }
     }
-    let another_run = std::fs::File::open(sandbox.path("out/python/environments")).unwrap();
+    let another_run = std::fs::File::create(sandbox.path("out/python/.environments.lock")).unwrap();
     another_run.lock_shared().unwrap();
     sandbox.run("--suite . --check").exits(0);
     assert!(old("environments", 41).exists());

@@ -11,7 +11,7 @@ use yardstick::verdict::Outcome;
 use yardstick::verdict::merge::{ShardResults, merge};
 use yardstick::workspace::Workspace;
 
-use crate::common::scripted::assert_near;
+use crate::common::scripted::{Scripted, assert_near};
 use crate::common::{ROOT, Sandbox, YARDSTICK};
 use crate::toy::Toy;
 
@@ -29,8 +29,13 @@ fn run(sandbox: &Sandbox, manifest: &str, new: &str, shard: Option<Shard>) -> Re
         Request { suites, settings, worker_program: YARDSTICK.into(), ..Request::default() };
     let data = Path::new(ROOT).join("data");
     let workspace = Workspace::open(Some(&sandbox.path("out")), Some(&data)).unwrap();
+    let quiet_machine = Scripted::new(|_| 0.0);
     let mut run = Run::new(&request, &workspace);
     run.backends.insert(0, &Toy);
+    // Other work on a real core would make a gate's miss invalid.
+    if manifest.contains("gate.") {
+        run.hardware = &quiet_machine;
+    }
     run.all().unwrap()
 }
 

@@ -56,8 +56,8 @@ impl<'a> Drivers<'a> {
         build("cc", &["-O2", "best_of.c", &fixture, "-o"], &lab.path("best_of"))?;
         build("c++", &["-O2", "google.cc", &fixture, "-lbenchmark", "-o"], &lab.path("google"))
             .context("Google Benchmark is needed (Debian: apt install libbenchmark-dev)")?;
-        build("cargo", &["build", "--release", "--locked", "--target-dir"], &target)?;
-        Ok(Self { lab, release: target.join("release") })
+        build("cargo", &["build", "--release", "--examples", "--locked", "--target-dir"], &target)?;
+        Ok(Self { lab, release: target.join("release/examples") })
     }
 
     /// Times these kernels under these builds, and gives each kernel's twin over its subject.

@@ -25,4 +25,10 @@ pub(crate) const CPUINFO_MODEL_KEY: &str = "model name";
 /// The file below /sys/devices/system/cpu that reads 1 if a vendor's driver has turned boost off.
 pub(crate) const NO_BOOST_FILE: Option<&str> = Some("intel_pstate/no_turbo");
 /// A hybrid CPU has a PMU for each kind of core, and an event counts on only one of them.
-pub(crate) const HYBRID_PMUS: &[&str] = &["cpu_core", "cpu_atom", "cpu_lowpower"];
+pub(crate) const HYBRID_PMUS: &[&str] = &[PERFORMANCE_PMU, "cpu_atom", "cpu_lowpower"];
+pub(crate) const PERFORMANCE_PMU: &str = "cpu_core";
+/// The key of the processor's maker in /proc/cpuinfo.
+pub(crate) const CPUINFO_VENDOR_KEY: &str = "vendor_id";
+/// By maker, the cache whose misses Linux counts as `cache-misses`.
+pub(crate) const COUNTED_CACHES: &[(&str, &str)] =
+    &[("GenuineIntel", "last-level"), ("AuthenticAMD", "L2"), ("HygonGenuine", "L2")];

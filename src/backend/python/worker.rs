@@ -176,7 +176,7 @@ impl Worker for PythonWorker {
 
     /// Counts from outside, around requests that do nothing but call.
     fn count(&mut self, calls: u64, is_idle: bool) -> Result<Counts> {
-        let mut meter = Meter::open(Some(self.channel.id()));
+        let mut meter = Meter::open(self.channel.id());
         let (stretches, calls) = if self.has_reset { (calls, 1) } else { (1, calls) };
         for _ in 0..stretches {
             self.channel.request::<()>(&PythonRequest::Reset)?;

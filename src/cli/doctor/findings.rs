@@ -13,6 +13,7 @@ use crate::results::{Event, Host, load_average};
 use crate::suite::recipe::Output;
 use crate::suite::{self, Build, Kind, Recipe};
 use crate::toolchain::{Compiler, Placeholders, Runner};
+use crate::topology::{self, CoreKind};
 use crate::workspace::Workspace;
 
 const PATIENCE: Duration = Duration::from_secs(20);
@@ -87,7 +88,7 @@ pub(crate) fn interpreters(workspace: &Workspace) -> Result<Vec<Diagnosis>> {
 
 /// What this machine can count, by trying.
 pub fn counters() -> Vec<Diagnosis> {
-    let mut meter = Meter::open(None);
+    let mut meter = Meter::open(std::process::id());
     meter.count(|| std::hint::black_box(0));
     let finding = |(event, count): (Event, Result<Count, String>)| match count {
         Ok(_) => Diagnosis::new(event.name(), "counted", None),
@@ -98,7 +99,9 @@ pub fn counters() -> Vec<Diagnosis> {
         None => Diagnosis::new(
             "valgrind",
             "not found",
-            Some("It counts instructions without a PMU: apt install valgrind"),
+            Some(
+                "It counts instructions exactly, as --by-instructions needs: apt install valgrind",
+            ),
         ),
     };
     meter.read().0.into_iter().map(finding).chain([valgrind]).collect()
@@ -107,7 +110,7 @@ pub fn counters() -> Vec<Diagnosis> {
 pub fn noise() -> Result<Vec<Diagnosis>> {
     let core = Core::candidates(None)?[0];
     let host = Host::read(Some(core));
-    let read = |path: &str| std::fs::read_to_string(path).unwrap_or_default().trim().to_owned();
+    let read = |path: &str| topology::read(path).unwrap_or_default();
     let load = load_average();
     let is_virtual = read("/proc/cpuinfo").split_whitespace().any(|flag| flag == "hypervisor");
     let siblings =
@@ -119,13 +122,19 @@ pub fn noise() -> Result<Vec<Diagnosis>> {
         "The clock follows the temperature: write 0 to /sys/devices/system/cpu/cpufreq/boost{}.",
         vendors.unwrap_or_default()
     );
+    let kind = host.core_kind.map(|kind| format!(" ({})", kind.name())).unwrap_or_default();
     let unknown = "cannot be read here";
 
     Ok(vec![
         Diagnosis::new(
             "core",
-            format!("{core}, on {} of {}", host.cpu.as_deref().unwrap_or("a CPU"), host.cores),
-            None,
+            format!(
+                "{core}{kind}, on {} of {}",
+                host.cpu.as_deref().unwrap_or("a CPU"),
+                host.cores
+            ),
+            (host.core_kind == Some(CoreKind::Efficiency))
+                .then_some("This process may use no performance core: allow one with taskset."),
         ),
         Diagnosis::new(
             "load",

@@ -39,6 +39,8 @@ pub enum Format {
     Pyperf,
     /// JSON for Bencher
     Bencher,
+    /// The same, for a Bencher project that is still on version 0 of its format
+    BencherV0,
     /// JSON for github-action-benchmark
     Github,
 }
@@ -68,6 +70,7 @@ pub fn render(format: Format, results: &Results) -> Result<String> {
         Format::CsvSamples => csv::samples(results),
         Format::Pyperf => pyperf::render(results),
         Format::Bencher => bencher::render(results),
+        Format::BencherV0 => bencher::render_version_0(results),
         Format::Github => github::render(results),
     }
 }

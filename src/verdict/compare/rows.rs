@@ -107,7 +107,10 @@ fn why_not_new(old: Side, new: Side, row: &String) -> Option<String> {
             "the old run was shard {index}/{count}, and left it to another shard"
         ));
     }
-    let is_unmatched = |suite: &&Suite| Side::named(new.results, &suite.name).is_none();
+    let is_unmatched = |suite: &&Suite| {
+        Side::named(new.results, &suite.name).is_none()
+            && !new.results.unfinished.contains(&suite.name)
+    };
     let unmatched =
         old.results.suites.iter().find(is_unmatched).filter(|_| old.suite.name.is_empty())?;
     Some(format!(

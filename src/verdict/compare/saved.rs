@@ -111,6 +111,11 @@ fn basis(old: Side, new: Side, rule: &ComparisonRule) -> Basis {
 fn why_unlike(old: &Host, new: &Host, basis: Basis) -> Option<&'static str> {
     match basis {
         Basis::Time if !old.is_same_machine(new) => Some("the times are from different hosts"),
+        Basis::Ratio | Basis::Time
+            if old.core_kind.zip(new.core_kind).is_some_and(|(old, new)| old != new) =>
+        {
+            Some("one run had a performance core, and the other an efficiency core")
+        }
         Basis::Ratio if old.cpu != new.cpu => Some(
             "the ratios are from different CPU models; use --against, or save a baseline on this model",
         ),

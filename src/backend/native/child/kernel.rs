@@ -9,7 +9,7 @@ use super::observe;
 use crate::arch::{Arguments, Returned, Word, empty_function};
 use crate::backend::native::protocol::{Called, NativeBinding};
 use crate::backend::worker::{Calls, Sample};
-use crate::counters::{Counts, Meter};
+use crate::counters::Counts;
 use crate::inputs::Stream;
 use crate::suite::Access;
 
@@ -65,13 +65,11 @@ impl BoundKernel {
 
     /// Counts `calls` calls, or if `is_idle` all that goes with them but the kernel.
     pub fn count(&mut self, calls: u64, is_idle: bool) -> Counts {
-        let meter =
-            observe::with(Some(Meter::open(None)), || match (is_idle, self.uses_repeat()) {
-                (false, _) => self.sample(Calls::first(calls)),
-                (true, true) => self.sample(Calls::first(0)),
-                (true, false) => self.sample_empty(calls).0,
-            });
-        meter.map(Meter::read).unwrap_or_default()
+        observe::count(is_idle, || match (is_idle, self.uses_repeat()) {
+            (false, _) => self.sample(Calls::first(calls)),
+            (true, true) => self.sample(Calls::first(0)),
+            (true, false) => self.sample_empty(calls).0,
+        })
     }
 
     /// Also says whether the empty function was the build's own.

@@ -4,19 +4,27 @@ use std::cell::RefCell;
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::{Relaxed, SeqCst};
 
-use crate::counters::{Meter, Usage, valgrind};
+use crate::counters::{Counts, Meter, Usage, valgrind};
 
 static IS_OBSERVING: AtomicBool = AtomicBool::new(false);
+static IS_IDLE: AtomicBool = AtomicBool::new(false);
 static IS_IN_CALLS: AtomicBool = AtomicBool::new(false);
 thread_local!(static METER: RefCell<Option<Meter>> = const { RefCell::new(None) });
 
-/// Runs `pass` with the stopwatch handing its stretches to [`calls`], and gives the meter back.
-pub fn with<T>(meter: Option<Meter>, pass: impl FnOnce() -> T) -> Option<Meter> {
-    METER.set(meter);
+/// Runs `pass` with the stopwatch handing its stretches to [`calls`].
+pub(crate) fn watch<T>(pass: impl FnOnce() -> T) {
     IS_OBSERVING.store(true, Relaxed);
     pass();
     IS_OBSERVING.store(false, Relaxed);
-    METER.take()
+}
+
+/// Counts the stretches of `pass`. If `is_idle`, the meter is only switched on and off for each,
+/// while Valgrind still sees the stretch itself.
+pub(crate) fn count<T>(is_idle: bool, pass: impl FnOnce() -> T) -> Counts {
+    METER.set(Some(Meter::open(std::process::id())));
+    IS_IDLE.store(is_idle, Relaxed);
+    watch(pass);
+    METER.take().map(Meter::read).unwrap_or_default()
 }
 
 pub(crate) fn is_observing() -> bool {
@@ -37,7 +45,14 @@ pub fn calls<T>(work: impl FnOnce() -> T) -> T {
             return result;
         };
         let before = Usage::of_this_thread();
-        let result = meter.count(|| valgrind::between_marks(work));
+        let is_idle = IS_IDLE.load(Relaxed);
+        meter.start();
+        if is_idle {
+            meter.stop();
+        }
+        // One copy of this code serves both cases, so that Valgrind's two counts differ only by `work`.
+        let result = valgrind::between_marks(work);
+        meter.stop();
         meter.add_usage(Usage::of_this_thread().since(before));
         result
     })

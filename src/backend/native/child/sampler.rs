@@ -43,7 +43,7 @@ pub fn profile(
     let started = Instant::now();
     while found < wanted && read < MAX_SIGNALS && started.elapsed() < PATIENCE {
         let step = Instant::now();
-        observe::with(None, || kernel.sample(Calls::first(calls)));
+        observe::watch(|| kernel.sample(Calls::first(calls)));
         if step.elapsed() < Duration::from_nanos(INTERVALS_A_STEP * interval_ns / 2) {
             calls *= 2;
         }

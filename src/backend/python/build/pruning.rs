@@ -36,7 +36,7 @@ impl CacheLock {
         for CacheFolder { name, most } in [ENVIRONMENTS, BUILDS, DIGESTS] {
             let folder = cache_root.join(name);
             fs_err::create_dir_all(&folder)?;
-            let lock = File::open(&folder)?;
+            let lock = crate::workspace::lock_file(&cache_root.join(format!(".{name}.lock")))?;
             lock.lock_shared()?;
             locked.push((folder, most, lock));
         }
