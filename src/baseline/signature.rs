@@ -15,6 +15,8 @@ pub fn of(row: &Row, suite: &Suite) -> String {
             let len = if is_told(array.len) { String::new() } else { array.len.to_string() };
             format!("{} {}[{len}]", format!("{access:?}").to_lowercase(), array.element)
         }
+        Argument::End(_) => "end".to_owned(),
+        Argument::Value(array) => suite.arrays[array].element.to_string(),
         Argument::Scalar(kind, _) => kind.to_string(),
         Argument::Length(_) => "len".to_owned(),
         Argument::State => "state".to_owned(),

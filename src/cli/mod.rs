@@ -13,6 +13,7 @@ mod output;
 mod report;
 mod run;
 mod self_check;
+mod sources;
 mod values;
 
 use std::process::ExitCode;
@@ -26,7 +27,7 @@ use crate::verdict::Outcome;
 
 /// For the same work, how far is this compiler's code from that one's, how sure is that, and why?
 ///
-/// With no subcommand, builds, checks and times a suite, and prints its table.
+/// With no subcommand, builds, checks and times source files or a suite, and prints the table.
 #[derive(Parser)]
 #[command(name = "yardstick", version, args_conflicts_with_subcommands = true, after_help = EXIT_CODES, max_term_width = 100)]
 struct Cli {
@@ -48,7 +49,7 @@ enum Action {
         #[command(flatten)]
         places: Places,
     },
-    /// Writes a small working suite, or the start of a port
+    /// Writes the manifest that source files stand for, a small working suite, or the start of a port
     Init(init::InitOptions),
     /// Lists the toolchains, interpreters and counters found, and what makes this machine noisy
     Doctor(Places),

@@ -7,7 +7,9 @@ use anyhow::Result;
 use clap::Args;
 
 use super::inspecting::InspectingOptions;
+use super::sources::{CompilerOptions, DataOptions};
 use super::values;
+use crate::infer::files::Target;
 use crate::results::{Settings, Shard};
 use crate::run::Request;
 use crate::selection::{ColumnSelection, RowSelection};
@@ -31,13 +33,16 @@ pub(crate) struct RunOptions {
     #[command(flatten)]
     pub places: Places,
     /// Proves that each kind of wrong build is refused, and says what this machine can see
-    #[arg(long, help_heading = "Measuring", conflicts_with_all = ["suite", "json", "filter", "kernel", "against", "baseline", "save_builds"])]
+    #[arg(long, help_heading = "Measuring", conflicts_with_all = ["suite", "files", "json", "filter", "kernel", "against", "baseline", "save_builds"])]
     pub self_check: bool,
 }
 
 #[derive(Args)]
 #[command(next_help_heading = "Rows")]
 pub(crate) struct Selecting {
+    /// C, C++, Rust or Zig files to compare, with no manifest. FILE:FUNCTION names one function
+    #[arg(value_name = "FILE", conflicts_with = "suite", help_heading = "Arguments")]
+    files: Vec<Target>,
     /// codegen (the default), python, catnip, frames2py, all, or a manifest. Repeatable
     #[arg(long, value_name = "NAME|PATH")]
     suite: Vec<String>,
@@ -53,6 +58,8 @@ pub(crate) struct Selecting {
     /// Only the Ith of N shares of the rows
     #[arg(long, value_name = "I/N", value_parser = values::shard)]
     shard: Option<Shard>,
+    #[command(flatten)]
+    data: DataOptions,
 }
 
 #[derive(Args)]
@@ -64,9 +71,8 @@ struct Building {
     /// Keeps only these builds. Repeatable
     #[arg(long, value_name = "NAME")]
     build: Vec<String>,
-    /// Replaces the C columns with COMMAND -O2 and COMMAND -O3. Repeatable
-    #[arg(long, value_name = "COMMAND")]
-    cc: Vec<String>,
+    #[command(flatten)]
+    compilers: CompilerOptions,
     /// Adds builds for this CPU's whole instruction set
     #[arg(long)]
     native: bool,
@@ -160,7 +166,7 @@ impl RunOptions {
             columns: ColumnSelection {
                 with: building.with.clone(),
                 only: building.build.clone(),
-                c_compilers: building.cc.clone(),
+                compilers: building.compilers.compilers(),
                 variants: variants
                     .into_iter()
                     .filter_map(|(wanted, variant)| wanted.then_some(variant))
@@ -197,6 +203,8 @@ impl Selecting {
     pub fn request(&self) -> Request {
         Request {
             suites: self.suite.clone(),
+            files: self.files.clone(),
+            hints: self.data.hints(),
             rows: RowSelection {
                 filters: self.filter.clone(),
                 kernels: self.kernel.clone(),

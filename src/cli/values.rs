@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use crate::infer::Given;
 use crate::results::{Settings, Shard};
 use crate::suite::unknown;
 use crate::toolchain::Profile;
@@ -9,6 +10,7 @@ use crate::toolchain::Profile;
 type Parsed<T> = Result<T, String>;
 
 const MAX_REPETITIONS: usize = 10_000;
+const MAX_LEN: f64 = (1u64 << 32) as f64;
 const LONGEST_WAIT: Duration = Duration::from_secs(7 * 24 * 3600);
 
 pub fn count(text: &str) -> Parsed<usize> {
@@ -50,6 +52,29 @@ pub fn horizon(text: &str) -> Parsed<Duration> {
 pub(crate) fn axis_value(text: &str) -> Parsed<(String, String)> {
     let (axis, value) = text.split_once('=').ok_or("expected AXIS=VALUE, such as size=1024")?;
     Ok((axis.trim().to_owned(), value.trim().to_owned()))
+}
+
+pub fn len(text: &str) -> Parsed<usize> {
+    let len = text
+        .replace(['_', ','], "")
+        .parse::<f64>()
+        .ok()
+        .filter(|len| len.fract() == 0.0 && (1.0..=MAX_LEN).contains(len));
+    len.map(|len| len as usize)
+        .ok_or("expected a number of elements from 1 to 2^32, such as 4096 or 1e6".to_owned())
+}
+
+pub(crate) fn argument(text: &str) -> Parsed<(String, Given)> {
+    let (name, value) =
+        text.split_once('=').ok_or("expected NAME=VALUE, such as n=100, x=0..9 or text=@FILE")?;
+    let given = match value.parse()? {
+        // The path is made absolute, so that a git revision is run on the same file.
+        Given::File(path) => {
+            Given::File(fs_err::canonicalize(path).map_err(|error| error.to_string())?)
+        }
+        other => other,
+    };
+    Ok((name.trim().to_owned(), given))
 }
 
 pub fn shard(text: &str) -> Parsed<Shard> {

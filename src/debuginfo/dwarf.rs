@@ -211,13 +211,15 @@ impl<'a> Unit<'_, 'a> {
         Some((known.unwrap_or(Type::Other { name, bytes }), false))
     }
 
-    /// A slice of Rust's or Zig's, or a C++ span whose length is not fixed.
+    /// A slice of Rust's or Zig's, a C++ span whose length is not fixed, or a view of a string.
     fn slice(self, entry: &Entry<'a>, name: &str, depth: usize) -> Option<Type> {
         let first = |tag| self.type_of(self.children(entry, tag).first()?, depth + 1);
         let is_dynamic =
             self.number(entry, gimli::DW_AT_byte_size) == Some(2 * size_of::<usize>() as u64);
         let (of, is_const) = if name.starts_with("span<") && is_dynamic {
             first(gimli::DW_TAG_template_type_parameter)?
+        } else if name == "&str" || (name.starts_with("basic_string_view<char,") && is_dynamic) {
+            (Type::Char, true)
         } else if ["&[", "&mut [", "[]"].iter().any(|prefix| name.starts_with(prefix)) {
             let (Type::Pointer { to, .. }, _) = first(gimli::DW_TAG_member)? else { return None };
             (*to, is_named_const(name))

@@ -30,11 +30,13 @@ pub struct Turn {
     pub seed_step: u64,
     /// How many calls share one reading of the clock, where data is restored between calls.
     pub batch: usize,
+    /// Whether the arrays are placed to show a read outside them.
+    pub is_guarded: bool,
 }
 
 impl Turn {
     pub fn of(row: usize) -> Self {
-        Self { row, seed_step: 0, batch: 1 }
+        Self { row, seed_step: 0, batch: 1, is_guarded: false }
     }
 }
 
@@ -89,8 +91,11 @@ impl<'a> Pass<'a> {
         self.start_seconds += experiment.hardware.now() - began;
 
         let mut visits = Vec::new();
-        for (&Turn { row, seed_step, batch }, workers) in rows.iter().zip(&mut self.workers) {
-            let placement = Placement { seed_step, batch, spacing: experiment.random_bits() };
+        for (&Turn { row, seed_step, batch, is_guarded }, workers) in
+            rows.iter().zip(&mut self.workers)
+        {
+            let placement =
+                Placement { seed_step, batch, is_guarded, spacing: experiment.random_bits() };
             records[row].waiting.extend(experiment.cores.borrow().waiting());
             let (record, workers) = (std::mem::take(&mut records[row]), std::mem::take(workers));
             visits.push(Visit::open(

@@ -7,6 +7,11 @@ pub enum Fill {
     Zeros,
     /// Multiples of 1/256 in [0, 1), so that even long sums of products are exact.
     Unit,
+    /// Multiples of 1/128 from 0.5 to 2, whose logarithms average 0. Long products of them stay in
+    /// range, and with random signs long sums stay exact.
+    NearOne {
+        is_signed: bool,
+    },
     /// Whole numbers from `min` to `max`, both included.
     Int {
         min: i128,
@@ -30,6 +35,16 @@ pub fn fill(array: &mut [u8], element: Scalar, fill: Fill, stream: &mut Stream) 
                 element.encode(Number::Float(step as f64 / 256.0)).unwrap_or_default()
             });
             store(array, element, |_| steps[(stream.bits() >> 56) as usize]);
+        }
+        Fill::NearOne { is_signed } => {
+            let steps: [u64; 512] = std::array::from_fn(|step| {
+                let magnitude = (((step % 256) as f64 + 0.5) / 128.0 - 1.0).exp2();
+                let sign = if is_signed && step >= 256 { -1.0 } else { 1.0 };
+                element
+                    .encode(Number::Float(sign * (magnitude * 128.0).round() / 128.0))
+                    .unwrap_or_default()
+            });
+            store(array, element, |_| steps[(stream.bits() >> 55) as usize]);
         }
         Fill::Int { min, max } => {
             let bound = (max - min + 1) as u128;

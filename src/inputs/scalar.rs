@@ -46,6 +46,19 @@ impl Scalar {
         matches!(self, Self::I8 | Self::I16 | Self::I32 | Self::I64)
     }
 
+    /// Whether two types have the same bits, signedness aside.
+    pub(crate) fn is_alike(self, other: Self) -> bool {
+        (self.size(), self.is_float()) == (other.size(), other.is_float())
+    }
+
+    pub(crate) fn c_name(self) -> String {
+        match self {
+            Self::F32 => "float".to_owned(),
+            Self::F64 => "double".to_owned(),
+            _ => format!("{}int{}_t", if self.is_signed() { "" } else { "u" }, 8 * self.size()),
+        }
+    }
+
     /// The range in which the type represents every integer exactly.
     pub(crate) fn whole_range(self) -> RangeInclusive<i128> {
         let bits = 8 * self.size();
@@ -64,6 +77,11 @@ impl Scalar {
             Self::F64 => Some(number.as_f64().to_bits()),
             _ => number.whole().filter(|n| self.whole_range().contains(n)).map(|n| n as u64),
         }
+    }
+
+    /// One little-endian element, as a register holds it.
+    pub(crate) fn widened(self, element: &[u8]) -> u64 {
+        self.encode(self.decode(element)).unwrap_or_default()
     }
 
     /// Reads one little-endian element.

@@ -7,6 +7,7 @@ use addr2line::gimli::{Dwarf, EndianSlice, LittleEndian, SectionId};
 use object::{CompressionFormat, Object, ObjectSection};
 
 use super::image::ElfImage;
+use crate::toolchain::MIRROR;
 
 #[derive(Clone, PartialEq)]
 pub(crate) struct SourceLine {
@@ -45,10 +46,11 @@ impl<'data> LineTable<'data> {
             let Some((file, number)) = place else { continue };
             let file = Path::new(file);
             // Some toolchains compile a copy of the source, and record a relative path to it.
+            let is_copy = file.is_relative() || file.iter().any(|part| part == MIRROR);
             let original = self
                 .sources
                 .iter()
-                .find(|source| file.is_relative() && source.file_name() == file.file_name());
+                .find(|source| is_copy && source.file_name() == file.file_name());
             let line =
                 SourceLine { file: original.map_or(file, PathBuf::as_path).to_owned(), number };
             let mut folders = self.sources.iter().filter_map(|source| source.parent());

@@ -6,12 +6,18 @@ use super::Block;
 use super::units::{counted, duration};
 use crate::results::{Build, Clock, Compilation, Host, Results, Suite};
 use crate::stats::FEWEST_FOR_INTERVAL;
+use crate::verdict::compare::kernel_of;
 
 pub fn blocks(results: &Results, suite: &Suite) -> [Block; 2] {
     let mut facts: Vec<(String, String)> = suite
         .shown_builds()
         .map(|build| (build.name.clone(), describe_build(suite, build)))
         .collect();
+    let is_shown = |kernel: &str| suite.rows.iter().any(|row| kernel_of(&row.kernel) == kernel);
+    let inferred = suite.inferred.iter().filter(|(kernel, _)| is_shown(kernel));
+    facts.extend(
+        inferred.map(|(kernel, signature)| ("inferred".to_owned(), format!("{kernel}{signature}"))),
+    );
     let machines: indexmap::IndexSet<String> = results.hosts.iter().map(describe_host).collect();
     facts.extend(machines.into_iter().map(|machine| ("machine".to_owned(), machine)));
     let waiting = suite.rows.iter().filter_map(|row| row.waiting).reduce(f64::max);

@@ -29,6 +29,11 @@ fn worded(note: &Note, results: &Results) -> GridCell {
         Note::Refused { row, build, reason } => {
             Tone::Bad.cell(format!("! {}, {build}: {reason}", row.kernel))
         }
+        Note::RefusedGuess => Tone::Warning.cell(
+            "If the inferred data above does not suit a function, change it with `--len N` or \
+             `--arg NAME=VALUE`, or edit the manifest that `yardstick init DIR FILES` writes.",
+        ),
+        Note::NotRun(name, reason) => Tone::Warning.cell(format!("{name} was not run: {reason}.")),
         Note::Absent { build, reason, kernels } => {
             Tone::Quiet.cell(format!("- {build} lacks {}: {reason}", some_of(kernels)))
         }

@@ -104,6 +104,12 @@ pub struct Suite {
     pub pairs: Vec<Pair>,
     /// Every row that the selection named, including those left to other shards.
     pub selected: Vec<String>,
+    /// By kernel, the signature and data that were inferred for it.
+    #[serde(default, skip_serializing_if = "IndexMap::is_empty")]
+    pub inferred: IndexMap<String, String>,
+    /// The functions that were found but could not be run, each with the reason.
+    #[serde(default, skip_serializing_if = "IndexMap::is_empty")]
+    pub not_run: IndexMap<String, String>,
     pub rows: Vec<Row>,
     pub geomeans: Vec<Geomean>,
     #[serde(default, skip_serializing_if = "Option::is_none")]

@@ -52,6 +52,8 @@ impl<'a> Document<'a> {
             pairs: lineup.pairs.clone(),
             selected: row_names.iter().chain(&unlisted).cloned().collect(),
             boundary: boundary(experiment),
+            inferred: suite.inferred.clone(),
+            not_run: suite.not_run.clone(),
             ..results::Suite::default()
         };
         for kernel in suite.rows.iter().map(|row| &row.kernel) {

@@ -94,7 +94,7 @@ impl<'a> Run<'a> {
     /// Reads every suite before any is built, so that a mistake shows at once.
     pub fn select(&self) -> Result<Vec<SelectedSuite>> {
         let Request { rows, columns, settings, boundaries, comparing, .. } = self.request;
-        let suites = self.request.load_suites(self.workspace.data_folder()?)?;
+        let suites = self.request.load_suites(self.workspace)?;
         let selected = SelectedSuite::of_each(suites, rows, columns, settings.shard)?;
         let mut fixed_boundaries = Vec::new();
         for SelectedSuite { suite, lineup, .. } in &selected {
@@ -169,7 +169,7 @@ impl<'a> Run<'a> {
 
         let mut records = experiment.records();
         if settings.inspecting.asm {
-            observe::asm::explain(&mut experiment, &context, &columns.c_compilers, &mut records)?;
+            observe::asm::explain(&mut experiment, &context, &columns.compilers.c, &mut records)?;
         }
         let mut document =
             Document::new(&experiment, &selected, self.workspace, rest, &mut records)?;

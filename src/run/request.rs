@@ -1,20 +1,26 @@
 //! What a run is asked to do, validated and free of the command line's spelling.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::time::Duration;
 
 use anyhow::{Result, bail, ensure};
 
 use crate::baseline::Comparing;
+use crate::infer::files::{self, Target};
+use crate::infer::{Hints, Inference};
 use crate::results::{CONTROL, Settings};
 use crate::selection::{ColumnSelection, RowSelection, SelectedSuite};
 use crate::suite::{self, BUILT_IN, Kind, Suite, unknown};
 use crate::toolchain::{Column, DEFAULT_TIMEOUT};
+use crate::workspace::Workspace;
 
 #[derive(Clone, Debug)]
 pub struct Request {
-    /// Built-in names and paths. None means `codegen`.
+    /// Built-in names and paths. With none, and no `files`, the suite is `codegen`.
     pub suites: Vec<String>,
+    /// Source files to compare, which make a suite of their own.
+    pub files: Vec<Target>,
+    pub hints: Hints,
     pub rows: RowSelection,
     pub columns: ColumnSelection,
     pub settings: Settings,
@@ -31,20 +37,41 @@ pub struct Request {
 }
 
 impl Request {
-    /// Reads the suites that were named. `data` is the folder of the built-in ones.
-    pub(crate) fn load_suites(&self, data: &Path) -> Result<Vec<Suite>> {
+    /// Reads the suites that were named, and completes them from their sources.
+    pub(crate) fn load_suites(&self, workspace: &Workspace) -> Result<Vec<Suite>> {
+        let (data, inference) = (workspace.data_folder()?, self.inference(workspace));
         let expand = |name| if name == "all" { BUILT_IN.to_vec() } else { vec![name] };
         let named = self.suites.iter().map(String::as_str).flat_map(expand);
         let mut suites: Vec<Suite> = Vec::new();
-        for name in named.chain(self.suites.is_empty().then_some(BUILT_IN[0])) {
-            let suite = suite::load(&suite::locate(name, ".".as_ref(), data)?, data)?;
+        if !self.files.is_empty() {
+            suites.push(files::suite(&self.files, data)?);
+        }
+        for name in
+            named.chain((self.suites.is_empty() && suites.is_empty()).then_some(BUILT_IN[0]))
+        {
+            let suite = suite::read(&suite::locate(name, ".".as_ref(), data)?, data)?;
             match suites.iter().find(|earlier| earlier.name == suite.name) {
                 Some(earlier) if earlier.files == suite.files => {}
                 Some(_) => bail!("two suites are named `{}`; give one another `name`", suite.name),
                 None => suites.push(suite),
             }
         }
-        Ok(suites)
+        let builds = suites.iter().flat_map(|suite| &suite.manifest.build);
+        self.columns.compilers.require_fit(&Vec::from_iter(builds))?;
+        let suites = suites
+            .into_iter()
+            .map(|suite| Ok(inference.complete(suite)?.0))
+            .collect::<Result<_>>()?;
+        inference.require_hints_used().map(|()| suites)
+    }
+
+    pub(crate) fn inference<'a>(&'a self, workspace: &'a Workspace) -> Inference<'a> {
+        Inference::new(
+            &self.hints,
+            (&self.columns.compilers, &self.rows),
+            workspace,
+            self.compile_timeout,
+        )
     }
 
     /// Fails before anything is compiled if `--changed-code` names a build that no suite has.
@@ -68,6 +95,8 @@ impl Default for Request {
     fn default() -> Self {
         Self {
             suites: Vec::new(),
+            files: Vec::new(),
+            hints: Hints::default(),
             rows: RowSelection::default(),
             columns: ColumnSelection::default(),
             settings: Settings::default(),

@@ -3,9 +3,9 @@
 use anyhow::{Result, ensure};
 use indexmap::IndexSet;
 
+use super::Compilers;
 use crate::results::{CONTROL, Pair};
-use crate::suite::manifest::Command;
-use crate::suite::{Suite, unknown};
+use crate::suite::{Build, Suite, unknown};
 use crate::toolchain::{Column, Profile, Variant};
 
 const C_TOOLCHAIN: &str = "cc";
@@ -15,7 +15,7 @@ const C_TOOLCHAIN: &str = "cc";
 pub struct ColumnSelection {
     pub with: Vec<String>,
     pub only: Vec<String>,
-    pub c_compilers: Vec<String>,
+    pub compilers: Compilers,
     pub variants: Vec<Variant>,
     pub profile: Profile,
     pub subject: Option<String>,
@@ -58,14 +58,6 @@ impl Lineup {
                 anyhow::bail!("{option}: {}", unknown("build", name, columns().map(Column::name)));
             }
         }
-        ensure!(
-            wanted.c_compilers.is_empty()
-                || suites
-                    .iter()
-                    .flat_map(|suite| &suite.manifest.build)
-                    .any(|build| build.toolchain.as_deref() == Some(C_TOOLCHAIN)),
-            "--cc replaces builds whose toolchain is `cc`, and there are none"
-        );
         for variant in &wanted.variants {
             let option = variant.name().replace('_', "-");
             ensure!(
@@ -97,8 +89,9 @@ impl Lineup {
             .build
             .iter()
             .filter(|build| !build.optional || named().any(|name| *name == build.name));
-        let mut columns =
-            with_c_compilers(builds.cloned().map(Column::new).collect(), &wanted.c_compilers)?;
+        let mut columns = Vec::from_iter(
+            wanted.compilers.apply(builds.cloned().collect())?.into_iter().map(Column::new),
+        );
         known.extend(columns.iter().map(|column| column.name().to_owned()));
         let c_column = columns.iter().find(|column| is_c(column)).cloned();
         let is_kept = |column: &Column| {
@@ -133,7 +126,7 @@ impl Lineup {
         let names: IndexSet<&str> = columns.iter().map(Column::name).collect();
         ensure!(
             names.len() == columns.len(),
-            "two columns would have the same name; rename the build that clashes with --cc, --native or --fast-math"
+            "two columns would have the same name; give each option's value once, and rename any build that clashes with one"
         );
 
         let reference = wanted
@@ -177,30 +170,7 @@ fn is_c(column: &Column) -> bool {
 
 /// `column` under another name and optimisation level.
 fn at_level(column: &Column, name: String, level: &str) -> Column {
-    let mut build = column.build.clone();
-    build.flags.retain(|flag| !flag.starts_with("-O"));
-    build.flags.push(level.to_owned());
-    build.name = name;
-    Column::new(build)
-}
-
-/// Puts each compiler, at -O2 and -O3, in the place of the C builds, on the first one's sources.
-fn with_c_compilers(mut columns: Vec<Column>, compilers: &[String]) -> Result<Vec<Column>> {
-    let Some(first) = columns.iter().position(is_c).filter(|_| !compilers.is_empty()) else {
-        return Ok(columns);
-    };
-    let mut model = columns[first].clone();
-    columns.retain(|column| !is_c(column));
-    let mut added = Vec::new();
-    for compiler in compilers {
-        model.build.compiler =
-            Some(Command::Words(Command::Line(compiler.clone()).words(&std::env::current_dir()?)?));
-        added.extend(
-            ["-O2", "-O3"].map(|level| at_level(&model, format!("{compiler} {level}"), level)),
-        );
-    }
-    columns.splice(first..first, added);
-    Ok(columns)
+    Column::new(Build { name, ..column.build.clone().with_flags(vec![level.to_owned()]) })
 }
 
 /// Adds C's variant and the subject's, where each has one. Gives the pairs of those two.

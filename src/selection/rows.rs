@@ -3,7 +3,7 @@
 use anyhow::{Result, bail, ensure};
 use indexmap::IndexSet;
 
-use crate::suite::{Row, unknown};
+use crate::suite::{Kernel, Row, unknown};
 
 /// With nothing given, every row.
 #[derive(Clone, Debug, Default)]
@@ -49,6 +49,13 @@ impl RowSelection {
             "no kernel fits all of --filter, --kernel and --where"
         );
         Ok(())
+    }
+
+    /// Whether a kernel of this name could be taken, whatever it is swept over.
+    pub(crate) fn may_take(&self, name: &str) -> bool {
+        let kernel = Kernel { name: name.to_owned(), ..Kernel::default() };
+        let by_name = Self { wheres: Vec::new(), ..self.clone() };
+        by_name.takes(&Row { name: name.to_owned(), kernel: kernel.into(), ..Row::default() })
     }
 
     /// Names and filters add rows; each axis then narrows them to the values given for it.

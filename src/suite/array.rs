@@ -9,8 +9,9 @@ use super::{Point, unknown};
 use crate::inputs::{Fill, Scalar};
 
 const LARGEST_ARRAY: i128 = 4 << 30;
-const MAX_SETS: usize = 1024;
-const FILLS: [&str; 7] = ["unit", "int", "bits", "ramp", "cycle", "permutation", "zeros"];
+pub(crate) const MAX_SETS: usize = 1024;
+const FILLS: [&str; 9] =
+    ["unit", "signed", "positive", "int", "bits", "ramp", "cycle", "permutation", "zeros"];
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Array {
@@ -47,12 +48,16 @@ impl Array {
         let given = [&fill, &generate, &file].into_iter().flatten().count();
         origin.require(given <= 1, "give only one of `fill`, `generate` and `file`")?;
 
+        origin
+            .at("terminated")
+            .require(!data.terminated || file.is_some(), "`terminated` needs a `file`")?;
         let file = file.map(|file| origin.folder().join(file));
         let mut len =
             data.len.as_ref().map(|len| point.whole(len, &origin.at("len"))).transpose()?;
         if let Some(file) = &file {
             let bytes =
                 i128::from(fs_err::metadata(file).map_err(|error| origin.error(error))?.len());
+            let bytes = bytes + if data.terminated { size } else { 0 };
             let len = *len.get_or_insert(bytes / size);
             origin.require(
                 len.saturating_mul(size) == bytes,
@@ -65,7 +70,9 @@ impl Array {
         }
         let len = len.ok_or_else(|| origin.error(format!("`{name}` needs a `len`")))?;
         origin.at("len").require(len > 0, format_args!("`{name}` needs at least one element"))?;
-        let sets = data.sets.unwrap_or(1);
+        let sets =
+            data.sets.as_ref().map_or(Ok(1), |sets| point.whole(sets, &origin.at("sets")))?;
+        let sets = usize::try_from(sets).unwrap_or(0);
         origin.at("sets").require(
             (1..=MAX_SETS).contains(&sets),
             format_args!("expected 1 to {MAX_SETS} sets"),
@@ -124,12 +131,16 @@ fn checked_fill(fill: &str, data: &Data, len: i128, point: &Point) -> Result<Fil
         "zeros" => Ok(Fill::Zeros),
         "bits" => Ok(Fill::Bits),
         "ramp" => Ok(Fill::Ramp),
-        "unit" => {
+        "unit" | "signed" | "positive" => {
             origin.require(
                 element.is_float(),
-                format_args!("\"unit\" needs f32 or f64; for {element} use \"int\""),
+                format_args!("\"{fill}\" needs f32 or f64; for {element} use \"int\""),
             )?;
-            Ok(Fill::Unit)
+            Ok(if fill == "unit" {
+                Fill::Unit
+            } else {
+                Fill::NearOne { is_signed: fill == "signed" }
+            })
         }
         "cycle" | "permutation" => {
             origin.require(

@@ -90,14 +90,20 @@ fn kernel(kernel: &Kernel, kind: Kind) -> Result<()> {
         kernel.is_python() == (kind == Kind::Python),
         "a suite cannot mix native and Python kernels; this one has no `source` or `entry`",
     )?;
-    for (key, tolerance) in
-        [("tolerance", kernel.tolerance), ("abs_tolerance", kernel.abs_tolerance)]
-    {
+    for (key, tolerance) in [
+        ("tolerance", kernel.tolerance),
+        ("abs_tolerance", kernel.abs_tolerance),
+        ("scaled_tolerance", kernel.scaled_tolerance),
+    ] {
         origin.at(key).require(
             tolerance.is_finite() && tolerance >= 0.0,
             "a tolerance is a finite number, 0 or more",
         )?;
     }
+    origin.require(
+        !kernel.is_python() || !(kernel.infer || kernel.strict || kernel.checksum.is_some()),
+        "`infer`, `strict` and `checksum` are for native kernels",
+    )?;
     origin.at("bytes").require(
         kernel.items.is_none() || kernel.bytes.is_none(),
         "give `items` or `bytes`, not both",
@@ -117,7 +123,11 @@ fn kernel(kernel: &Kernel, kind: Kind) -> Result<()> {
     files_exist(&origin.at("sources"), &kernel.sources)
 }
 
-fn build(build: &Build, manifest: &Manifest, toolchains: &IndexMap<String, Recipe>) -> Result<()> {
+pub(super) fn build(
+    build: &Build,
+    manifest: &Manifest,
+    toolchains: &IndexMap<String, Recipe>,
+) -> Result<()> {
     let origin = &build.origin;
     origin.at("name").require(
         build.name != crate::results::provenance::CONTROL,

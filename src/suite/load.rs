@@ -6,17 +6,19 @@ use anyhow::{Result, bail};
 use indexmap::IndexMap;
 
 use super::manifest::Manifest;
-use super::{Array, Build, Kind, Origin, Recipe, Row, check, gate, matrix, row, unknown};
+use super::{
+    Array, Build, Kind, Origin, Recipe, Row, check, gate, matrix, row, shorthand, unknown,
+};
 
 /// Each built-in suite is `NAME.toml` in the data folder.
 pub const BUILT_IN: [&str; 4] = ["codegen", "python", "catnip", "frames2py"];
 
 const DEEPEST_EXTENDS: usize = 16;
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Suite {
     pub name: String,
-    /// The suite's own manifest, then those it extends.
+    /// The suite's own manifest, then those it extends. Source files on the command line have none.
     pub files: Vec<PathBuf>,
     /// The manifest, merged with those it extends.
     pub manifest: Manifest,
@@ -24,9 +26,29 @@ pub struct Suite {
     pub rows: Vec<Row>,
     /// The built-in toolchain entries and the manifest's own.
     pub toolchains: IndexMap<String, Recipe>,
+    /// By kernel, what was inferred for it, in one line.
+    pub inferred: IndexMap<String, String>,
+    /// The functions that a pattern named but that cannot be run, each with the reason.
+    pub not_run: IndexMap<String, String>,
 }
 
 impl Suite {
+    /// Checks the manifest, and sweeps its kernels into rows.
+    pub(crate) fn checked(self) -> Result<Self> {
+        check::manifest(&self.manifest, &self.toolchains)?;
+        let (rows, arrays) = row::sweep(&self.manifest)?;
+        self.manifest.gate.iter().try_for_each(|gate| gate.check_rows(&rows))?;
+        Ok(Self { rows, arrays, ..self })
+    }
+
+    /// The part of those checks that must come before anything is compiled.
+    pub(crate) fn check_builds(&self) -> Result<()> {
+        self.manifest
+            .build
+            .iter()
+            .try_for_each(|build| check::build(build, &self.manifest, &self.toolchains))
+    }
+
     pub fn kind(&self) -> Kind {
         self.manifest.kind()
     }
@@ -55,31 +77,46 @@ pub(crate) fn locate(name: &str, relative_to: &Path, data_folder: &Path) -> Resu
     }
 }
 
+/// A suite that leaves nothing to be inferred from its sources.
 pub fn load(path: &Path, data_folder: &Path) -> Result<Suite> {
+    read(path, data_folder)?.checked()
+}
+
+/// A suite that has no rows until it is [checked](Suite::checked).
+pub(crate) fn read(path: &Path, data_folder: &Path) -> Result<Suite> {
     let mut files = Vec::new();
-    let mut manifest = read_with_ancestors(path, data_folder, &mut files)?;
+    let manifest = read_with_ancestors(path, data_folder, &mut files)?;
+    let stem = path.file_stem().unwrap_or_default().to_string_lossy().into_owned();
+    unchecked(manifest, (stem, files), data_folder)
+}
+
+/// As [`read`], for a manifest that is in no file.
+pub(crate) fn generated(text: String, folder: &Path, data_folder: &Path) -> Result<Suite> {
+    unchecked(anchored(Origin::generated(text, folder)?)?, Default::default(), data_folder)
+}
+
+fn unchecked(
+    mut manifest: Manifest,
+    (stem, files): (String, Vec<PathBuf>),
+    data_folder: &Path,
+) -> Result<Suite> {
     matrix::expand(&mut manifest)?;
     gate::expand(&mut manifest)?;
     let mut toolchains = toolchains(data_folder)?;
     toolchains.extend(manifest.toolchain.clone());
-    check::manifest(&manifest, &toolchains)?;
-    let (rows, arrays) = row::sweep(&manifest)?;
-    manifest.gate.iter().try_for_each(|gate| gate.check_rows(&rows))?;
-    let stem = || path.file_stem().unwrap_or_default().to_string_lossy().into_owned();
     Ok(Suite {
-        name: manifest.name.clone().unwrap_or_else(stem),
+        name: manifest.name.clone().unwrap_or(stem),
         files,
         manifest,
-        arrays,
-        rows,
         toolchains,
+        ..Suite::default()
     })
 }
 
 /// The built-in toolchain entries.
 pub fn toolchains(data_folder: &Path) -> Result<IndexMap<String, Recipe>> {
-    let mut entries = read(&data_folder.join("toolchains.toml"))?.toolchain;
-    entries.extend(read(&data_folder.join("python-toolchains.toml"))?.toolchain);
+    let mut entries = read_one(&data_folder.join("toolchains.toml"))?.toolchain;
+    entries.extend(read_one(&data_folder.join("python-toolchains.toml"))?.toolchain);
     Ok(entries)
 }
 
@@ -88,7 +125,7 @@ fn read_with_ancestors(
     data_folder: &Path,
     files: &mut Vec<PathBuf>,
 ) -> Result<Manifest> {
-    let manifest = read(path)?;
+    let manifest = read_one(path)?;
     files.push(manifest.origin.path().to_owned());
     let Some(parent) = &manifest.extends else { return Ok(manifest) };
     let extends = manifest.origin.at("extends");
@@ -103,8 +140,13 @@ fn read_with_ancestors(
     Ok(inherit(read_with_ancestors(&parent, data_folder, files)?, manifest))
 }
 
-fn read(path: &Path) -> Result<Manifest> {
-    let (mut manifest, top): (Manifest, _) = Origin::read(path)?;
+fn read_one(path: &Path) -> Result<Manifest> {
+    anchored(Origin::read(path)?)
+}
+
+/// Gives each entry its origin and absolute paths, and expands the file's shorthands.
+fn anchored((mut manifest, top): (Manifest, Origin)) -> Result<Manifest> {
+    shorthand::apply_defaults(&mut manifest, &top)?;
     let anchor = |path: &mut PathBuf| *path = top.folder().join(&*path).components().collect();
     manifest.programs.iter_mut().chain(&mut manifest.ledger).for_each(anchor);
     if let Some(matrix) = &mut manifest.matrix {
@@ -120,6 +162,11 @@ fn read(path: &Path) -> Result<Manifest> {
     }
     for (position, kernel) in manifest.kernel.iter_mut().enumerate() {
         kernel.origin = top.at("kernel").at(position);
+        kernel.origin.require(
+            kernel.name.is_empty() == kernel.pattern.is_some(),
+            "a kernel needs a `name` or a `match`, and not both",
+        )?;
+        kernel.name.extend(kernel.pattern.as_ref().map(ToString::to_string));
         kernel.sources.iter_mut().chain(&mut kernel.source).for_each(anchor);
         kernel.workload.iter_mut().for_each(anchor);
     }
@@ -128,6 +175,7 @@ fn read(path: &Path) -> Result<Manifest> {
         build.sources.iter_mut().chain(&mut build.include).for_each(anchor);
         build.library.iter_mut().for_each(anchor);
     }
+    manifest.build = manifest.build.iter().map(Build::swept).collect::<Result<Vec<_>>>()?.concat();
     check::names("suite", manifest.name.iter().map(|name| (name, &top)))?;
     check::names("kernel", manifest.kernel.iter().map(|kernel| (&kernel.name, &kernel.origin)))?;
     check::names("build", manifest.build.iter().map(|build| (&build.name, &build.origin)))?;

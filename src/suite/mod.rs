@@ -9,13 +9,15 @@ pub mod matrix;
 mod origin;
 pub mod recipe;
 mod row;
+mod shorthand;
 mod sweep;
 mod value;
 mod walk;
 
+pub(crate) use array::MAX_SETS;
 pub use array::{Array, Source};
-pub(crate) use load::locate;
 pub use load::{BUILT_IN, Suite, load, toolchains};
+pub(crate) use load::{generated, locate, read};
 pub use manifest::{Build, Kernel, Kind};
 pub use origin::Origin;
 pub(crate) use origin::unknown;

@@ -22,6 +22,7 @@ pub struct Origin {
 struct TomlFile {
     path: PathBuf,
     text: String,
+    is_generated: bool,
 }
 
 impl Origin {
@@ -32,8 +33,21 @@ impl Origin {
             "{} is over the limit of 16 MiB for a manifest",
             path.display()
         );
-        let file =
-            TomlFile { text: fs_err::read_to_string(path)?, path: fs_err::canonicalize(path)? };
+        let (text, path) = (fs_err::read_to_string(path)?, fs_err::canonicalize(path)?);
+        Self::parse(TomlFile { text, path, is_generated: false })
+    }
+
+    /// As [`Self::read`], for text that stands for a file in `folder`. Its errors name no line.
+    pub(super) fn generated<T: DeserializeOwned>(text: String, folder: &Path) -> Result<(T, Self)> {
+        Self::parse(TomlFile { text, path: folder.join("yardstick.toml"), is_generated: true })
+    }
+
+    /// The whole file, with only the keys that are written in it.
+    pub(super) fn table(&self) -> Result<toml::Table> {
+        Ok(self.file.text.parse()?)
+    }
+
+    fn parse<T: DeserializeOwned>(file: TomlFile) -> Result<(T, Self)> {
         let top = Self { file: Arc::new(file), keys: Vec::new() };
         match toml::from_str(&top.file.text) {
             Ok(contents) => Ok((contents, top)),
@@ -84,7 +98,10 @@ impl Origin {
     }
 
     fn error_at(&self, span: Option<Range<usize>>, message: impl Display) -> Error {
-        let TomlFile { path, text } = &*self.file;
+        let TomlFile { path, text, is_generated } = &*self.file;
+        if *is_generated {
+            return anyhow!("{message}");
+        }
         let Some(span) = span else { return anyhow!("{}: {message}", path.display()) };
         let number = text.bytes().take(span.start).filter(|&byte| byte == b'\n').count() + 1;
         let line: String =

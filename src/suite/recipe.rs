@@ -19,6 +19,8 @@ pub struct Recipe {
     /// Signatures are read from these, or else from what `compile` left.
     #[serde(default)]
     pub describe: Vec<Vec<String>>,
+    /// The language of the sources, if signatures can be inferred from them.
+    pub language: Option<Language>,
     /// Whether the steps run in the first source's folder, where a build tool finds its settings.
     #[serde(default)]
     pub run_beside_source: bool,
@@ -120,6 +122,16 @@ pub enum Output {
     Extension,
     /// Python modules, to be interpreted.
     Source,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Language {
+    C,
+    #[serde(rename = "c++")]
+    Cxx,
+    Rust,
+    Zig,
 }
 
 /// File names in `{work}`.

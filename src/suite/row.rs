@@ -29,6 +29,10 @@ pub struct Row {
 pub enum Argument {
     /// An index into the suite's arrays.
     Array(usize, Access),
+    /// The address just past that array.
+    End(usize),
+    /// The first element of that array's current set.
+    Value(usize),
     Scalar(Scalar, u64),
     Length(usize),
     State,
@@ -72,6 +76,9 @@ impl Row {
         arguments.filter_map(|(position, argument)| match *argument {
             Argument::Array(array, access) if !self.arguments[..position].contains(argument) => {
                 Some((array, access))
+            }
+            Argument::Value(array) if !self.arguments[..position].contains(argument) => {
+                Some((array, Access::In))
             }
             _ => None,
         })
@@ -149,6 +156,15 @@ fn check_signature(row: &Row, arrays: &[Array]) -> Result<()> {
             ),
         )?;
     }
+    let is_handed = |argument: &Argument| match argument {
+        Argument::End(array) => handed.iter().any(|(other, _)| other == array),
+        _ => true,
+    };
+    args.require(row.arguments.iter().all(is_handed), "`end` needs its array to be passed too")?;
+    kernel.origin.at("checksum").require(
+        kernel.checksum.is_none() || (kernel.answer.is_none() && kernel.returns.is_some()),
+        "`checksum` takes the place of `answer`, and needs `returns`, the type of its value",
+    )?;
     args.require(
         kernel.setup().is_some() || !row.arguments.contains(&Argument::State),
         "`{ state = true }` needs a `setup` that returns the state",
@@ -175,8 +191,6 @@ fn argument(
 ) -> Result<Argument> {
     let mut array =
         |name: &str, access| Ok(Argument::Array(arrays.index(name, point, origin)?, access));
-    let scalar =
-        |kind, value: &Value| Ok(Argument::Scalar(kind, encode(kind, value, point, origin)?));
     match arg {
         Arg::In(name) => array(name, Access::In),
         Arg::Out(name) => array(name, Access::Out),
@@ -189,16 +203,12 @@ fn argument(
         Arg::State(false) => {
             Err(origin.error("write `{ state = true }`, or leave the argument out"))
         }
-        Arg::I8(value) => scalar(Scalar::I8, value),
-        Arg::I16(value) => scalar(Scalar::I16, value),
-        Arg::I32(value) => scalar(Scalar::I32, value),
-        Arg::I64(value) => scalar(Scalar::I64, value),
-        Arg::U8(value) => scalar(Scalar::U8, value),
-        Arg::U16(value) => scalar(Scalar::U16, value),
-        Arg::U32(value) => scalar(Scalar::U32, value),
-        Arg::U64(value) => scalar(Scalar::U64, value),
-        Arg::F32(value) => scalar(Scalar::F32, value),
-        Arg::F64(value) => scalar(Scalar::F64, value),
+        Arg::End(name) => arrays.index(name, point, origin).map(Argument::End),
+        Arg::Value(name) => arrays.index(name, point, origin).map(Argument::Value),
+        constant => {
+            let (kind, value) = constant.scalar().expect("every other kind is above");
+            Ok(Argument::Scalar(kind, encode(kind, value, point, origin)?))
+        }
     }
 }
 

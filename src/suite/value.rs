@@ -1,6 +1,5 @@
 //! Values that a manifest may write in more than one way.
 
-use std::borrow::Cow;
 use std::fmt;
 
 use indexmap::IndexMap;
@@ -62,12 +61,19 @@ impl AxisValue {
 }
 
 impl Command {
+    /// The words as they are written, unless a quote is left open.
+    pub(crate) fn split(&self) -> Option<Vec<String>> {
+        match self {
+            Self::Line(line) => shlex::split(line),
+            Self::Words(words) => Some(words.clone()),
+        }
+    }
+
     /// The command's words. A relative path to the program is resolved against `folder`.
     pub fn words(&self, folder: &std::path::Path) -> anyhow::Result<Vec<String>> {
         let words = match self {
-            Self::Line(path) if folder.join(path).is_file() => Cow::Owned(vec![path.clone()]),
-            Self::Line(line) => Cow::Owned(shlex::split(line).unwrap_or_default()),
-            Self::Words(words) => Cow::Borrowed(words),
+            Self::Line(path) if folder.join(path).is_file() => vec![path.clone()],
+            other => other.split().unwrap_or_default(),
         };
         anyhow::ensure!(!words.is_empty(), "the command {self:?} is empty or has an open quote");
         // A wrapper's compiler or an interpreter's script may be a relative path too.
@@ -82,6 +88,15 @@ impl Command {
             }
         };
         Ok(words.iter().enumerate().map(anchor).collect())
+    }
+}
+
+impl fmt::Display for Command {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::Line(line) => line.fmt(formatter),
+            Self::Words(words) => words.join(" ").fmt(formatter),
+        }
     }
 }
 

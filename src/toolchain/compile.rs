@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result, ensure};
 
 use super::{
-    Built, Column, Compiler, Library, Placeholders, Runner, flags, link, sources, warnings,
+    Built, Column, Compiler, Library, Placeholders, Runner, flags, link, mirror, sources, warnings,
 };
 use crate::elf;
 use crate::results::provenance::{CONTROL, Compilation, FileHash};
@@ -28,6 +28,8 @@ pub(crate) struct Prepared {
     pub runner: Runner,
     pub placeholders: Placeholders,
     pub flags: Vec<String>,
+    /// What the steps compile: each source, or its rewritten copy.
+    sources: Vec<PathBuf>,
 }
 
 impl Job<'_> {
@@ -67,16 +69,20 @@ impl Job<'_> {
         // `{dir}` is the defining manifest's folder, or the build's for a built-in entry.
         let is_own = self.suite.files.iter().any(|file| file == recipe.origin.path());
         let dir = if is_own { recipe.origin.folder() } else { build.origin.folder() };
-        let sources: Vec<String> =
-            self.sources().iter().map(|source| source.display().to_string()).collect();
-        let source_dir = self.sources().first().and_then(|source| source.parent()).unwrap_or(dir);
+        let compiled = |source: &PathBuf| match build.rewritten.get(source) {
+            Some(text) => mirror::write(work, source, text),
+            None => Ok(source.clone()),
+        };
+        let sources: Vec<PathBuf> = self.sources().iter().map(compiled).collect::<Result<_>>()?;
+        let source_dir = sources.first().and_then(|source| source.parent()).unwrap_or(dir);
+        let names = Vec::from_iter(sources.iter().map(|source| source.display().to_string()));
         let placeholders = Placeholders::default()
             .with("source_dir", source_dir.display())
             .with("quoted_flags", shlex::try_join(flags.iter().map(String::as_str))?)
             .with_list("compiler", compiler.command.clone())
             .with_list("flags", flags.clone())
-            .with("first_source", sources.first().map_or("", String::as_str))
-            .with_list("sources", sources)
+            .with("first_source", names.first().map_or("", String::as_str))
+            .with_list("sources", names)
             .with("dir", dir.display())
             .with("work", work.display())
             .with("output", output_path(work, "output", recipe.output).display())
@@ -98,7 +104,7 @@ impl Job<'_> {
                 fs_err::set_permissions(&path, std::fs::Permissions::from_mode(0o755))?;
             }
         }
-        Ok(Prepared { compiler, runner, placeholders, flags })
+        Ok(Prepared { compiler, runner, placeholders, flags, sources })
     }
 
     /// Runs the entry's steps, and returns the files that they left at `{output}`.
@@ -120,7 +126,7 @@ impl Job<'_> {
         &self,
         steps: &[Vec<String>],
         (name, kind): (&str, Output),
-        Prepared { runner, placeholders, .. }: &mut Prepared,
+        Prepared { runner, placeholders, sources, .. }: &mut Prepared,
     ) -> Result<Vec<PathBuf>> {
         let work = runner.folder().to_owned();
         let whole = output_path(&work, name, kind);
@@ -129,7 +135,7 @@ impl Job<'_> {
             let uses = |placeholder| step.iter().any(|word| word.contains(placeholder));
             let mut written = Vec::new();
             if uses("{source}") || uses("{stem}") {
-                for (source, stem) in self.sources().iter().zip(distinct_stems(self.sources())) {
+                for (source, stem) in sources.iter().zip(distinct_stems(sources)) {
                     let output = output_path(&work, &format!("{stem}.{name}"), kind);
                     let each =
                         placeholders.clone().with("source", source.display()).with("stem", stem);

@@ -31,8 +31,14 @@ pub(crate) fn hashes(listed: &[PathBuf], work: &Path) -> Result<Vec<FileHash>> {
             let is_system = |path: &PathBuf| {
                 ["/usr/include", "/usr/lib"].iter().any(|system| path.starts_with(system))
             };
+            // A link in the work folder leads to one of the user's files.
+            let original = |path: PathBuf| {
+                if path.starts_with(work) { path.canonicalize().unwrap_or(path) } else { path }
+            };
             files.extend(
-                named_in(&rules).filter(|path| !path.starts_with(work) && !is_system(path)),
+                named_in(&rules)
+                    .map(original)
+                    .filter(|path| !path.starts_with(work) && !is_system(path)),
             );
         }
     }

@@ -23,6 +23,10 @@ pub(crate) enum Note<'a> {
         reason: &'a str,
         kernels: Vec<&'a str>,
     },
+    /// A row whose data was inferred was refused, so the guess may be at fault.
+    RefusedGuess,
+    /// A function that could not be run, and the reason.
+    NotRun(&'a str, &'a str),
     Noisy(&'a Row),
     /// Builds that should tie did not.
     FailedTie(&'a Row, &'a Ratio),
@@ -60,6 +64,15 @@ pub(crate) fn notes(suite: &Suite) -> Vec<Note<'_>> {
             reason: cell.reason.as_deref().unwrap_or_default(),
         }));
     }
+    let is_guess = |row: &Row| suite.inferred.contains_key(super::compare::kernel_of(&row.kernel));
+    notes.extend(
+        suite
+            .rows
+            .iter()
+            .any(|row| row.status == RowStatus::Refused && is_guess(row))
+            .then_some(Note::RefusedGuess),
+    );
+    notes.extend(suite.not_run.iter().map(|(name, reason)| Note::NotRun(name, reason)));
     notes.extend(
         suite.rows.iter().filter(|row| row.honesty).filter_map(|row| failed_tie(suite, row)),
     );

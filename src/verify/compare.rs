@@ -12,6 +12,10 @@ const LONGEST_SHOWN: usize = 120;
 pub struct Tolerance {
     pub relative: f64,
     pub absolute: f64,
+    /// For floats, the share of `scale` or of their own size that they may differ by.
+    pub scaled: f64,
+    /// The size of the kernel's answers. Terms that cancel leave the error of the terms.
+    pub scale: f64,
 }
 
 impl Tolerance {
@@ -23,10 +27,13 @@ impl Tolerance {
             (Number::Int(one), Number::Int(other)) => one.abs_diff(other) as f64,
             (one, other) => (one.as_f64() - other.as_f64()).abs(),
         };
+        let scaled = if matches!(one, Number::Float(_)) { self.scaled } else { 0.0 };
         let (one, other) = (one.as_f64(), other.as_f64());
-        let is_declared = self.relative > 0.0 || self.absolute > 0.0;
+        let (relative, absolute) =
+            (self.relative.max(scaled), self.absolute.max(scaled * self.scale));
+        let is_declared = relative > 0.0 || absolute > 0.0;
         if one.is_finite() && other.is_finite() {
-            is_declared && gap <= self.absolute.max(self.relative * one.abs().max(other.abs()))
+            is_declared && gap <= absolute.max(relative * one.abs().max(other.abs()))
         } else {
             one.is_nan() && other.is_nan()
         }

@@ -49,7 +49,7 @@ impl Evidence {
 
     /// Why agreeing with the reference shows nothing, if that is so.
     pub fn lack(&self, tolerance: Tolerance) -> Option<String> {
-        let Tolerance { relative, absolute } = tolerance;
+        let (relative, absolute) = (tolerance.relative.max(tolerance.scaled), tolerance.absolute);
         if relative >= MAX_RELATIVE_TOLERANCE {
             return Some(format!(
                 "`tolerance = {relative}` would accept a wrong answer; it is a fraction under {MAX_RELATIVE_TOLERANCE}, so {relative}% is {}",
@@ -74,7 +74,7 @@ impl Evidence {
 }
 
 /// The part's written elements. Text, which is compared exactly, counts as one large value.
-fn written<'a>(part: &'a Part) -> impl Iterator<Item = f64> + 'a {
+pub(super) fn written<'a>(part: &'a Part) -> impl Iterator<Item = f64> + 'a {
     let poison = match part.value {
         PartValue::Array { poison, .. } => poison,
         _ => None,

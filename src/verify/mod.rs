@@ -1,5 +1,6 @@
 //! Checking every build's answers, before any clock counts.
 
+mod bounds;
 mod compare;
 mod evidence;
 
@@ -20,6 +21,7 @@ use crate::suite::{Row, Value};
 /// Two fillings that are far from zero as any type. An element that holds each in turn was not
 /// written; one that merely equals one of them was.
 const POISONS: [u8; 2] = [0xDB, 0x6C];
+const SCALE_SEEDS: u64 = 4;
 
 /// Checks every row under every column, and refuses the cells that are wrong. Gives each row's
 /// quickest call in each column.
@@ -56,24 +58,53 @@ fn check_row(
     quickest: &mut [Sample],
 ) -> Result<Vec<Answer<'static>>> {
     let row = &experiment.suite.rows[index];
+    if row.kernel.strict {
+        bounds::check(pass, records, index)?;
+    }
+    let tolerance = Tolerance { scale: scale(pass, records, (row, index))?, ..tolerance(row) };
     let (mut evidence, mut kept) = (Evidence::default(), Vec::new());
     let seeds = 1 + u64::from(experiment.inputs.borrow().is_seeded(row));
     for seed_step in 0..seeds {
         pass.visit_one(records, Turn { seed_step, ..Turn::of(index) }, |visit| {
             for set in 0..if seed_step == 0 { visit.sets() } else { 1 } {
-                let answer = check_input(visit, Input { seed_step, set }, quickest);
-                answer.iter().for_each(|answer| evidence.add(answer, tolerance(row)));
+                let answer = check_input(visit, (Input { seed_step, set }, tolerance), quickest);
+                answer.iter().for_each(|answer| evidence.add(answer, tolerance));
                 kept.extend(answer.filter(|_| keeps && seed_step == 0));
             }
         })?;
     }
-    let lack = evidence.lack(tolerance(row)).filter(|_| !row.kernel.unchecked);
+    let lack = evidence.lack(tolerance).filter(|_| !row.kernel.unchecked);
     // A NaN or an infinity that the manifest expects is the right answer.
     let is_expected = matches!(row.kernel.expect, Some(Value::Float(value)) if !value.is_finite());
     if let Some(lack) = lack.filter(|_| !is_expected) {
         experiment.shown().for_each(|column| records[index].refuse(column, lack.clone()));
     }
     Ok(kept)
+}
+
+/// For a scaled tolerance, the largest value of each part of the answer over a few seeds, and then
+/// the least of those. One seed's answer may be near zero by chance.
+fn scale(pass: &mut Pass, records: &mut [Record], (row, index): (&Row, usize)) -> Result<f64> {
+    let mut largest = HashMap::<usize, f64>::new();
+    for seed_step in (0..SCALE_SEEDS).filter(|_| row.kernel.scaled_tolerance > 0.0) {
+        pass.visit_one(records, Turn { seed_step, ..Turn::of(index) }, |visit| {
+            let first = *visit.columns().first()?;
+            visit.attempt(first, |worker| {
+                for (position, part) in worker.answer(0, 0, POISONS[0])?.0.parts.iter().enumerate()
+                {
+                    if part.value.element().is_some_and(|kind| kind.is_float()) {
+                        let (so_far, finite) = (
+                            largest.entry(position).or_default(),
+                            evidence::written(part).filter(|it| it.is_finite()),
+                        );
+                        *so_far = finite.map(f64::abs).fold(*so_far, f64::max);
+                    }
+                }
+                Ok(())
+            })
+        })?;
+    }
+    Ok(largest.into_values().reduce(f64::min).unwrap_or(0.0))
 }
 
 /// How a row's answers stand to those of the row that it is read against, if both have some.
@@ -117,7 +148,7 @@ impl Input {
 /// is compared only with that of the column that replaced it. Gives the answer that the others were held to.
 fn check_input(
     visit: &mut Visit,
-    input: Input,
+    (input, tolerance): (Input, Tolerance),
     quickest: &mut [Sample],
 ) -> Option<Answer<'static>> {
     let (experiment, row) = (visit.experiment, visit.row);
@@ -138,11 +169,13 @@ fn check_input(
             digest = (input.seed_step == 0 && !row.kernel.unchecked).then(|| answer.digest());
             if let Role::Baseline { of } = role {
                 let current = answers.iter().find(|(other, _)| *other == of);
-                difference = current.and_then(|(_, current)| differs(current, &answer, row));
+                difference =
+                    current.and_then(|(_, current)| differs(current, &answer, row, tolerance));
                 return Ok(None);
             }
             let reference = answers.first().map(|(at, it)| (&*experiment.columns[*at].name, it));
-            let check = judge(&answer, reference, row).map_err(|error| input.locate(error))?;
+            let check =
+                judge(&answer, reference, row, tolerance).map_err(|error| input.locate(error))?;
             if answers.is_empty() || has_baseline(column) {
                 answers.push((column, answer.into_owned()));
             }
@@ -185,24 +218,34 @@ fn steady_answer<'a>(
 }
 
 fn tolerance(Row { kernel, .. }: &Row) -> Tolerance {
-    Tolerance { relative: kernel.tolerance, absolute: kernel.abs_tolerance }
+    Tolerance {
+        relative: kernel.tolerance,
+        absolute: kernel.abs_tolerance,
+        scaled: kernel.scaled_tolerance,
+        scale: 0.0,
+    }
 }
 
 /// Neither side is called wrong, since the change may be intended.
-fn differs(current: &Answer, baseline: &Answer, row: &Row) -> Option<Error> {
-    let error = compare(current, baseline, "the kept build", tolerance(row)).err();
+fn differs(current: &Answer, baseline: &Answer, row: &Row, tolerance: Tolerance) -> Option<Error> {
+    let error = compare(current, baseline, "the kept build", tolerance).err();
     let text = format!("{:#}", error.filter(|_| !row.kernel.unchecked)?);
     Some(Error::msg(text.trim_start_matches("wrong answer: ").to_owned()))
 }
 
 /// `None` for a kernel that is declared unchecked.
-fn judge(answer: &Answer, reference: Option<(&str, &Answer)>, row: &Row) -> Result<Option<Check>> {
+fn judge(
+    answer: &Answer,
+    reference: Option<(&str, &Answer)>,
+    row: &Row,
+    tolerance: Tolerance,
+) -> Result<Option<Check>> {
     if let (Some(bits), Some(returned)) = (row.expect, answer.parts.first()) {
         let mut expected = returned.clone();
         if let PartValue::Scalar(_, bytes) = &mut expected.value {
             *bytes = bits.to_le_bytes();
         }
-        compare::part(returned, &expected, "`expect`", tolerance(row))?;
+        compare::part(returned, &expected, "`expect`", tolerance)?;
     }
     if row.kernel.unchecked {
         return Ok(None);
@@ -214,5 +257,5 @@ fn judge(answer: &Answer, reference: Option<(&str, &Answer)>, row: &Row) -> Resu
         );
         return Ok(Some(Check::Identical));
     };
-    compare(answer, expected, name, tolerance(row)).map(Some)
+    compare(answer, expected, name, tolerance).map(Some)
 }

@@ -79,7 +79,9 @@ impl<'a> Bench<'a> {
                     .map(|bytes| element.decode(bytes))
                     .collect()
             }
-            Argument::Array(..) | Argument::State => Vec::new(),
+            Argument::Array(..) | Argument::State | Argument::End(_) | Argument::Value(_) => {
+                Vec::new()
+            }
             Argument::Scalar(kind, bits) => vec![kind.decode(&bits.to_le_bytes())],
             Argument::Length(length) => vec![Number::Int(length as i128)],
         };

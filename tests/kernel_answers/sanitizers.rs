@@ -56,7 +56,7 @@ fn every_call(suite: &Suite, sandbox: &Sandbox) -> String {
                 Argument::Array(array, _) => on_heap(&suite.arrays[array], ""),
                 Argument::Scalar(kind, bits) => kind.show(&bits.to_le_bytes()),
                 Argument::Length(length) => length.to_string(),
-                Argument::State => panic!("{} has state", row.name),
+                other => panic!("{} takes {other:?}", row.name),
             };
             let arguments: Vec<_> = row.arguments.iter().map(argument).collect();
             body += &format!("{}({});\n", row.name, arguments.join(", "));

@@ -68,7 +68,7 @@ proptest! {
     fn a_tolerance_is_symmetric_and_sharp(value in -1e9..1e9f64, relative in 1e-9..0.1f64, share in 0.0..2f64) {
         prop_assume!((share - 1.0).abs() > 1e-3);
         let (one, other) = (Number::Float(value), Number::Float(value * (1.0 - relative * share)));
-        let tolerance = Tolerance { relative, absolute: 0.0 };
+        let tolerance = Tolerance { relative, absolute: 0.0, ..Tolerance::default() };
         prop_assert_eq!(tolerance.allows(one, other), share < 1.0);
         prop_assert_eq!(tolerance.allows(other, one), share < 1.0);
     }
@@ -76,14 +76,14 @@ proptest! {
     #[test]
     fn no_tolerance_excuses_a_nan_or_an_infinity(value in -1e300..1e300f64, relative in 0.0..1e9f64) {
         for other in [f64::NAN, f64::INFINITY, f64::NEG_INFINITY] {
-            let tolerance = Tolerance { relative, absolute: f64::MAX };
+            let tolerance = Tolerance { relative, absolute: f64::MAX, ..Tolerance::default() };
             prop_assert!(!tolerance.allows(Number::Float(value), Number::Float(other)));
         }
     }
 
     #[test]
     fn large_neighbouring_integers_differ(value in 1u64 << 60..u64::MAX) {
-        let tolerance = Tolerance { relative: 0.0, absolute: 0.5 };
+        let tolerance = Tolerance { relative: 0.0, absolute: 0.5, ..Tolerance::default() };
         prop_assert!(!tolerance.allows(Number::Int(value.into()), Number::Int(i128::from(value) + 1)));
     }
 }
@@ -96,7 +96,7 @@ fn arrays_of_different_types_differ_whichever_is_the_reference() {
     };
     let one = answer(Scalar::F64, &[0, 0, 0x83, 0x3f, 0, 0, 0, 0x40]);
     let other = answer(Scalar::F32, &[0, 1, 0x60, 0x6f, 1, 0, 0, 0x40]);
-    let tolerance = Tolerance { relative: 0.1, absolute: 0.0 };
+    let tolerance = Tolerance { relative: 0.1, absolute: 0.0, ..Tolerance::default() };
     assert!(compare(&one, &other, "it", tolerance).is_err());
     assert!(compare(&other, &one, "it", tolerance).is_err());
 }

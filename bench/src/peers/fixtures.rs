@@ -61,7 +61,7 @@ pub fn write(lab: &Lab) -> Result<Vec<String>> {
                 format!("{} {bits} 0 0 0\n", if kind.is_float() { 'f' } else { 'i' })
             }
             Argument::Length(len) => format!("i {len} 0 0 0\n"),
-            Argument::State => unreachable!("no stock kernel has state"),
+            other => unreachable!("no stock kernel takes {other:?}"),
         };
         fs_err::write(lab.path(&row.name), row.arguments.iter().map(line).collect::<String>())?;
     }

@@ -19,6 +19,17 @@ impl FloatMode {
         Self { mxcsr: mxcsr & CONTROL_BITS, x87 }
     }
 
+    /// Names any sign of numbers out of range since the last call, and forgets it.
+    pub fn take_range_error() -> Option<&'static str> {
+        let mut mxcsr = 0u32;
+        // SAFETY: this only stores to the local that it is given.
+        unsafe { asm!("stmxcsr [{}]", in(reg) &mut mxcsr) };
+        // SAFETY: the control bits stay as they are, and no code relies on the flags.
+        unsafe { asm!("ldmxcsr [{}]", in(reg) &(mxcsr & CONTROL_BITS)) };
+        let signs = [(0x08, "an overflow"), (0x12, "a denormal number")];
+        signs.into_iter().find(|(bits, _)| mxcsr & bits != 0).map(|(_, name)| name)
+    }
+
     /// Names what has changed since `self` was read.
     pub fn changes(self) -> Option<String> {
         let now = Self::current();

@@ -31,6 +31,8 @@ pub struct Placement {
     pub batch: usize,
     /// Random bits that pick the distance between arrays, so that no unlucky one holds in every round.
     pub spacing: u64,
+    /// Whether inputs get margins as outputs do, and every array ends at the end of its pages.
+    pub is_guarded: bool,
 }
 
 pub struct Arena {
@@ -77,6 +79,8 @@ impl Arena {
         let mut layout = Vec::new();
         for (index, access) in row.arrays() {
             let array = &arrays[index];
+            let access =
+                if placement.is_guarded && access == Access::In { Access::Inout } else { access };
             let is_large = array.stored_bytes() >= LARGE;
             let initial =
                 (access.has_contents() && !is_large).then(|| take(false, array.stored_bytes()));
@@ -84,7 +88,11 @@ impl Arena {
             let stride = array.bytes().next_multiple_of(LINE) + LINE;
             let writable = (access != Access::In).then(|| {
                 let pages = take(is_large, OUTPUT_START + count * stride);
-                let starts = (0..count).map(|copy| pages.start + OUTPUT_START + copy * stride);
+                let first = match placement.is_guarded {
+                    true => pages.end + LINE - count * stride,
+                    false => pages.start + OUTPUT_START,
+                };
+                let starts = (0..count).map(|copy| first + copy * stride);
                 let copies = starts.map(|start| start..start + array.bytes()).collect();
                 Writable {
                     name: array.name.clone(),
@@ -104,7 +112,7 @@ impl Arena {
         let mut data = RowData {
             gap,
             arrays: Vec::new(),
-            arguments: slots(row),
+            arguments: slots(row, arrays),
             copies,
             sets: row.sets(arrays),
         };
@@ -132,7 +140,7 @@ impl Arena {
                 set_stride: arrays[index].set_stride(),
                 initial,
                 writable: region,
-                start: OUTPUT_START,
+                start: writable.as_ref().map_or(0, |it| it.copies[0].start - it.pages.start),
                 stride,
             });
             all_writable.extend(writable);
@@ -208,11 +216,12 @@ impl Writable {
     }
 }
 
-fn slots(row: &Row) -> Vec<Slot> {
+fn slots(row: &Row, arrays: &[Array]) -> Vec<Slot> {
+    let position = |array| row.arrays().take_while(|(other, _)| *other != array).count();
     let slot = |argument: &Argument| match *argument {
-        Argument::Array(array, _) => {
-            Slot::Array(row.arrays().take_while(|(other, _)| *other != array).count())
-        }
+        Argument::Array(array, _) => Slot::Array(position(array)),
+        Argument::End(array) => Slot::End(position(array)),
+        Argument::Value(array) => Slot::Value(position(array), arrays[array].element),
         Argument::Scalar(kind, bits) if kind.is_float() => Slot::Float(bits),
         Argument::Scalar(_, bits) => Slot::Integer(bits),
         Argument::Length(len) => Slot::Integer(len as u64),

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
+use crate::inputs::Scalar;
 use crate::suite::Access;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -48,6 +49,10 @@ pub struct Region {
 pub enum Slot {
     /// A position in [`Data::arrays`].
     Array(usize),
+    /// The address just past that array.
+    End(usize),
+    /// That array's first element.
+    Value(usize, Scalar),
     Integer(u64),
     Float(u64),
     State,

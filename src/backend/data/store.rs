@@ -1,7 +1,6 @@
 //! Each input array's contents, generated once, when a row first needs them.
 
 use std::collections::hash_map::{Entry, HashMap};
-use std::io::Read;
 use std::ops::Range;
 
 use anyhow::Result;
@@ -68,7 +67,10 @@ impl Store {
                     inputs::fill(&mut set[..array.bytes()], array.element, *fill, &mut stream);
                 }
             }
-            Source::File(path) => fs_err::File::open(path)?.read_exact(bytes)?,
+            // A terminating zero is what the file leaves unfilled.
+            Source::File(path) => {
+                std::io::copy(&mut fs_err::File::open(path)?, &mut &mut *bytes)?;
+            }
             Source::Generate(_) => {}
         }
         data.arrays.insert(index, range);

@@ -53,7 +53,9 @@ impl<'a> Declarations<'a> {
                     .context(format!("the manifest's signature is not that of `{}`", function.name))
             })
         };
-        call(build.symbol(kernel), &row.arguments, kernel.returns)?;
+        let [own, by_checksum] =
+            [false, true].map(|it| kernel.returns.filter(|_| kernel.checksum.is_some() == it));
+        call(build.symbol(kernel), &row.arguments, own)?;
 
         let (state, others): (Vec<Argument>, Vec<_>) =
             row.arguments.iter().partition(|it| **it == Argument::State);
@@ -62,7 +64,10 @@ impl<'a> Declarations<'a> {
             .iter()
             .try_for_each(|setup| call(setup, &others, state.first().map(|_| Scalar::U64)))?;
         let arguments = Vec::from_iter(state.into_iter().take(1).chain(others));
-        later.iter().flatten().try_for_each(|hook| call(hook, &arguments, None))
+        let mut later = later.into_iter().zip([None, by_checksum, None]);
+        later.try_for_each(|(hook, returns)| {
+            hook.map_or(Ok(()), |hook| call(hook, &arguments, returns))
+        })
     }
 }
 
@@ -100,7 +105,7 @@ fn check_call(
     };
     let Some(declared) = returns else { return Ok(()) };
     ensure!(
-        actual.is_some_and(|actual| is_alike(actual, declared)),
+        actual.is_some_and(|actual| actual.is_alike(declared)),
         "it returns {}, and the manifest reads {declared}",
         function.returns
     );
@@ -114,9 +119,18 @@ fn misfit(kind: &Type, argument: Argument, all: &[Argument], suite: &Suite) -> O
         other => (None, other.scalar()),
     };
     // An integer as wide as an address may hold one.
-    let takes_address = pointee.is_some() || scalar.is_some_and(|it| is_alike(it, Scalar::U64));
+    let takes_address = pointee.is_some() || scalar.is_some_and(|it| it.is_alike(Scalar::U64));
     let holds = |number| scalar.is_some_and(|it| !it.is_float() && it.encode(number).is_some());
     match argument {
+        Argument::End(_) => (!takes_address).then(|| "the end of an array".to_owned()),
+        Argument::Value(array) => {
+            let given = suite.arrays[array].element;
+            let fits = scalar.is_some_and(|it| {
+                it.is_alike(given)
+                    || (!it.is_float() && !given.is_float() && it.size() > given.size())
+            });
+            (!fits).then(|| format!("a value of {given}"))
+        }
         Argument::State => (!takes_address).then(|| "the state".to_owned()),
         Argument::Length(len) => {
             (!holds(Number::Int(len as i128))).then(|| format!("a length of {len}"))
@@ -124,7 +138,7 @@ fn misfit(kind: &Type, argument: Argument, all: &[Argument], suite: &Suite) -> O
         Argument::Scalar(given, bits) => {
             // Integers are widened to fill a register, so any type that holds the value will do.
             let value = given.decode(&bits.to_le_bytes());
-            let fits = scalar.is_some_and(|it| is_alike(it, given))
+            let fits = scalar.is_some_and(|it| it.is_alike(given))
                 || (!given.is_float() && (holds(value) || (pointee.is_some() && bits == 0)));
             (!fits).then(|| format!("the {given} {value}"))
         }
@@ -134,13 +148,8 @@ fn misfit(kind: &Type, argument: Argument, all: &[Argument], suite: &Suite) -> O
             let is_raw = access == Access::Scratch
                 || (array.element.size() == 1 && !all.contains(&Argument::Length(array.len)));
             let element = pointee.and_then(Type::scalar).filter(|it| it.size() > 1 && !is_raw);
-            let fits = takes_address && element.is_none_or(|it| is_alike(it, array.element));
+            let fits = takes_address && element.is_none_or(|it| it.is_alike(array.element));
             (!fits).then(|| format!("an array of {}", array.element))
         }
     }
-}
-
-/// Whether two types have the same bits, signedness aside.
-fn is_alike(one: Scalar, other: Scalar) -> bool {
-    (one.size(), one.is_float()) == (other.size(), other.is_float())
 }

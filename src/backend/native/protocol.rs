@@ -72,6 +72,8 @@ pub(crate) struct Symbols {
     pub setup: Option<String>,
     pub reset: Option<String>,
     pub answer: Option<String>,
+    /// Whether `answer` returns what is compared, in place of the kernel.
+    pub is_checksum: bool,
     pub teardown: Option<String>,
 }
 
@@ -81,6 +83,8 @@ pub(crate) struct Called {
     /// The bits of both return registers.
     pub integer: u64,
     pub float: u64,
+    /// What the call met, if its floating-point numbers left their normal range.
+    pub range_error: Option<String>,
 }
 
 pub(crate) fn calls_words(Calls { offset, first_set, count }: Calls) -> [u64; 3] {

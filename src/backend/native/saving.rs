@@ -79,6 +79,7 @@ impl SavedNative {
             });
         }
         let mut symbols = binary.build.symbols.clone();
+        symbols.extend(binary.build.exports.clone());
         let kernels = suite.manifest.kernel.iter();
         symbols.extend(
             kernels.map(|kernel| (kernel.name.clone(), binary.build.symbol(kernel).to_owned())),
@@ -134,6 +135,7 @@ impl Saver for NativeSaver {
         let build = Build {
             libraries: saved.providers.clone(),
             symbols: saved.symbols.clone(),
+            exports: IndexMap::new(),
             env,
             ..self.0.build.clone()
         };

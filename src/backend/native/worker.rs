@@ -5,7 +5,7 @@ use std::ffi::OsString;
 use std::path::Path;
 use std::rc::Rc;
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 
 use super::protocol::{self, Called, NativeBinding, NativeRequest, Symbols, WORKER_FLAG};
 use crate::backend::answer::Part;
@@ -34,6 +34,7 @@ pub(crate) struct NativeWorker {
     alone: Option<Alone>,
     /// The type that the bound kernel returns.
     returns: Option<Scalar>,
+    is_strict: bool,
 }
 
 impl NativeWorker {
@@ -56,7 +57,15 @@ impl NativeWorker {
             environment.insert(TUNABLES.to_owned(), tunables);
         }
         let channel = spawn(program, environment, launcher)?;
-        Ok(Self { channel, binary: binary.clone(), moving, shift, alone, returns: None })
+        Ok(Self {
+            channel,
+            binary: binary.clone(),
+            moving,
+            shift,
+            alone,
+            returns: None,
+            is_strict: false,
+        })
     }
 
     /// The position of a link offset among the images that the worker has loaded.
@@ -112,6 +121,7 @@ impl Worker for NativeWorker {
             setup,
             reset,
             answer,
+            is_checksum: kernel.checksum.is_some(),
             teardown,
         };
         let offsets = symbols.images.len();
@@ -128,7 +138,7 @@ impl Worker for NativeWorker {
             shift: moves.then_some(self.shift),
             as_executable,
         };
-        self.returns = kernel.returns;
+        (self.returns, self.is_strict) = (kernel.returns, kernel.strict);
         self.channel.request::<()>(&NativeRequest::Bind(Box::new(binding)))?;
         Ok(Bound { offsets, warming_calls: 0 })
     }
@@ -140,8 +150,11 @@ impl Worker for NativeWorker {
     }
 
     fn answer(&mut self, offset: usize, set: usize) -> Result<(Vec<Part<'static>>, Sample)> {
-        let Called { sample, integer, float } =
+        let Called { sample, integer, float, range_error } =
             self.channel.request(&NativeRequest::Answer { offset: self.image(offset), set })?;
+        if let Some(error) = range_error.filter(|_| self.is_strict) {
+            bail!("its arithmetic meets {error} on this data, so its time would not be typical");
+        }
         let returned = self.returns.map(|kind| {
             Part::scalar("the return value", kind, if kind.is_float() { float } else { integer })
         });

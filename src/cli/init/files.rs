@@ -5,8 +5,10 @@ use std::path::Path;
 use anyhow::{Result, ensure};
 
 use super::header;
+use crate::infer::{self, written};
+use crate::run::Request;
 use crate::suite::manifest::Manifest;
-use crate::suite::{self, BUILT_IN, Kind, unknown};
+use crate::suite::{BUILT_IN, Kind, unknown};
 use crate::workspace::Workspace;
 
 const MANIFEST: &str = "yardstick.toml";
@@ -93,10 +95,23 @@ pub(crate) fn starter(languages: &[String], name: &str, workspace: &Workspace) -
     Ok([vec![(MANIFEST.to_owned(), manifest), (SCHEMA.to_owned(), schema())], sources].concat())
 }
 
+/// The manifest that the request's source files stand for, to be written to `folder`.
+pub(crate) fn inferred(request: &Request, folder: &Path, workspace: &Workspace) -> Result<Files> {
+    let (inference, compilers) = (request.inference(workspace), &request.columns.compilers);
+    let suite = infer::files::suite(&request.files, workspace.data_folder()?)?;
+    compilers.require_fit(&Vec::from_iter(&suite.manifest.build))?;
+    let (suite, entries) = inference.complete(suite)?;
+    inference.require_hints_used()?;
+    let builds = compilers.apply(suite.manifest.build.clone())?;
+    fs_err::create_dir_all(folder)?;
+    let manifest = written::manifest(&suite, &builds, &entries, &fs_err::canonicalize(folder)?)?;
+    Ok(vec![(MANIFEST.to_owned(), opening(&suite.name) + &manifest), (SCHEMA.to_owned(), schema())])
+}
+
 /// A manifest that extends `parent`, with a header of its kernels and an empty port.
 pub fn port(parent: &str, name: &str, workspace: &Workspace) -> Result<Files> {
-    let data = workspace.data_folder()?;
-    let suite = suite::load(&suite::locate(parent, Path::new("."), data)?, data)?;
+    let request = Request { suites: vec![parent.to_owned()], ..Request::default() };
+    let suite = request.load_suites(workspace)?.remove(0);
     ensure!(suite.kind() == Kind::Native, "--from: `{parent}` has no C signatures to port");
     let extends = if BUILT_IN.contains(&parent) {
         parent.to_owned()

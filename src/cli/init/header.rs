@@ -34,7 +34,7 @@ fn declarations(row: &Row, arrays: &[Array]) -> String {
         .probes
         .as_ref()
         .map_or(String::new(), |probes| format!("/* Probes {}. */\n", probes.replace('*', "")));
-    let returns = format!("{} ", kernel.returns.map_or("void".to_owned(), c_type));
+    let returns = format!("{} ", kernel.returns.map_or("void".to_owned(), Scalar::c_name));
     text += &declaration(
         &returns,
         kernel.symbol.as_ref().unwrap_or(&kernel.name),
@@ -69,23 +69,17 @@ fn parameters(row: &Row, arrays: &[Array]) -> Vec<String> {
                 identifier(name),
                 if names.insert(name) { "array".to_owned() } else { position.to_string() }
             );
-            format!("{qualifier}{} *{name}", c_type(*element))
+            format!("{qualifier}{} *{name}", element.c_name())
         }
         Argument::Scalar(kind, bits) => {
-            format!("{} value{position} /* {} */", c_type(kind), kind.show(&bits.to_le_bytes()))
+            format!("{} value{position} /* {} */", kind.c_name(), kind.show(&bits.to_le_bytes()))
         }
+        Argument::Value(array) => format!("{} value{position}", arrays[array].element.c_name()),
+        Argument::End(array) => format!("const {} *end{position}", arrays[array].element.c_name()),
         Argument::Length(len) => format!("size_t length{position} /* {len} */"),
         Argument::State => format!("void *state{position}"),
     };
     row.arguments.iter().enumerate().map(parameter).collect()
-}
-
-fn c_type(scalar: Scalar) -> String {
-    match scalar {
-        Scalar::F32 => "float".to_owned(),
-        Scalar::F64 => "double".to_owned(),
-        _ => format!("{}int{}_t", if scalar.is_signed() { "" } else { "u" }, 8 * scalar.size()),
-    }
 }
 
 fn identifier(name: &str) -> String {

@@ -1,6 +1,7 @@
 //! A manifest as written. The doc comments here are the JSON Schema's descriptions.
 
 pub(super) mod gate;
+mod kernel;
 pub(super) mod matrix;
 
 use std::path::PathBuf;
@@ -10,6 +11,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use self::gate::Gate;
+pub use self::kernel::{Arg, Kernel, Setup};
 use self::matrix::{Matrix, Settings};
 pub use super::value::Command;
 use super::{AxisValue, Origin, Recipe, Value};
@@ -48,6 +50,8 @@ pub struct Manifest {
     /// The values of each axis that kernels may sweep.
     pub axes: IndexMap<String, Vec<AxisValue>>,
     pub data: IndexMap<String, Data>,
+    /// Keys for each of this file's kernels that does not give them itself.
+    pub defaults: Option<Kernel>,
     pub kernel: Vec<Kernel>,
     pub build: Vec<Build>,
     pub toolchain: IndexMap<String, Recipe>,
@@ -77,7 +81,7 @@ pub struct Data {
     pub element: Scalar,
     /// The number of elements. With `file`, it defaults to the file's length.
     pub len: Option<Value>,
-    /// "unit", "int", "bits", "ramp", "cycle", "permutation" or "zeros".
+    /// "unit", "signed", "positive", "int", "bits", "ramp", "cycle", "permutation" or "zeros".
     pub fill: Option<String>,
     /// The lowest value of an "int" fill.
     pub min: Option<Value>,
@@ -87,123 +91,37 @@ pub struct Data {
     pub generate: Option<String>,
     /// A file of little-endian elements.
     pub file: Option<String>,
+    /// Whether a zero follows the file's elements, as it does a C string's.
+    #[serde(default)]
+    pub terminated: bool,
     /// How many input sets the calls use in turn, so that a branch predictor cannot learn one.
-    pub sets: Option<usize>,
+    pub sets: Option<Value>,
     /// Mixed into the array's random stream, so that a sweep can vary the data alone.
     pub seed: Option<Value>,
     #[serde(skip)]
     pub origin: Origin,
 }
 
-/// A row: one piece of work with one right answer.
-#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-pub struct Kernel {
-    pub name: String,
-    /// The exported function. Defaults to the name.
-    pub symbol: Option<String>,
-    pub group: Option<String>,
-    /// What this kernel shows that no other does.
-    pub probes: Option<String>,
-    #[serde(default)]
-    pub args: Vec<Arg>,
-    pub returns: Option<Scalar>,
-    /// The value it must return, so that two builds cannot agree on an error.
-    pub expect: Option<Value>,
-    /// The relative difference allowed between answers.
-    #[serde(default)]
-    pub tolerance: f64,
-    /// The absolute difference allowed, for values near zero.
-    #[serde(default)]
-    pub abs_tolerance: f64,
-    /// Time the kernel although it has no answer to check.
-    #[serde(default)]
-    pub unchecked: bool,
-    /// Every build should tie on this row; if they do not, the run is to be distrusted.
-    #[serde(default)]
-    pub honesty: bool,
-    /// Another kernel that this one is read against.
-    pub against: Option<String>,
-    /// Called once before the kernel. A native `setup` returns the `{ state = true }` pointer.
-    pub setup: Option<Setup>,
-    /// Called before every call, outside the clock.
-    pub reset: Option<String>,
-    /// Called after the kernel, outside the clock, to give what is compared.
-    pub answer: Option<String>,
-    pub teardown: Option<String>,
-    /// Sources for a separate library for this kernel, which replace each build's sources.
-    #[serde(default)]
-    pub sources: Vec<PathBuf>,
-    /// Flags added to each build's own, in a separate library for this kernel.
-    #[serde(default)]
-    pub flags: Vec<String>,
-    /// The axes to sweep: the kernel becomes a row for each combination.
-    #[serde(default)]
-    pub axes: Vec<String>,
-    /// The items that one call processes, for a throughput.
-    pub items: Option<Value>,
-    /// The bytes that one call processes, for a throughput.
-    pub bytes: Option<Value>,
-    /// Builds that must (true) or must not (false) vectorise it; `--asm` checks.
-    #[serde(default)]
-    pub vectorise: IndexMap<String, bool>,
-    /// A Python module with `bench()`.
-    pub source: Option<PathBuf>,
-    /// A Python function, as "package.module:function".
-    pub entry: Option<String>,
-    /// The file that is passed to a matrix's adapter or to a whole process.
-    pub workload: Option<PathBuf>,
-    /// How many cores it runs on. Default: 1, or all if it is seen to work on several threads.
-    pub cores: Option<usize>,
-    /// The timed calls in each run of a gate.
-    pub calls: Option<Value>,
-    #[serde(skip)]
-    pub origin: Origin,
-}
-
-#[derive(Clone, Debug, Deserialize, JsonSchema)]
-#[serde(untagged, expecting = "expected a function's name, or true for `setup`")]
-pub enum Setup {
-    Named(String),
-    Declared(bool),
-}
-
-#[derive(Clone, Debug, Deserialize, JsonSchema)]
-#[serde(rename_all = "lowercase", deny_unknown_fields)]
-pub enum Arg {
-    /// A pointer to an array that the kernel only reads.
-    In(String),
-    /// A pointer to an array that the kernel writes, which is compared.
-    Out(String),
-    /// A pointer to an array that is restored before each call, and compared.
-    Inout(String),
-    /// A pointer to working space, which is not compared.
-    Scratch(String),
-    /// An array's length in elements, as a `size_t`.
-    Len(String),
-    /// The pointer that `setup` returned.
-    State(bool),
-    I8(Value),
-    I16(Value),
-    I32(Value),
-    I64(Value),
-    U8(Value),
-    U16(Value),
-    U32(Value),
-    U64(Value),
-    F32(Value),
-    F64(Value),
-}
-
 /// A column: sources, a toolchain and its flags.
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Build {
+    /// With `compilers` or `flag_sets`, each build's own are added to this.
+    #[serde(default)]
     pub name: String,
     /// A built-in toolchain, or one of this manifest's.
     pub toolchain: Option<String>,
     /// Replaces the toolchain's default compiler.
     pub compiler: Option<Command>,
+    /// Makes a build for each of these compilers.
+    #[serde(default)]
+    pub compilers: Vec<Command>,
+    /// Makes a build for each of these sets of flags, which follow `flags`.
+    #[serde(default)]
+    pub flag_sets: Vec<Command>,
+    /// Whether its kernels may be ordinary Rust, Zig or C++ functions, which are then given wrappers.
+    #[serde(default)]
+    pub wrap: bool,
     /// The interpreter that a Python build is for, by name or path.
     pub python: Option<String>,
     /// Replaces a Python toolchain's pinned compiler: a requirement, a wheel or a checkout.
@@ -256,6 +174,12 @@ pub struct Build {
     pub partial: bool,
     /// A claim about the instructions used, which is checked.
     pub isa: Option<Isa>,
+    /// By source, the text to compile in its place, which adds wrappers to it.
+    #[serde(skip)]
+    pub rewritten: IndexMap<PathBuf, String>,
+    /// By kernel or hook, the symbol of its wrapper, or its mangled name.
+    #[serde(skip)]
+    pub exports: IndexMap<String, String>,
     #[serde(skip)]
     pub origin: Origin,
 }
@@ -290,31 +214,10 @@ impl Manifest {
     }
 }
 
-impl Kernel {
-    pub(crate) fn is_python(&self) -> bool {
-        self.source.is_some() || self.entry.is_some()
-    }
-
-    pub(crate) fn has_own_library(&self) -> bool {
-        !self.sources.is_empty() || !self.flags.is_empty()
-    }
-
-    pub fn setup(&self) -> Option<&str> {
-        match self.setup.as_ref()? {
-            Setup::Named(name) => Some(name),
-            Setup::Declared(declared) => declared.then_some("setup"),
-        }
-    }
-
-    /// The names of `setup`, `reset`, `answer` and `teardown`, in that order.
-    pub(crate) fn hooks(&self) -> [Option<&str>; 4] {
-        [self.setup(), self.reset.as_deref(), self.answer.as_deref(), self.teardown.as_deref()]
-    }
-}
-
 impl Build {
     pub fn symbol<'a>(&'a self, kernel: &'a Kernel) -> &'a str {
-        self.symbols.get(&kernel.name).or(kernel.symbol.as_ref()).unwrap_or(&kernel.name)
+        let own = self.exports.get(&kernel.name).or(self.symbols.get(&kernel.name));
+        own.or(kernel.symbol.as_ref()).unwrap_or(&kernel.name)
     }
 
     /// Replaces `{dir}` with the folder of the build's manifest.
@@ -349,6 +252,6 @@ impl Build {
     }
 
     pub(crate) fn hook_symbol<'a>(&'a self, hook: &'a str) -> &'a str {
-        self.symbols.get(hook).map_or(hook, String::as_str)
+        self.exports.get(hook).or(self.symbols.get(hook)).map_or(hook, String::as_str)
     }
 }

@@ -1,7 +1,7 @@
 //! Checks that shards belong to the same run, although their machines and paths may differ.
 
 use std::collections::HashMap;
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
 use indexmap::IndexMap;
@@ -9,6 +9,7 @@ use serde::Serialize;
 use serde_json::Value;
 
 use crate::digest;
+use crate::paths::relative;
 use crate::results::comparison::Basis;
 use crate::results::{Build, Compilation, FileHash, Results, Suite};
 
@@ -155,13 +156,6 @@ fn hashes(files: &[FileHash]) -> Vec<&str> {
 fn folder(suite: &Suite) -> &Path {
     let manifest = suite.manifests.first().map_or("", |file| &file.path);
     Path::new(manifest).parent().unwrap_or(Path::new(""))
-}
-
-fn relative(path: &str, folder: &Path) -> PathBuf {
-    let path = Path::new(path);
-    let shared = path.components().zip(folder.components()).take_while(|(a, b)| a == b).count();
-    let up = folder.components().skip(shared).map(|_| Component::ParentDir);
-    up.chain(path.components().skip(shared)).collect()
 }
 
 /// Fails unless both values are equal. For structs, the error names the first differing field.

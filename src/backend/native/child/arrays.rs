@@ -57,10 +57,17 @@ impl Arrays {
     /// The kernel's arguments, without the state if none is given.
     pub fn words(&self, copy: usize, set: usize, state: Option<u64>) -> impl Iterator<Item = Word> {
         self.slots.iter().filter_map(move |slot| match *slot {
-            Slot::Array(array) => {
-                let array = &self.arrays[array];
+            Slot::Array(position) | Slot::End(position) => {
+                let array = &self.arrays[position];
                 let address = array.writable(copy).or(array.initial(set % self.sets))?;
-                Some(Word::Integer(address as u64))
+                let past = if matches!(slot, Slot::End(_)) { array.layout.bytes } else { 0 };
+                Some(Word::Integer((address as usize + past) as u64))
+            }
+            Slot::Value(array, kind) => {
+                let first = self.arrays[array].initial(set % self.sets)?;
+                // SAFETY: every set holds at least one element, and nothing writes to it.
+                let bits = kind.widened(unsafe { std::slice::from_raw_parts(first, kind.size()) });
+                Some(if kind.is_float() { Word::Float(bits) } else { Word::Integer(bits) })
             }
             Slot::Integer(bits) => Some(Word::Integer(bits)),
             Slot::Float(bits) => Some(Word::Float(bits)),

@@ -6,7 +6,7 @@ use super::arrays::Arrays;
 use super::clock::Stopwatch;
 use super::loader::{Function, Loader};
 use super::observe;
-use crate::arch::{Arguments, Returned, Word, empty_function};
+use crate::arch::{Arguments, FloatMode, Returned, Word, empty_function};
 use crate::backend::native::protocol::{Called, NativeBinding};
 use crate::backend::worker::{Calls, Sample};
 use crate::counters::Counts;
@@ -19,6 +19,7 @@ pub(crate) struct BoundKernel {
     images: Vec<Functions>,
     /// For each link offset, the state of each copy in a batch; none before its first use.
     states: Vec<Vec<u64>>,
+    is_checksum: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -55,7 +56,12 @@ impl BoundKernel {
                 teardown: hook(&symbols.teardown)?,
             });
         }
-        Ok(Self { arrays: Arrays::map(data)?, states: vec![Vec::new(); images.len()], images })
+        Ok(Self {
+            arrays: Arrays::map(data)?,
+            states: vec![Vec::new(); images.len()],
+            images,
+            is_checksum: symbols.is_checksum,
+        })
     }
 
     pub fn sample(&mut self, calls: Calls) -> Sample {
@@ -84,16 +90,20 @@ impl BoundKernel {
 
     pub fn answer(&mut self, offset: usize, set: usize) -> Called {
         self.set_up(offset);
-        let (sample, returned) =
+        FloatMode::take_range_error();
+        let (sample, own) =
             self.run(self.images[offset], Calls { offset, first_set: set, count: 1 });
-        self.call_hook(self.images[offset].answer, offset, 0, set);
-        Called { sample, integer: returned.integer, float: returned.float.to_bits() }
+        let range_error = FloatMode::take_range_error().map(str::to_owned);
+        let by_hook = self.call_hook(self.images[offset].answer, offset, 0, set);
+        let returned = by_hook.filter(|_| self.is_checksum).unwrap_or(own);
+        Called { sample, integer: returned.integer, float: returned.float.to_bits(), range_error }
     }
 
     pub(crate) fn tear_down(self) {
         for (offset, image) in self.images.iter().enumerate() {
-            (0..self.states[offset].len())
-                .for_each(|copy| self.call_hook(image.teardown, offset, copy, 0));
+            for copy in 0..self.states[offset].len() {
+                self.call_hook(image.teardown, offset, copy, 0);
+            }
         }
     }
 
@@ -170,15 +180,20 @@ impl BoundKernel {
     }
 
     /// A hook gets the state, then the kernel's other arguments.
-    fn call_hook(&self, hook: Option<Function>, offset: usize, copy: usize, set: usize) {
-        if let Some(hook) = hook {
-            let state = self.arrays.has_state().then_some(Word::Integer(self.states[offset][copy]));
-            call(
-                &[Arguments::new(state.into_iter().chain(self.arrays.words(copy, set, None)))],
-                hook,
-                1,
-            );
-        }
+    fn call_hook(
+        &self,
+        hook: Option<Function>,
+        offset: usize,
+        copy: usize,
+        set: usize,
+    ) -> Option<Returned> {
+        let hook = hook?;
+        let state = self.arrays.has_state().then_some(Word::Integer(self.states[offset][copy]));
+        Some(call(
+            &[Arguments::new(state.into_iter().chain(self.arrays.words(copy, set, None)))],
+            hook,
+            1,
+        ))
     }
 }
 

@@ -108,7 +108,7 @@ impl<'a> Tools<'a> {
 
     fn identify(&mut self, is_installed: bool, folders: &Folders) -> Result<()> {
         let place = folders.empty_folder()?;
-        let Prepared { compiler, runner, placeholders, flags } =
+        let Prepared { compiler, runner, placeholders, flags, .. } =
             self.prepare(None, place.path(), folders)?;
         if self.compiles() {
             self.c_compiler = Some(CCompiler::find(&self.base.interpreter, &runner, folders)?);
