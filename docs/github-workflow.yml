@@ -57,22 +57,13 @@ jobs:
       - uses: actions/download-artifact@v7
         with:
           name: harness
-      - name: Build both compilers
-        run: |
-          git -C head worktree add --detach ../base HEAD^1
-          make -C base
-          make -C head
-      # Every kernel is kept, because a pull request that adds one moves others between shards.
-      - name: Keep the base's builds
+      # Only a shard that could not run fails here. The verdict is given on all of them together.
+      - name: Time the pull request beside its base
         run: |
           chmod +x yardstick
-          ./yardstick --suite "base/$SUITE" --check --asm --save-builds kept || [ $? -eq 1 ]
-      # Only a shard that could not run fails here. The verdict is given on all of them together.
-      - name: Time them beside the pull request's
-        run: |
           measure() {
             status=0
-            ./yardstick --suite "head/$SUITE" --asm --against kept \
+            ./yardstick --suite "head/$SUITE" --asm --against HEAD^1 \
               --shard "$SHARD/$SHARDS" --json "shard-$SHARD.json" --overwrite || status=$?
           }
           measure

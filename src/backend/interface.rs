@@ -75,6 +75,8 @@ pub struct Context<'a> {
     pub update_ledger: bool,
     /// The binary that serves as a native worker.
     pub worker_program: &'a Path,
+    /// Where the revision that the run is compared with is checked out.
+    pub old_checkout: Option<&'a Path>,
 }
 
 /// What a backend made of its columns.

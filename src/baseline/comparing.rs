@@ -18,11 +18,17 @@ pub struct Comparing {
     /// The file's name, and what it held before this run could replace it.
     pub baseline: Option<(String, Results)>,
     pub against: Option<SavedBuilds>,
+    /// A git revision, which is built to give `against`.
+    pub revision: Option<String>,
     pub save_builds: Option<PathBuf>,
     pub rule: ComparisonRule,
 }
 
 impl Comparing {
+    pub(crate) fn saves_or_restores(&self) -> bool {
+        self.save_builds.is_some() || self.against.is_some() || self.revision.is_some()
+    }
+
     /// Finds whatever can be found wrong before anything is built.
     pub(crate) fn require_fit(&self, suites: &[SelectedSuite]) -> Result<()> {
         let against = self.against.iter().map(|saved| (&saved.name, &saved.description.results));
@@ -36,8 +42,9 @@ impl Comparing {
                 held.join("`, `")
             );
         }
-        // Self-timing executables have no rows until they have run.
-        if suites.iter().any(|selected| selected.row_names.is_empty()) {
+        // Self-timing executables have no rows until they have run, nor a revision until it is built.
+        let is_unbuilt = self.revision.is_some() && self.against.is_none();
+        if is_unbuilt || suites.iter().any(|selected| selected.row_names.is_empty()) {
             return Ok(());
         }
         let old_rows =

@@ -4,7 +4,7 @@
 //! or the new ones, whenever the process dies. Nothing is removed that a description did not list.
 
 use std::cell::RefCell;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context as _, Result, ensure};
 
@@ -12,6 +12,7 @@ use super::description::{Description, SavedSuite, shareable};
 use super::loaded::Loaded;
 use crate::backend::{Context, Objects, Staging};
 use crate::experiment::{Experiment, Record};
+use crate::results::comparison::Revision;
 use crate::results::{Results, write_atomically};
 use crate::workspace::lock_file;
 
@@ -26,6 +27,10 @@ pub struct SavedBuilds {
     pub name: String,
     pub objects: Objects,
     pub description: Description,
+    /// What they were built from, if this run built them.
+    pub revision: Option<Revision>,
+    /// The folder in which that revision stays checked out.
+    pub checkout: Option<PathBuf>,
 }
 
 /// The builds that `--save-builds` will save once the run has ended.
@@ -33,17 +38,24 @@ pub struct SavedBuilds {
 pub(crate) struct BuildsToSave(RefCell<(Vec<SavedSuite>, Staging)>);
 
 impl SavedBuilds {
+    /// Whether `folder` claims to hold saved builds, whole or not.
+    pub(crate) fn are_in(folder: &Path) -> bool {
+        folder.join(DESCRIPTION).symlink_metadata().is_ok()
+    }
+
     pub fn open(folder: &Path) -> Result<Self> {
         let name = folder.display().to_string();
         let path = folder.join(DESCRIPTION);
-        ensure!(
-            path.is_file(),
-            "{name} holds no kept builds; --save-builds DIR makes such a folder"
-        );
         let description = (Objects::read(&path)
             .and_then(|bytes| Description::parse(std::str::from_utf8(&bytes)?)))
         .with_context(|| format!("cannot read the kept builds in {}", path.display()))?;
-        Ok(Self { name, objects: Objects(folder.join(OBJECTS)), description })
+        Ok(Self {
+            name,
+            objects: Objects(folder.join(OBJECTS)),
+            description,
+            revision: None,
+            checkout: None,
+        })
     }
 
     pub(crate) fn require_this_machine(&self) -> Result<()> {
@@ -109,7 +121,7 @@ impl BuildsToSave {
 /// Fails now, not after the run, if builds could not be saved in `folder`.
 pub(crate) fn require_room(folder: &Path, overwrite: bool) -> Result<()> {
     let shown = folder.display();
-    if folder.join(DESCRIPTION).symlink_metadata().is_ok() {
+    if SavedBuilds::are_in(folder) {
         SavedBuilds::open(folder).with_context(|| {
             format!("--save-builds will not replace the {DESCRIPTION} in {shown}")
         })?;

@@ -1,4 +1,4 @@
-//! Setting a run against an earlier one: saved results, or saved builds that are timed again.
+//! Setting a run against an earlier one: saved results, or older builds that are timed again.
 
 mod comparing;
 mod confirm;
@@ -6,6 +6,7 @@ mod description;
 mod folder;
 mod loaded;
 mod paired;
+pub(crate) mod revision;
 mod signature;
 
 pub use comparing::Comparing;

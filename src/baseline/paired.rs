@@ -225,7 +225,8 @@ impl<'a> Baselines<'a> {
             in_scope(selection, |scope| rows::line_up((old, new), basis, columns, scope, judge));
         self.rule.apply(&mut comparison.changes);
         let (source, threshold) = (self.saved.name.clone(), self.rule.threshold(basis));
-        Comparison { source, threshold, samples: self.samples, ..comparison }
+        let revision = self.saved.revision.clone();
+        Comparison { source, revision, threshold, samples: self.samples, ..comparison }
     }
 
     /// The saved run's suite of this name, or else `nothing`.

@@ -17,8 +17,8 @@ pub(crate) struct ComparingOptions {
     /// Keeps this run's binaries, for a later --against
     #[arg(long, value_name = "DIR")]
     save_builds: Option<PathBuf>,
-    /// Times the builds kept in DIR again, beside today's, and fails on a slowdown
-    #[arg(long, value_name = "DIR")]
+    /// Times the builds kept in DIR, or else those of a git revision, beside today's, and fails on a slowdown
+    #[arg(long, value_name = "DIR|REVISION")]
     against: Option<PathBuf>,
     /// Compares this run's numbers with a saved run's
     #[arg(long, value_name = "FILE")]
@@ -52,21 +52,19 @@ impl ComparingOptions {
             self.baseline.is_some()
                 || self.against.is_some()
                 || (rule.threshold.is_none() && rule.accept.is_empty()),
-            "--regression-threshold and --accept need something to compare with; give --against DIR or --baseline FILE"
+            "--regression-threshold and --accept need something to compare with; give --against or --baseline FILE"
         );
         if let Some(folder) = &self.save_builds {
             baseline::require_room(folder, overwrite)?;
         }
         let baseline =
             |file: &PathBuf| Results::load(file).map(|old| (file.display().to_string(), old));
+        let folder = self.against.as_deref().filter(|name| SavedBuilds::are_in(name));
+        let revision = self.against.as_ref().filter(|_| folder.is_none());
         request.comparing = Comparing {
             baseline: self.baseline.as_ref().map(baseline).transpose().context("--baseline")?,
-            against: self
-                .against
-                .as_deref()
-                .map(SavedBuilds::open)
-                .transpose()
-                .context("--against")?,
+            against: folder.map(SavedBuilds::open).transpose().context("--against")?,
+            revision: revision.map(|name| name.display().to_string()),
             save_builds: self.save_builds.clone(),
             rule,
         };

@@ -8,7 +8,7 @@ use super::options::RunOptions;
 use super::output;
 use crate::report;
 use crate::results::{Results, write_atomically};
-use crate::run::Run;
+use crate::run::{Run, prepare};
 use crate::verdict::Outcome;
 
 pub fn run(options: RunOptions) -> Result<Outcome> {
@@ -24,6 +24,7 @@ pub fn run(options: RunOptions) -> Result<Outcome> {
     let last = workspace.last_results();
     require_own(&last, saving.json.as_deref())?;
     request.result_files = saving.json.iter().cloned().chain([last]).collect();
+    prepare(&mut request, &workspace)?;
     let run = Run::new(&request, &workspace);
     let (results, ending) = run.until_error()?;
 

@@ -7,8 +7,10 @@ use super::{Clock, CodeProfile, Round};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Comparison {
-    /// The baseline's file or folder, as the user named it.
+    /// The baseline's file, folder or revision, as the user named it.
     pub source: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub revision: Option<Revision>,
     pub basis: Basis,
     /// Digests of what the baseline was made from, so that shards can be held to the same one.
     #[serde(default, skip_serializing_if = "IndexMap::is_empty")]
@@ -25,6 +27,14 @@ pub struct Comparison {
     /// The samples of the baseline builds, by kernel.
     #[serde(default, skip_serializing_if = "IndexMap::is_empty")]
     pub samples: IndexMap<String, BaselineSamples>,
+}
+
+/// The git revision that a baseline was built from.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Revision {
+    pub commit: String,
+    /// The manifests that it lacks, for which today's stood in, by their paths in the repository.
+    pub new_manifests: Vec<String>,
 }
 
 /// The quantity that is compared. A larger value is always slower.

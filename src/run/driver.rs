@@ -102,7 +102,7 @@ impl<'a> Run<'a> {
                 let can = self.backends[self.backend_of(suite, column)?].capabilities();
                 fixed_boundaries.extend(can.boundary.map(|(name, _)| name));
                 ensure!(
-                    can.saves || (comparing.against.is_none() && comparing.save_builds.is_none()),
+                    can.saves || !comparing.saves_or_restores(),
                     "the builds of `{}` are commands, which cannot be kept; use --json and --baseline",
                     suite.name
                 );
@@ -150,6 +150,12 @@ impl<'a> Run<'a> {
             compile_timeout: self.request.compile_timeout,
             update_ledger: self.request.update_ledger,
             worker_program: &self.request.worker_program,
+            old_checkout: self
+                .request
+                .comparing
+                .against
+                .as_ref()
+                .and_then(|it| it.checkout.as_deref()),
         }
     }
 
@@ -161,7 +167,7 @@ impl<'a> Run<'a> {
         let context = self.context(&selected);
         let generator = rest.generator.take();
         let mut experiment = Experiment::new(&selected, &context, built, generator, self.hardware)?;
-        if comparing.save_builds.is_some() || comparing.against.is_some() {
+        if comparing.saves_or_restores() {
             experiment.loader_log = Some(LoaderLog::in_folder(&self.workspace.new_folder()?));
         }
         let restore = |saved| Baselines::restore(saved, &comparing.rule, &mut experiment, &context);

@@ -1,6 +1,6 @@
 //! What a run is asked to do, validated and free of the command line's spelling.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::{Result, bail, ensure};
@@ -37,19 +37,23 @@ pub struct Request {
 }
 
 impl Request {
+    /// The manifests that were named. `data` is the folder of the built-in ones.
+    pub(crate) fn manifests(&self, data: &Path) -> Result<Vec<PathBuf>> {
+        let expand = |name| if name == "all" { BUILT_IN.to_vec() } else { vec![name] };
+        let named = self.suites.iter().map(String::as_str).flat_map(expand);
+        let named = named.chain((self.suites.is_empty() && self.files.is_empty()).then_some(BUILT_IN[0]));
+        named.map(|name| suite::locate(name, ".".as_ref(), data)).collect()
+    }
+
     /// Reads the suites that were named, and completes them from their sources.
     pub(crate) fn load_suites(&self, workspace: &Workspace) -> Result<Vec<Suite>> {
         let (data, inference) = (workspace.data_folder()?, self.inference(workspace));
-        let expand = |name| if name == "all" { BUILT_IN.to_vec() } else { vec![name] };
-        let named = self.suites.iter().map(String::as_str).flat_map(expand);
         let mut suites: Vec<Suite> = Vec::new();
         if !self.files.is_empty() {
             suites.push(files::suite(&self.files, data)?);
         }
-        for name in
-            named.chain((self.suites.is_empty() && suites.is_empty()).then_some(BUILT_IN[0]))
-        {
-            let suite = suite::read(&suite::locate(name, ".".as_ref(), data)?, data)?;
+        for manifest in self.manifests(data)? {
+            let suite = suite::read(&manifest, data)?;
             match suites.iter().find(|earlier| earlier.name == suite.name) {
                 Some(earlier) if earlier.files == suite.files => {}
                 Some(_) => bail!("two suites are named `{}`; give one another `name`", suite.name),

@@ -113,6 +113,12 @@ fn unchecked(
     })
 }
 
+/// A manifest's file, then those that it extends.
+pub(crate) fn files_of(path: &Path, data_folder: &Path) -> Result<Vec<PathBuf>> {
+    let mut files = Vec::new();
+    read_with_ancestors(path, data_folder, &mut files).map(|_| files)
+}
+
 /// The built-in toolchain entries.
 pub fn toolchains(data_folder: &Path) -> Result<IndexMap<String, Recipe>> {
     let mut entries = read_one(&data_folder.join("toolchains.toml"))?.toolchain;

@@ -17,7 +17,7 @@ mod walk;
 pub(crate) use array::MAX_SETS;
 pub use array::{Array, Source};
 pub use load::{BUILT_IN, Suite, load, toolchains};
-pub(crate) use load::{generated, locate, read};
+pub(crate) use load::{files_of, generated, locate, read};
 pub use manifest::{Build, Kernel, Kind};
 pub use origin::Origin;
 pub(crate) use origin::unknown;

@@ -31,6 +31,16 @@ fn shell(sandbox: &Sandbox, script: &str) -> Command {
     shell
 }
 
+/// Commits the folder `all` before and after `change`, and clones it as the workflow does.
+fn check_out(sandbox: &Sandbox, change: &str) {
+    let script = format!(
+        "set -e; cd all; git init -q
+        commit() {{ git add .; git -c user.name=test -c user.email=test@example.invalid commit -qm x; }}
+        commit; {change}; commit; git clone -q --depth 2 \"file://$PWD\" ../head"
+    );
+    Outcome::of(shell(sandbox, &script).env("GIT_CONFIG_GLOBAL", "/dev/null")).exits(0);
+}
+
 /// Whether a real clock finds a row noisy is not for a test to say.
 #[track_caller]
 fn assert_whole(sandbox: &Sandbox, outcome: Outcome, shards: usize) {
@@ -76,7 +86,7 @@ fn the_workflow_passes_actionlint() {
 /// The change gives another answer, so that the verdict does not rest on a clock.
 #[test]
 fn the_workflows_steps_fail_a_pull_request_that_breaks_a_kernel() {
-    if lacks("git") || lacks("make") {
+    if lacks("git") {
         return;
     }
     let sandbox = Sandbox::new();
@@ -85,21 +95,14 @@ fn the_workflows_steps_fail_a_pull_request_that_breaks_a_kernel() {
         shell.envs([("SUITE", "bench/suite.toml"), ("SHARD", shard), ("SHARDS", "2")]);
         Outcome::of(shell.env("GITHUB_STEP_SUMMARY", "summary.md"))
     };
-    sandbox.write("head/Makefile", "all:\n");
-    let mut history = shell(
-        &sandbox,
-        r#"set -e; cp "$HARNESS" .; cp -R "$FIXTURE" head/bench; cd head; git init -q
-        commit() { git add .; git -c user.name=test -c user.email=test@example.invalid commit -qm "$1"; }
-        commit base; sed -i 's/most = FLOOR/most = UINT32_MAX/' bench/largest.c; commit change"#,
-    );
-    history.env("HARNESS", YARDSTICK).env("FIXTURE", Path::new(ROOT).join(SUITE));
-    Outcome::of(history.env("GIT_CONFIG_GLOBAL", "/dev/null")).exits(0);
+    let mut copy = shell(&sandbox, r#"cp "$HARNESS" . && mkdir all && cp -R "$FIXTURE" all/bench"#);
+    Outcome::of(copy.env("HARNESS", YARDSTICK).env("FIXTURE", Path::new(ROOT).join(SUITE)))
+        .exits(0);
+    check_out(&sandbox, "sed -i 's/most = FLOOR/most = UINT32_MAX/' bench/largest.c");
 
-    run(&step("Build both compilers"), "").exits(0);
-    run(&step("Keep the base's builds"), "").exits(0);
-    run(&step("Time them beside the pull request's"), "1").exits(0);
+    run(&step("Time the pull request beside its base"), "1").exits(0);
     run(&step("Merge and judge"), "").cannot_run("shard 2/2 is missing");
-    run(&step("Time them beside the pull request's"), "2").exits(0);
+    run(&step("Time the pull request beside its base"), "2").exits(0);
     run(&step("Merge and judge"), "").exits(1);
     let summary = sandbox.read("summary.md");
     assert!(summary.contains("different answer: largest"), "{summary}");
@@ -110,12 +113,14 @@ fn the_workflows_steps_fail_a_pull_request_that_breaks_a_kernel() {
 /// A row that was not timed is undecided, whatever the clock says.
 #[test]
 fn the_workflow_measures_an_inconclusive_shard_once_more_and_then_fails_with_the_reason() {
+    if lacks("git") {
+        return;
+    }
     let sandbox = Sandbox::new();
     let manifest = "kernel = [{ name = 'k', returns = 'i32' }]\n\
         build = [{ name = 'c', toolchain = 'cc', sources = ['k.c'] }]";
-    sandbox.write("head/s.toml", manifest).write("head/k.c", "int k(void) { return 1; }");
-    sandbox.run("--suite head/s.toml --check --save-builds kept").exits(0);
-    sandbox.write("head/k.c", "int k(void) { volatile int one = 1; return one; }");
+    sandbox.write("all/s.toml", manifest).write("all/k.c", "int k(void) { return 1; }");
+    check_out(&sandbox, "sed -i 's/return 1/volatile int one = 1; return one/' k.c");
     let wrapper = r#"#!/bin/sh
         [ "$1" != --suite ] || { echo measured >>log; set -- "$@" --check; }
         exec yardstick "$@""#;
@@ -126,7 +131,7 @@ fn the_workflow_measures_an_inconclusive_shard_once_more_and_then_fails_with_the
         Outcome::of(shell.env("GITHUB_STEP_SUMMARY", "summary.md"))
     };
     run("install wrapper yardstick").exits(0);
-    run(&step("Time them beside the pull request's")).exits(0);
+    run(&step("Time the pull request beside its base")).exits(0);
     assert_eq!(sandbox.read("log"), "measured\nmeasured\n");
     let printed = run(&step("Merge and judge")).exits(3).stdout;
     let (_, reason) = printed.split_once("\n::error title=Inconclusive::").expect(&printed);

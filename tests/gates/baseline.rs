@@ -49,7 +49,7 @@ fn mistakes_are_found_before_anything_is_measured() {
     let before = sandbox.read("out/last.json");
     for (options, says) in [
         ("--baseline absent.json", "--baseline: cannot read the results in absent.json"),
-        ("--against absent", "absent holds no kept builds"),
+        ("--against absent", "cannot be kept; use --json and --baseline"),
         ("--save-builds base", "cannot be kept; use --json and --baseline"),
         ("--accept a", "need something to compare with"),
         ("--by-instructions", "needs --baseline"),

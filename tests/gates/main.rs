@@ -11,5 +11,6 @@ mod loading;
 mod moving;
 mod numbers;
 mod python;
+mod revision;
 mod simulation;
 mod uncompared;

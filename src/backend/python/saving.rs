@@ -58,7 +58,9 @@ impl SavedPython {
     }
 
     fn runs_on_the_same_as(&self, other: &Self) -> bool {
-        (&self.interpreter.sha256, &self.packages) == (&other.interpreter.sha256, &other.packages)
+        self.packages.is_some()
+            && (&self.interpreter.sha256, &self.packages)
+                == (&other.interpreter.sha256, &other.packages)
     }
 
     fn of(built: &PythonBuild, folders: &build::Folders, staging: &mut Staging) -> Result<Self> {
@@ -104,7 +106,10 @@ impl Saver for PythonSaver {
         let folders = build::Folders::open(context.workspace, context.compile_timeout)?;
         let mut baseline = PythonColumn::clone(&self.0);
         let built = &mut baseline.built;
-        built.python = interpreter_for(&saved, built, &folders)?;
+        built.python = match saved.packages {
+            Some(_) => interpreter_for(&saved, built, &folders)?,
+            None => with_editable_installs(&saved, context.old_checkout)?,
+        };
         (built.env, built.runtime.compiled) = (saved.env.clone(), saved.compiled);
         built.programs.retain(|kernel, _| saved.programs.contains_key(kernel));
         for (kernel, program) in &mut built.programs {
@@ -130,7 +135,6 @@ fn interpreter_for(
     current: &PythonBuild,
     folders: &build::Folders,
 ) -> Result<PathBuf> {
-    ensure!(saved.packages.is_some(), "it imported an editable install, whose code was not kept");
     let has_its_packages =
         |python: &Path| packages(python, folders).is_ok_and(|found| found == saved.packages);
     if current.runtime.interpreter.sha256 == saved.interpreter.sha256
@@ -154,6 +158,16 @@ fn interpreter_for(
     Ok(python)
 }
 
+/// The environment that the build was saved from, if its editable installs are a revision's own.
+fn with_editable_installs(saved: &SavedPython, old_checkout: Option<&Path>) -> Result<PathBuf> {
+    const LOST: &str = "it imported an editable install, whose code was not kept";
+    let (python, old_checkout) = (home().join(&saved.python), old_checkout.context(LOST)?);
+    let mut checkouts =
+        environment_of(&python)?.installed()?.into_iter().flat_map(|it| it.checkout);
+    ensure!(checkouts.all(|checkout| checkout.starts_with(old_checkout)), LOST);
+    Ok(python)
+}
+
 fn home() -> PathBuf {
     dirs::home_dir().unwrap_or_default()
 }
@@ -162,13 +176,16 @@ fn below_home(path: &Path) -> PathBuf {
     path.strip_prefix(home()).unwrap_or(path).to_owned()
 }
 
-fn packages(python: &Path, folders: &build::Folders) -> Result<Option<String>> {
+fn environment_of(python: &Path) -> Result<Environment> {
     let folder = python.ancestors().nth(2).context("it is in no environment")?.to_owned();
     let versions = fs_err::read_dir(folder.join("lib"))?.flatten();
     let site_packages =
         versions.map(|version| version.path().join("site-packages")).find(|path| path.is_dir());
-    let environment =
-        Environment { folder, site_packages: site_packages.context("it has no site-packages")? };
+    Ok(Environment { folder, site_packages: site_packages.context("it has no site-packages")? })
+}
+
+fn packages(python: &Path, folders: &build::Folders) -> Result<Option<String>> {
+    let environment = environment_of(python)?;
     if environment.has_editable_install()? {
         return Ok(None);
     }

@@ -21,7 +21,11 @@ pub fn blocks(results: &Results) -> Vec<Block> {
     for (suite, comparison) in results.comparisons() {
         let columns: IndexSet<ColumnKey> = comparison.changes.iter().map(Change::column).collect();
         let means = compare::geomeans(suite, comparison);
-        blocks.push(Block::Heading(format!("{} against {}", suite.name, comparison.source)));
+        let source = match &comparison.revision {
+            Some(it) => format!("git revision {} ({:.10})", comparison.source, it.commit),
+            None => comparison.source.clone(),
+        };
+        blocks.push(Block::Heading(format!("{} against {source}", suite.name)));
         blocks.push(Block::Facts(conditions(comparison)));
         blocks.extend(grid(comparison, &columns, &means).map(Block::Grid));
         blocks.push(Block::Notes(notes(suite, comparison, &columns, &means)));
@@ -41,10 +45,14 @@ fn conditions(comparison: &Comparison) -> Vec<(String, String)> {
         Basis::Time => format!("times; {noise}"),
         Basis::Instructions => format!("instructions a call; a change counts beyond {threshold}"),
         Basis::SavedBuilds => {
-            format!("kept builds, timed beside today's; a change counts beyond {threshold}")
+            let old = if comparison.revision.is_some() { "its builds" } else { "kept builds" };
+            format!("{old}, timed beside today's; a change counts beyond {threshold}")
         }
     };
     let mut facts = vec![("compared".to_owned(), compared)];
+    for manifest in comparison.revision.iter().flat_map(|it| &it.new_manifests) {
+        facts.push((manifest.clone(), "is not in that revision, so today's built it".to_owned()));
+    }
     for (label, is_same) in [("same compiler hash", true), ("other compiler hash", false)] {
         let builds = comparison.same_compiler.iter().filter(|(_, same)| **same == is_same);
         let builds: Vec<&str> = builds.map(|(build, _)| build.as_str()).collect();

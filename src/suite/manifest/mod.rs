@@ -25,6 +25,8 @@ pub struct Manifest {
     pub name: Option<String>,
     /// A built-in suite or a manifest, whose data, kernels and builds this one adds to.
     pub extends: Option<String>,
+    /// A command that makes what the builds need, such as a compiler. A string is run by the shell.
+    pub prepare: Option<Command>,
     /// The build under study. Defaults to the last one that is not optional.
     pub subject: Option<String>,
     /// The build that gives the right answer, and that each other build is shown against.
