@@ -223,6 +223,9 @@ impl<'a> Baselines<'a> {
         let (basis, columns) = (Basis::SavedBuilds, rows::build_columns(old, new));
         let mut comparison =
             in_scope(selection, |scope| rows::line_up((old, new), basis, columns, scope, judge));
+        if self.saved.revision.is_some() {
+            comparison.changes.iter_mut().for_each(|change| withhold_if_refused(old.suite, change));
+        }
         self.rule.apply(&mut comparison.changes);
         let (source, threshold) = (self.saved.name.clone(), self.rule.threshold(basis));
         let revision = self.saved.revision.clone();
@@ -236,6 +239,20 @@ impl<'a> Baselines<'a> {
     {
         let results = &self.saved.description.results;
         Side::named(results, name).unwrap_or(Side { results, suite: nothing })
+    }
+}
+
+/// Nobody has seen a revision's own results, and it may have been refused only for want of a file
+/// that git ignores. So such a kernel must not pass as new.
+fn withhold_if_refused(old: &results::Suite, change: &mut Change) {
+    let row = old.rows.iter().find(|row| row.kernel == change.kernel);
+    let cell = row.and_then(|row| row.builds.get(&change.build));
+    if let Some(cell) = cell.filter(|it| it.status == CellStatus::Refused)
+        && change.verdict == Verdict::New
+    {
+        let reason = cell.reason.as_deref().unwrap_or_default();
+        let reason = format!("the revision's build was refused: {reason}");
+        *change = change.clone().with(Verdict::NotComparable, reason);
     }
 }
 

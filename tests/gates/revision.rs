@@ -222,13 +222,11 @@ fn a_killed_run_leaves_nothing_in_the_repository() {
 #[test]
 fn a_submodule_is_at_the_commit_that_the_revision_records() {
     let Some(repo) = Repo::new() else { return };
-    repo.sh(&format!(
-        "cp -R src ../library; (cd ../library; git init -qb main; commit)
+    repo.sh("cp -R src ../library; (cd ../library; git init -qb main; commit)
         git rm -qr src; git submodule add -q file://$PWD/../library src; commit
         (cd ../library; echo '#define K 2' >k.h; commit); git -C src pull -q; commit
-        git clone -q --depth 2 --recurse-submodules --shallow-submodules file://$PWD ../shallow"
-    ))
-    .exits(0);
+        git clone -q --depth 2 --recurse-submodules --shallow-submodules file://$PWD ../shallow")
+        .exits(0);
     repo.differs(&format!("{CHECK} --against HEAD~"));
     let check = format!("cd ../shallow; {CHECK} --against HEAD~");
     let fetch = advice(repo.sh(&check).cannot_run("its submodule src lacks the commit"));
@@ -286,6 +284,11 @@ fn a_python_suite_is_compared_with_its_revision() {
     repo.0.write("repo/bench/k.py", "def bench() -> int:\n    return 1\n");
     repo.sh(&format!("commit; {CHECK} --against main")).exits(0).prints("unchanged: 1 row");
     repo.differs(&format!("sed -i s/1/2/ bench/k.py; {CHECK} --against main"));
+    repo.sh(&format!(
+        "echo 'def (' >>bench/k.py; commit; sed -i 3d bench/k.py; {CHECK} --against main"
+    ))
+    .exits(3)
+    .prints("not comparable: k; the revision's build was refused");
 }
 
 /// The package brings its own build backend, so that nothing is downloaded.
