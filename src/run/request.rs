@@ -41,7 +41,8 @@ impl Request {
     pub(crate) fn manifests(&self, data: &Path) -> Result<Vec<PathBuf>> {
         let expand = |name| if name == "all" { BUILT_IN.to_vec() } else { vec![name] };
         let named = self.suites.iter().map(String::as_str).flat_map(expand);
-        let named = named.chain((self.suites.is_empty() && self.files.is_empty()).then_some(BUILT_IN[0]));
+        let named =
+            named.chain((self.suites.is_empty() && self.files.is_empty()).then_some(BUILT_IN[0]));
         named.map(|name| suite::locate(name, ".".as_ref(), data)).collect()
     }
 
