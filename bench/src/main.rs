@@ -78,7 +78,7 @@ fn main() -> Result<()> {
             Section::Periodic => truth::periodic::run(&lab, &options.truth)?,
             Section::StockTruth => truth::stock::run(&lab, &options.truth)?,
             Section::Known => accuracy::known(&lab, runs(10))?,
-            Section::Regression => regression::run(&lab, runs(100).div_ceil(5), runs(100))?,
+            Section::Regression => regression::run(&lab, runs(100).div_ceil(10).max(5), runs(100))?,
         }
     }
     Ok(())

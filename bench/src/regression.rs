@@ -18,7 +18,10 @@ use crate::lab::{self, Condition, Lab, ROOT, output_of, percent};
 const SOURCES: [&str; 5] =
     ["c/array_loops.c", "c/general.c", "c/idioms.c", "c/inputs.c", "bench/kernels/planted.c"];
 const LEVELS: [&str; 2] = ["-O2", "-O3"];
-const PLANTED: [&str; 5] = ["u64_fnv1a", "u8_sum", "i32_madd", "f32_saxpy", "hash_mix"];
+const STEADY: [&str; 5] = ["u64_fnv1a", "u8_sum", "i32_madd", "f32_saxpy", "hash_mix"];
+const NOISY: [&str; 5] = ["stream_triad", "list_walk", "binsearch", "op_dispatch", "call_indirect"];
+/// No gate can decide a change that truly lies this near its threshold of 2%.
+const NEAR_THRESHOLD: std::ops::Range<f64> = 1.015..1.025;
 /// It does nothing, in a register that holds nothing at a function's entry.
 const IDLE_INSTRUCTION: &str = "\tmovq %r10, %r11\n";
 
@@ -43,6 +46,7 @@ struct Bench<'a> {
 }
 
 struct Trial {
+    level: usize,
     exit_code: Option<i32>,
     changes: Vec<Change>,
     /// The kernels that failed the gate, each with its slowdown.
@@ -55,23 +59,31 @@ pub fn run(lab: &Lab, planted_runs: usize, harmless_runs: usize) -> Result<()> {
     let (mut caught, mut alarms) = (Vec::new(), Vec::new());
     for condition in Condition::BOTH {
         let _load = lab.set_up(condition)?;
-        let (mut found, mut slowdowns) = (0, Vec::new());
-        for number in 0..planted_runs {
-            let kernel = PLANTED[number % PLANTED.len()];
-            let trial = bench.trial(number % LEVELS.len(), Edit::Planted(kernel))?;
-            let change = trial.changes.iter().find(|change| change.kernel == kernel);
-            let change = change.context("the planted kernel was not compared")?;
-            found += usize::from(change.verdict == Verdict::Slower && trial.exit_code == Some(1));
-            slowdowns.push(change.factor.context("the planted kernel was not timed")? - 1.0);
+        for (name, kernels) in [("steady", STEADY), ("noisy", NOISY)] {
+            let (mut exits, mut far, mut slowdowns) = ([0; 4], 0, Vec::new());
+            for number in 0..planted_runs {
+                let kernel = kernels[number % kernels.len()];
+                let trial = bench.trial(number % LEVELS.len(), Edit::Planted(kernel))?;
+                let change = trial.changes.iter().find(|change| change.kernel == kernel);
+                let change = change.context("the planted kernel was not compared")?;
+                // A run that fails on another kernel has not caught this one.
+                let is_luck = trial.exit_code == Some(1) && change.verdict != Verdict::Slower;
+                exits[if is_luck {
+                    0
+                } else {
+                    trial.exit_code.context("it was killed")? as usize
+                }] += 1;
+                far +=
+                    usize::from(is_open_far_from_threshold(&trial, std::slice::from_ref(&trial)));
+                slowdowns.push(change.factor.context("the planted kernel was not timed")? - 1.0);
+                eprintln!("  {kernel} read {}", percent(slowdowns[number]));
+            }
+            let [least, most] =
+                [0.0, 100.0].map(|rank| percent(stats::percentile(&slowdowns, rank)));
+            let counts = [exits[1], exits[0], exits[3], far].map(|count| count.to_string());
+            let names = [condition.name(), name].map(str::to_owned);
+            caught.push([&names[..], &counts, &[format!("{least} to {most}")]].concat());
         }
-        let [least, median, most] =
-            [0.0, 50.0, 100.0].map(|rank| percent(stats::percentile(&slowdowns, rank)));
-        caught.push(vec![
-            condition.name().to_owned(),
-            format!("{found} of {planted_runs}"),
-            median,
-            format!("{least} to {most}"),
-        ]);
 
         for (name, edit) in [("shifted", Edit::Shifted), ("one more instruction", Edit::Trivial)] {
             let trials = (0..harmless_runs.div_ceil(2))
@@ -82,12 +94,29 @@ pub fn run(lab: &Lab, planted_runs: usize, harmless_runs: usize) -> Result<()> {
     let kernels = bench.kernels.len();
     lab::show(
         &format!("--against, with 3% more work in one of {kernels} kernels"),
-        &["condition", "caught", "median slowdown read", "range"],
+        &[
+            "condition",
+            "kernels",
+            "caught",
+            "passed",
+            "inconclusive",
+            "not near 2%",
+            "slowdown read",
+        ],
         caught,
     );
     lab::show(
         &format!("--against, with a harmless change to all {kernels} kernels"),
-        &["condition", "change", "runs", "false alarms", "inconclusive", "median time", "blamed"],
+        &[
+            "condition",
+            "change",
+            "runs",
+            "false alarms",
+            "inconclusive",
+            "not near 2%",
+            "median time",
+            "blamed",
+        ],
         alarms,
     );
     Ok(())
@@ -104,9 +133,25 @@ fn harmless_line(condition: Condition, edit: &str, trials: &[Trial]) -> Vec<Stri
         trials.len().to_string(),
         exits(1),
         exits(3),
+        trials.iter().filter(|trial| is_open_far_from_threshold(trial, trials)).count().to_string(),
         format!("{seconds:.1} s"),
         blamed.join(", "),
     ]
+}
+
+/// Whether a trial left a kernel undecided whose true change is not near the threshold. That change
+/// is taken to be the median over all `alike` trials at its level.
+fn is_open_far_from_threshold(trial: &Trial, alike: &[Trial]) -> bool {
+    let true_factor = |kernel: &str| {
+        let changes = alike.iter().filter(|it| it.level == trial.level).flat_map(|it| &it.changes);
+        stats::median(&Vec::from_iter(
+            changes.filter(|it| it.kernel == kernel).filter_map(|it| it.factor),
+        ))
+    };
+    let mut open = trial.changes.iter().filter(|change| change.verdict == Verdict::Noisy);
+    trial.exit_code == Some(3)
+        && !(open.clone().count() > 0
+            && open.all(|it| NEAR_THRESHOLD.contains(&true_factor(&it.kernel))))
 }
 
 impl<'a> Bench<'a> {
@@ -165,6 +210,7 @@ impl<'a> Bench<'a> {
             LEVELS[level], output.status
         );
         Ok(Trial {
+            level,
             slower,
             exit_code: output.status.code(),
             changes,

@@ -182,10 +182,17 @@ pub(crate) fn empty_call(visit: &mut Visit, column: usize, call_ns: f64) {
              `repeat` function, or give the kernel more work",
             100.0 * (ns / call_ns).min(1.0)
         );
-        Ok(Some((ns, quickest.is_foreign)))
+        // Where data is restored between calls, the clock is read for every batch of them.
+        let readings = quickest.sample.readings;
+        let mut clock_ns = None;
+        for _ in (0..3).filter(|_| readings > 1) {
+            let one = bound.worker.sample_empty(1)?.map(|it| it.sample.wall_ns as f64);
+            clock_ns = clock_ns.into_iter().chain(one.map(|one| ns.min(one * readings as f64 / calls as f64))).reduce(f64::min);
+        }
+        Ok(Some((ns, quickest.is_foreign, clock_ns)))
     });
-    if let Some((ns, is_foreign)) = empty.flatten() {
+    if let Some((ns, is_foreign, clock_ns)) = empty.flatten() {
         let cell = &mut visit.record.cells[column];
-        (cell.empty_call_ns, cell.foreign_entry) = (Some(ns), is_foreign);
+        (cell.empty_call_ns, cell.foreign_entry, cell.clock_ns) = (Some(ns), is_foreign, clock_ns);
     }
 }

@@ -35,12 +35,21 @@ pub fn row(row: &mut Row, pairs: &[Pair], subject: &str, miss_rate: f64, noise_l
             row.noise = row.noise.map(|noise| noise.max(entry_ns / time_ns));
         }
     }
-    row.noise = row.noise.map(|noise| noise.max(row.waiting_in_times().unwrap_or_default()));
+    let biases =
+        row.ratios.iter().filter_map(|ratio| clock_bias(row, ratio)).chain(row.waiting_in_times());
+    row.noise = row.noise.map(|noise| biases.fold(noise, f64::max));
     if row.status != RowStatus::Refused {
         let is_noisy =
             row.unsettled.is_some() || row.noise.is_some_and(|noise| noise > noise_limit);
         row.status = if is_noisy { RowStatus::Noisy } else { RowStatus::Ok };
     }
+}
+
+/// How far reading the clock between calls may have pulled a ratio towards 1. A plain loop has no
+/// such cost, and subtracting it overshoots, so it counts as noise.
+fn clock_bias(row: &Row, ratio: &Ratio) -> Option<f64> {
+    let share = |build: &String| Some(row.builds.get(build)?.clock_ns? / row.time_ns.get(build)?);
+    Some((share(&ratio.of)? - share(&ratio.to)?).abs())
 }
 
 /// By build, its time on `row` over its time on the row that this one is read against.

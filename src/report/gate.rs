@@ -7,10 +7,7 @@ use super::{Block, Grid, GridCell, Line, Tone};
 use crate::results::gate::{CellVerdict, Gate, GateVerdict, Series};
 use crate::results::{Results, Row, RowStatus, Suite};
 use crate::stats;
-use crate::verdict::gate::{self, JudgedLevel, Judgement, judge};
-
-/// In calls shorter than this, reading the clock twice is a visible share of the time.
-const SHORT_CALL_NS: f64 = 5e3;
+use crate::verdict::gate::{self, JudgedLevel, Judgement, SHORT_CALL_NS, judge};
 
 /// The suite's size for its heading: cells for a gate, and kernels for any other suite.
 pub fn size(suite: &Suite) -> String {

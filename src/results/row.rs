@@ -94,6 +94,9 @@ pub struct Cell {
     pub layout: Option<f64>,
     /// The time that the same timing loop measures for an empty function.
     pub empty_call_ns: Option<f64>,
+    /// The part of each call's time that is the reading of the clock, if that is done between calls.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub clock_ns: Option<f64>,
     /// Whether `empty_call_ns` is the cost of entering the language from C, which counts as noise.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub foreign_entry: bool,

@@ -8,6 +8,10 @@ use crate::results::gate::{CellVerdict, Gate, GateRow, GateRule, GateVerdict, Ma
 use crate::results::{Build, CellStatus, Host, Results, Row, Suite};
 use crate::stats;
 
+/// In a shorter call, reading the clock is a share that matters. It takes at most the second figure.
+pub(crate) const SHORT_CALL_NS: f64 = 5e3;
+const MAX_CLOCK_NS: f64 = 50.0;
+
 /// The result of one stage, judged on its throughputs alone.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Stage {
@@ -185,13 +189,20 @@ fn level<'a>(gate: &Gate, build: &Build, row: &'a Row, entry: &GateRow) -> Judge
         None if is_repeated => Some("it has more runs than the rule allows".to_owned()),
         None => entry.builds.get(&build.name).and_then(|series| flaw(gate, build, entry, series)),
     };
-    // Waiting for the core only lowers a throughput, so a pass stands, and so does a wide miss.
-    let explains_miss = |waiting: f64| {
+    // Waiting for the core and reading the clock only lower a throughput, so a pass stands, and so
+    // does a wide miss.
+    let explains_miss = |share: f64| {
         second.unwrap_or(first) == Stage::Miss
-            && stats::median(&rates) >= gate.rule.band[0] * (1.0 - waiting)
+            && stats::median(&rates) >= gate.rule.band[0] * (1.0 - share)
     };
     let is_excused = flaw.is_none() && row.waiting.is_some_and(explains_miss);
     let flaw = flaw.or(is_excused.then(|| "other work shared its core".to_owned()));
+    // A file from 0.2.0 has no method, and keeps the verdict that it was given.
+    let call_ns =
+        row.time_ns.get(&build.name).filter(|&&ns| ns < SHORT_CALL_NS && row.method.is_some());
+    let is_too_short = flaw.is_none() && call_ns.is_some_and(|ns| explains_miss(MAX_CLOCK_NS / ns));
+    let flaw = flaw.or(is_too_short
+        .then(|| "reading the clock may explain its miss; give each call more work".to_owned()));
     JudgedLevel { row, first, second, rates, flaw }
 }
 

@@ -73,6 +73,8 @@ pub struct Script {
     pub on_bind: Box<dyn FnMut(Call) -> i128>,
     pub capabilities: Capabilities,
     pub offsets: usize,
+    /// The nanoseconds of an empty call, and how often the clock is read for each.
+    pub empty_call: (u64, u64),
     pub baseline_match: BaselineMatch,
     pub shuffle: u64,
     pub log: Vec<Call>,
@@ -118,6 +120,7 @@ impl Scripted {
             on_bind: Box::new(|_| 0),
             capabilities: Capabilities { saves: true, ..Capabilities::BASIC },
             offsets: 4,
+            empty_call: (1, 0),
             baseline_match: BaselineMatch::Different,
             shuffle: 1,
             log: Vec::new(),
@@ -297,7 +300,9 @@ impl Worker for ScriptedWorker {
     }
 
     fn sample_empty(&mut self, calls: u64) -> Result<Option<EmptyCall>> {
-        let sample = Sample { wall_ns: calls, ..Sample::default() };
+        let (ns, readings) = self.script.0.borrow().empty_call;
+        let sample =
+            Sample { wall_ns: ns * calls, readings: readings * calls, ..Sample::default() };
         Ok(Some(EmptyCall { sample, is_foreign: false }))
     }
 

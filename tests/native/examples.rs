@@ -45,6 +45,26 @@ fn zlib_against_a_crate() {
 }
 
 #[test]
+fn a_suite_of_150_loops_on_global_arrays() {
+    if lacks("clang-19") {
+        return;
+    }
+    let sandbox = example("many-loops");
+    let more = (200..347).map(|number| {
+        format!(
+            "void s{number}(void) {{ for (int i = 0; i < LEN; i++) a[i] += {number} * b[i]; }}\n"
+        )
+    });
+    let wrong = "#ifdef __clang__\n#define STEP 2\n#else\n#define STEP 1\n#endif\nvoid s999(void) { a[0] += STEP; }";
+    sandbox.write("loops.c", sandbox.read("loops.c") + &String::from_iter(more) + wrong);
+    sandbox
+        .run("--suite . --check")
+        .exits(1)
+        .prints("151 kernels checked, 1 refused")
+        .prints("s999, clang-19 -O2: wrong answer");
+}
+
+#[test]
 fn a_static_kernel_on_global_arrays() {
     let sandbox = example("in-place");
     sandbox.run(&format!("--suite . {TIMED}")).exits(0).prints("vs -O1");

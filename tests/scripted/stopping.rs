@@ -8,7 +8,7 @@ use yardstick::stats;
 
 use crate::common::Sandbox;
 use crate::common::scripted::{
-    OTHER, SUBJECT, Scripted, assert_near, manifest, normal, normal_from,
+    OTHER, SUBJECT, Scripted, apart, assert_near, manifest, normal, normal_from,
 };
 
 #[test]
@@ -130,6 +130,16 @@ fn a_kernel_that_is_folded_away_stays_out_of_the_geomean() {
     let report = format!("{:?}", yardstick::report::blocks(&results));
     assert!(report.contains("Under subject, k0 took hardly longer than an empty call"), "{report}");
     assert!(!report.contains("towards 1"), "{report}");
+}
+
+#[test]
+fn a_ratio_that_the_clock_may_have_moved_is_no_surer_than_that() {
+    let noise = |readings_a_call| {
+        let script = Scripted::new(|call| apart(call, 100.0, 4.0));
+        script.with(|script| script.empty_call = (30, readings_a_call)).one_row().noise.unwrap()
+    };
+    assert!(noise(0) < 0.01);
+    assert_near(noise(1), 30.0 / 100.0 - 30.0 / 400.0, 0.01);
 }
 
 #[test]
