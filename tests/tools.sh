@@ -15,6 +15,7 @@ declare -A system_packages=(
     [gcc]=cc [g++]=c++ [clang-19]=clang-19 [tcc]=tcc [gfortran]=gfortran [ccache]=ccache
     [valgrind]=valgrind [parallel]=parallel [chromium]=chromium [shellcheck]=shellcheck
     [mold]=mold [lld-19]=ld.lld-19 [cmark-gfm]=cmark-gfm [gnumeric]=ssconvert
+    [llvm-19]=llvm-profdata-19 [libclang-rt-19-dev]=/usr/share/doc/libclang-rt-19-dev
     [zlib1g-dev]=/usr/include/zlib.h [python3]=/usr/bin/python3
     [python3-venv]=/usr/share/doc/python3-venv [python3-dev]=/usr/bin/python3-config
 )

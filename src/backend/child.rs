@@ -151,6 +151,18 @@ impl Channel {
         }
     }
 
+    /// Has the child exit by itself, so that its exit handlers run.
+    pub(crate) fn finish(mut self) -> Result<()> {
+        self.socket.shutdown(std::net::Shutdown::Write)?;
+        let deadline = Instant::now() + self.timeout;
+        // A worker closes its channel before its handlers have run, so only its exit shows their end.
+        while self.child.try_wait()?.is_none() {
+            ensure!(Instant::now() < deadline, "hung as it exited (--timeout)");
+            std::thread::sleep(Duration::from_millis(1));
+        }
+        Ok(())
+    }
+
     fn wait_for_more(&mut self, deadline: Instant) -> Result<()> {
         let Some(left) = deadline.checked_duration_since(Instant::now()) else {
             bail!("hung: no answer in {} s (--timeout)", self.timeout.as_secs_f64());

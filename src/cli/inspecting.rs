@@ -14,6 +14,9 @@ pub(crate) struct InspectingOptions {
     /// Adds the counter table
     #[arg(long)]
     counters: bool,
+    /// Adds a table of code size beside speed, with each build's compile CPU time
+    #[arg(long)]
+    size: bool,
     /// Lists the kernels whose machine code differs between two builds
     #[arg(long, num_args = 2, value_names = ["BUILD", "BUILD"], action = clap::ArgAction::Set)]
     changed_code: Vec<String>,
@@ -24,6 +27,7 @@ impl InspectingOptions {
         results::Inspecting {
             asm: self.asm,
             counters: self.counters,
+            size: self.size,
             loops: self.asm && !(selection.filters.is_empty() && selection.kernels.is_empty()),
             changed_code: self.changed_code.first_chunk().map(|[of, to]| Pair::new(of, to)),
         }

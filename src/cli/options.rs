@@ -13,6 +13,7 @@ use crate::infer::files::Target;
 use crate::results::{Settings, Shard};
 use crate::run::Request;
 use crate::selection::{ColumnSelection, RowSelection};
+use crate::suite::recipe::Optimisation;
 use crate::toolchain::{Profile, Variant};
 use crate::workspace::Workspace;
 
@@ -79,6 +80,12 @@ struct Building {
     /// Adds builds that may reorder floating-point arithmetic
     #[arg(long)]
     fast_math: bool,
+    /// Adds the subject, and each named compiler, with link-time optimisation
+    #[arg(long)]
+    lto: bool,
+    /// Adds the subject, and each named compiler, with a profile from training on another seed
+    #[arg(long)]
+    pgo: bool,
     /// The subject's profile: release, size or debug
     #[arg(long, value_name = "NAME", default_value = "release", value_parser = values::profile)]
     profile: Profile,
@@ -171,6 +178,13 @@ impl RunOptions {
                     .into_iter()
                     .filter_map(|(wanted, variant)| wanted.then_some(variant))
                     .collect(),
+                optimisations: [
+                    (building.lto, Optimisation::Lto),
+                    (building.pgo, Optimisation::Pgo),
+                ]
+                .into_iter()
+                .filter_map(|(wanted, optimisation)| wanted.then_some(optimisation))
+                .collect(),
                 profile: building.profile,
                 subject: building.subject.clone(),
                 reference: building.reference.clone(),

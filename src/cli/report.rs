@@ -17,10 +17,15 @@ pub(crate) struct ReportOptions {
     /// What to write to standard output
     #[arg(long, value_enum, default_value_t)]
     format: Format,
+    /// Adds the table of code size, as the run's own --size would have
+    #[arg(long)]
+    size: bool,
 }
 
 /// The run has already given its verdict, so rendering a failed one is no failure.
 pub fn report(options: &ReportOptions) -> Result<Outcome> {
-    output::print(&format::render(options.format, &Results::load(&options.file)?)?)?;
+    let mut results = Results::load(&options.file)?;
+    results.settings.inspecting.size |= options.size;
+    output::print(&format::render(options.format, &results)?)?;
     Ok(Outcome::Clean)
 }

@@ -92,7 +92,7 @@ pub(super) fn functions(
     let mut offered = Vec::new();
     for (object, source) in objects.iter().zip(&sources) {
         let mut functions = debuginfo::read(object, &|_| true)?;
-        functions.sort_by_key(|function| function.line);
+        functions.sort_by_key(|function| (function.file.clone(), function.line));
         functions.dedup_by(|one, other| one.symbol == other.symbol);
         for function in &mut functions {
             function.file = original(&function.file, source);
@@ -110,6 +110,8 @@ pub(super) fn functions(
                 matches!(language, Language::Rust | Language::Zig) && text.is_marked_public();
             let is_exported = function.is_external
                 && (language != Language::Rust || function.symbol == function.name);
+            // A wrapper at the crate's root may be unable to name what is deeper.
+            let is_marked = is_marked && function.scope.len() <= 1;
             let is_public = (is_marked || is_exported) && function.name != "main";
             offered.push(Offered { function, language, text, source: source.clone(), is_public });
         }

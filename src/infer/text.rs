@@ -56,10 +56,11 @@ impl SourceText {
     }
 
     pub fn is_marked_public(&self) -> bool {
-        self.own
-            .split("fn ")
-            .next()
-            .is_some_and(|before| words(before).any(|word| ["pub", "export"].contains(&word)))
+        self.own.split("fn ").next().is_some_and(|before| {
+            before
+                .split_whitespace()
+                .any(|word| ["pub", "export"].iter().any(|it| word.rsplit(']').next() == Some(it)))
+        })
     }
 
     /// Whether its data may decide its branches.

@@ -34,6 +34,8 @@ impl Profiled<'_> {
         timeout: Duration,
     ) -> Result<(Vec<(usize, CodeProfile)>, Listing)> {
         let Self { suite, column, target, .. } = *self;
+        let column =
+            &Column { optimisations: target.built.optimisations.clone(), ..column.clone() };
         claim(folder)?;
         let mut explained = Explained::default();
         let (mut beside, mut failure) = (Vec::new(), None);

@@ -41,7 +41,11 @@ fn attempt(
 ) -> Result<Recompiled> {
     let link = explain.link.as_ref().unwrap_or(&recipe.link).clone();
     let recipe = Recipe { link, ..recipe.clone() };
-    let mut prepared = job.prepare(&recipe, work, timeout, &explain.flags)?;
+    let prepare = |work: &Path, flags: &[String]| {
+        let flags = [&job.optimisation_flags(), flags].concat();
+        job.prepare(&recipe, &job.enter(work)?, timeout, &flags)
+    };
+    let mut prepared = prepare(work, &explain.flags)?;
     let outputs = job.compile(&recipe, &mut prepared)?;
     let mut files = Vec::new();
     for pattern in &explain.keep {
@@ -53,15 +57,15 @@ fn attempt(
         fs_err::write(&remarks, &prepared.runner.printed)?;
         files.push(remarks);
     }
+    let image = job.lasting_path(&job.link(&recipe, &mut prepared, outputs, &OFFSETS[..1])?[0])?;
     if !explain.assembly.is_empty() {
-        let mut prepared =
-            job.prepare(&recipe, &work.join("assembly"), timeout, &explain.assembly)?;
+        let mut prepared = prepare(&work.join("assembly"), &explain.assembly)?;
         for output in job.compile(&recipe, &mut prepared)? {
+            let output = job.lasting_path(&output)?;
             files.push(output.with_extension("s"));
             fs_err::rename(&output, output.with_extension("s"))?;
         }
     }
-    let image = job.link(&recipe, &mut prepared, outputs, &OFFSETS[..1])?.swap_remove(0);
     Ok(Recompiled { image, files })
 }
 

@@ -19,16 +19,16 @@ pub fn geomeans(suite: &Suite) -> Vec<Geomean> {
 
 /// The geomean of the ratios shown, noisy ones included, but for kernels that were folded away.
 pub fn geomean(group: Option<&str>, rows: &[&Row], pair: &Pair) -> Option<Geomean> {
-    let members: Vec<(&Ratio, Vec<f64>)> = (rows.iter())
+    let members: Vec<(&Ratio, Vec<f64>, f64)> = (rows.iter())
         .filter_map(|row| Some((row, row.ratio(pair).filter(|it| row.folded(it).is_none())?)))
-        .map(|(row, ratio)| (ratio, estimate::pulls(row, pair)))
+        .map(|(row, ratio)| (ratio, estimate::pulls(row, pair), to_95_percent(row)))
         .collect();
-    let (first, _) = members.first()?;
-    let value = stats::geomean(&Vec::from_iter(members.iter().map(|(ratio, _)| ratio.value)));
+    let (first, ..) = members.first()?;
+    let value = stats::geomean(&Vec::from_iter(members.iter().map(|(ratio, ..)| ratio.value)));
     let distance = |bound: fn(&Ratio) -> Option<f64>| {
-        let errors = members
-            .iter()
-            .map(|(ratio, pulls)| Some(((bound(ratio)? / ratio.value).ln(), &pulls[..])));
+        let errors = members.iter().map(|(ratio, pulls, scale)| {
+            Some((scale * (bound(ratio)? / ratio.value).ln(), &pulls[..]))
+        });
         Some(error_of_sum(&errors.collect::<Option<Vec<_>>>()?) / members.len() as f64)
     };
     let ratio = Ratio {
@@ -43,6 +43,14 @@ pub fn geomean(group: Option<&str>, rows: &[&Row], pair: &Pair) -> Option<Geomea
         rows: members.len(),
         of_rows: rows.len(),
     })
+}
+
+/// A row that went on to later looks has a stricter interval. This factor makes it a 95% one.
+fn to_95_percent(row: &Row) -> f64 {
+    const MANY_DEGREES: usize = 60;
+    let [usual, own] =
+        [0.05, row.miss_rate.unwrap_or(0.05)].map(|it| stats::student_t(MANY_DEGREES, it));
+    usual / own
 }
 
 /// Combines each row's own error, given with how its rounds pull it. Rows share their rounds, and so

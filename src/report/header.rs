@@ -3,7 +3,8 @@
 use std::collections::BTreeSet;
 
 use super::Block;
-use super::units::{counted, duration};
+use super::units::{counted, duration, some_of};
+use crate::results::provenance::Training;
 use crate::results::{Build, Clock, Compilation, Host, Results, Suite};
 use crate::stats::FEWEST_FOR_INTERVAL;
 use crate::verdict::compare::kernel_of;
@@ -51,10 +52,19 @@ fn describe_build(suite: &Suite, build: &Build) -> String {
     let own = details(build)
         .filter(|detail| !alike().all(|other| details(other).any(|it| it == *detail)));
     parts.extend(own);
+    parts.extend(compilation.training.as_ref().map(|training| describe_training(suite, training)));
     parts.extend(build.python.iter().flat_map(super::python::describe));
     parts.extend(suite.isa(&build.name).map(|isa| format!("ISA {isa}")));
     parts.extend(build.caveat.as_ref().map(|caveat| format!("not like for like: {caveat}")));
     super::matrix::describe(suite, build, parts.join("; "))
+}
+
+fn describe_training(suite: &Suite, Training { seed, on_timed_data }: &Training) -> String {
+    match &Vec::from_iter(on_timed_data.iter().map(String::as_str))[..] {
+        [] => format!("trained on seed {seed}"),
+        rows if rows.len() == suite.rows.len() => "trained on the timed data".to_owned(),
+        rows => format!("trained on seed {seed}, but on the timed data for {}", some_of(rows)),
+    }
 }
 
 /// What may tell a build from another of its toolchain, when their compilers and flags do not.

@@ -12,6 +12,7 @@ mod matrix;
 mod notes;
 mod python;
 pub mod ratios;
+mod size;
 mod summary;
 pub mod terminal;
 pub mod units;
@@ -35,6 +36,7 @@ fn measurements(results: &Results) -> Vec<Block> {
             blocks.extend(matrix::blocks(suite));
             blocks.extend(python::blocks(suite));
         }
+        blocks.extend(size::blocks(results, suite));
         blocks.extend(code::blocks(results, suite));
         blocks.extend(counters::blocks(results, suite));
         match &suite.gate {

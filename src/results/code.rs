@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Pair, Row, Suite};
+use super::{CellStatus, Pair, Row, Suite};
 pub use crate::arch::IsaLevel;
 
 /// A kernel that is not vectorised is "partly packed" if packed code has this share of its samples.
@@ -14,6 +14,9 @@ const PARTLY: f64 = 0.25;
 pub struct Inspecting {
     pub asm: bool,
     pub counters: bool,
+    /// Whether code size and compile time are shown.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub size: bool,
     /// Whether hot loops are shown side by side.
     pub loops: bool,
     /// Two builds whose code is compared, to list the kernels that differ.
@@ -159,6 +162,12 @@ impl CodeProfile {
 }
 
 impl Row {
+    /// The size of a build's code. A build that was refused gets no number.
+    pub(crate) fn code_bytes(&self, build: &str) -> Option<u64> {
+        let cell = self.builds.get(build).filter(|cell| cell.status == CellStatus::Ok)?;
+        cell.machine_code.as_ref().map(|code| code.bytes).filter(|&bytes| bytes > 0)
+    }
+
     pub(crate) fn machine_code(&self, build: &str) -> Option<&MachineCode> {
         self.builds.get(build)?.machine_code.as_ref()
     }

@@ -30,6 +30,19 @@ pub struct Compilation {
     pub sources: Vec<FileHash>,
     pub artefacts: Vec<FileHash>,
     pub compile_seconds: f64,
+    /// The CPU time of the steps that made the timed code, with one link if that generates code.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub compile_cpu_seconds: Option<f64>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub training: Option<Training>,
+}
+
+/// What a build with profile-guided optimisation was trained on.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Training {
+    pub seed: u64,
+    /// The rows that read a file, or whose data the seed does not change.
+    pub on_timed_data: Vec<String>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]

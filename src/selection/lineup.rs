@@ -4,7 +4,9 @@ use anyhow::{Result, ensure};
 use indexmap::IndexSet;
 
 use super::Compilers;
+use super::variants::{add_optimised, add_variants, require_optimised};
 use crate::results::{CONTROL, Pair};
+use crate::suite::recipe::Optimisation;
 use crate::suite::{Build, Suite, unknown};
 use crate::toolchain::{Column, Profile, Variant};
 
@@ -17,6 +19,7 @@ pub struct ColumnSelection {
     pub only: Vec<String>,
     pub compilers: Compilers,
     pub variants: Vec<Variant>,
+    pub optimisations: Vec<Optimisation>,
     pub profile: Profile,
     pub subject: Option<String>,
     pub reference: Option<String>,
@@ -65,6 +68,7 @@ impl Lineup {
                 "--{option}: neither the subject nor a C build has such a variant"
             );
         }
+        require_optimised(&Vec::from_iter(columns()), &wanted.optimisations)?;
         Ok(lineups)
     }
 
@@ -120,8 +124,9 @@ impl Lineup {
         );
         studied.profile = wanted.profile;
         let studied = studied.clone();
-        let variant_pairs =
+        let mut variant_pairs =
             add_variants(&mut columns, suite, c_column.as_ref(), &studied, &wanted.variants);
+        variant_pairs.extend(add_optimised(&mut columns, suite, &studied, &wanted.optimisations));
         known.extend(columns.iter().map(|column| column.name().to_owned()));
         let names: IndexSet<&str> = columns.iter().map(Column::name).collect();
         ensure!(
@@ -164,52 +169,11 @@ impl Lineup {
     }
 }
 
-fn is_c(column: &Column) -> bool {
+pub(super) fn is_c(column: &Column) -> bool {
     column.build.toolchain.as_deref() == Some(C_TOOLCHAIN)
 }
 
 /// `column` under another name and optimisation level.
-fn at_level(column: &Column, name: String, level: &str) -> Column {
+pub(super) fn at_level(column: &Column, name: String, level: &str) -> Column {
     Column::new(Build { name, ..column.build.clone().with_flags(vec![level.to_owned()]) })
-}
-
-/// Adds C's variant and the subject's, where each has one. Gives the pairs of those two.
-fn add_variants(
-    columns: &mut Vec<Column>,
-    suite: &Suite,
-    c_column: Option<&Column>,
-    subject: &Column,
-    variants: &[Variant],
-) -> Vec<Pair> {
-    let mut pairs = Vec::new();
-    for &variant in variants {
-        let word = if variant == Variant::Native { "native" } else { "fast" };
-        // A variant makes no claim to the baseline.
-        let varied = |mut column: Column| {
-            variant.flags(suite.recipe(&column.build)?)?;
-            (column.variant, column.build.isa) = (variant, None);
-            Some(column)
-        };
-        let for_c =
-            c_column.and_then(|column| varied(at_level(column, format!("cc {word}"), "-O3")));
-        let is_that_c = |column: &Column| {
-            is_c(subject)
-                && (&column.build.compiler, &column.build.sources)
-                    == (&subject.build.compiler, &subject.build.sources)
-        };
-        let for_subject = varied(subject.clone())
-            .filter(|_| !for_c.as_ref().is_some_and(is_that_c))
-            .map(|mut column| {
-                column.build.name = format!("{} {word}", subject.name());
-                column.declared_as = column.build.name.clone();
-                column
-            });
-        pairs.extend(
-            for_subject
-                .as_ref()
-                .map(|own| Pair::new(own.name(), for_c.as_ref().unwrap_or(subject).name())),
-        );
-        columns.extend(for_c.into_iter().chain(for_subject));
-    }
-    pairs
 }

@@ -5,6 +5,7 @@ mod compilers;
 mod lineup;
 mod rows;
 mod selected;
+mod variants;
 
 pub(crate) use boundaries::at_boundaries;
 pub use compilers::Compilers;

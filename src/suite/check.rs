@@ -7,6 +7,7 @@ use anyhow::Result;
 use indexmap::IndexMap;
 
 use super::manifest::Manifest;
+use super::recipe::Optimisation;
 use super::{Build, Kernel, Kind, Origin, Recipe, unknown};
 
 const MAX_BUILDS: usize = 64;
@@ -154,9 +155,10 @@ pub(super) fn build(
     let what = if is_python { "Python toolchain" } else { "toolchain" };
     known(&origin.at("toolchain"), what, &build.toolchain, &names)?;
     origin.require(
-        is_python || (build.python.is_none() && build.package.is_none()),
-        "`python` and `package` are for the builds of a Python suite",
+        is_python || build.python.is_none(),
+        "`python` is for the builds of a Python suite",
     )?;
+    toolchain_keys(build, build.toolchain.as_ref().map(|name| &toolchains[name]), is_python)?;
     match manifest.kind() {
         Kind::Executable => origin.require(
             build.command.is_some(),
@@ -176,6 +178,20 @@ pub(super) fn build(
     files_exist(&origin.at("sources"), &build.sources)?;
     files_exist(&origin.at("include"), &build.include)?;
     files_exist(&origin.at("library"), build.library.as_slice())
+}
+
+/// A key that the build's toolchain would ignore is an error.
+fn toolchain_keys(build: &Build, recipe: Option<&Recipe>, is_python: bool) -> Result<()> {
+    let mut given = Vec::from_iter(build.tool_keys().into_keys());
+    given.extend(build.package.as_ref().map(|_| "package"));
+    given.extend(Optimisation::ALL.iter().filter(|it| it.is_in(build)).map(|it| it.name()));
+    given.into_iter().try_for_each(|key| {
+        let is_taken = (is_python && key == "package") || recipe.is_some_and(|it| it.takes(key));
+        build
+            .origin
+            .at(key)
+            .require(is_taken, format_args!("this build's toolchain has no `{key}`"))
+    })
 }
 
 fn recipe(recipe: &Recipe) -> Result<()> {

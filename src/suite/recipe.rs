@@ -5,8 +5,8 @@ use regex_lite::Regex;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::Origin;
 use super::value::Command;
+use super::{Build, Origin};
 
 /// Steps may use `{compiler}`, `{flags}` and `{sources}`, which splice, `{source}` and `{stem}`,
 /// which run the step once a file, and `{output}`, `{work}`, `{dir}`, `{first_source}`, `{source_dir}`, `{profile}` and `{variant}`.
@@ -55,6 +55,16 @@ pub struct Recipe {
     pub native: Option<Vec<String>>,
     /// Flags that allow floating-point arithmetic to be reordered.
     pub fast_math: Option<Vec<String>>,
+    /// How to build with link-time optimisation. The first that fits the compiler is used.
+    #[serde(default)]
+    pub lto: Vec<LtoTable>,
+    /// How to build with profile-guided optimisation. The first that fits the compiler is used.
+    #[serde(default)]
+    pub pgo: Vec<PgoTable>,
+    /// The arguments that `{keys}` stands for, by the key of a build that gives each: "package",
+    /// "profile", "features" or "no_default_features".
+    #[serde(default)]
+    pub keys: IndexMap<String, KeyArgument>,
     /// The flag for one of a build's `include` folders, with `{path}` in it.
     pub include: Option<String>,
     /// Templates to write to `{work}` before the first step, by file name.
@@ -152,6 +162,116 @@ pub struct Links {
     pub when: String,
     /// The flags that it then gets.
     pub with: String,
+    /// If a flag matches this, the link generates code, and so counts as compile time.
+    pub compiles: Option<String>,
+}
+
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct KeyArgument {
+    /// The argument, in which `{value}` is the key's value.
+    pub argument: String,
+    /// The value for a build that does not give the key.
+    pub default: Option<String>,
+}
+
+/// A way of building that a build asks for by a key of this name.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Optimisation {
+    Lto,
+    Pgo,
+}
+
+impl Optimisation {
+    pub(crate) const ALL: [Self; 2] = [Self::Lto, Self::Pgo];
+
+    pub(crate) fn name(self) -> &'static str {
+        match self {
+            Self::Lto => "lto",
+            Self::Pgo => "pgo",
+        }
+    }
+
+    pub(crate) fn is_in(self, build: &Build) -> bool {
+        match self {
+            Self::Lto => build.lto,
+            Self::Pgo => build.pgo,
+        }
+    }
+
+    pub(crate) fn add_to(self, build: &mut Build) {
+        match self {
+            Self::Lto => build.lto = true,
+            Self::Pgo => build.pgo = true,
+        }
+    }
+}
+
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct LtoTable {
+    /// A regular expression that the compiler's version must match.
+    #[serde(default)]
+    pub fits: String,
+    /// Flags that come after a build's own.
+    pub flags: Vec<String>,
+}
+
+/// `{training}` is the folder of one library's profile, and `{counts}` the files of counts in it.
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct PgoTable {
+    /// A regular expression that the compiler's version must match.
+    #[serde(default)]
+    pub fits: String,
+    /// Flags for the instrumented build.
+    pub generate: Vec<String>,
+    /// Further arguments for its link.
+    #[serde(default)]
+    pub link: Vec<String>,
+    /// Variables for the workers that train it.
+    #[serde(default)]
+    pub env: IndexMap<String, String>,
+    /// The extension of the files that those workers leave below `{training}` as they exit.
+    pub counts: String,
+    pub peak: Peak,
+    /// A command that turns the counts into a profile.
+    #[serde(default)]
+    pub merge: Vec<String>,
+    /// Flags for the build that uses the profile.
+    pub flags: Vec<String>,
+    pub proof: Proof,
+    /// The program that `{tool}` stands for. On PATH it may end in a version, such as "-19".
+    pub tool: Option<String>,
+    /// Where to look for it before PATH.
+    #[serde(default)]
+    pub tool_at: Vec<Tracked>,
+    /// The name of the profile runtime, as a compile that lacks it prints it.
+    pub no_runtime: Option<String>,
+    /// How to get the tool and the runtime.
+    #[serde(default)]
+    pub install: String,
+}
+
+/// How to find the highest of the counts.
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Peak {
+    pub ask: Vec<String>,
+    /// A regular expression that captures a count in that command's output.
+    pub matching: String,
+}
+
+/// How the compiler shows which functions it had a profile for.
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Proof {
+    /// Flags that do not change the code. `{symbols}` is the kernels' symbols, with commas between.
+    pub flags: Vec<String>,
+    /// The extension of files below `{work}` to search, beside what the compiler printed.
+    pub files: Option<String>,
+    /// A regular expression that captures the symbol of one such function.
+    pub matching: String,
 }
 
 #[derive(Clone, Debug, Deserialize, Serialize, JsonSchema)]
@@ -232,6 +352,24 @@ impl Recipe {
 
     pub(crate) fn repeat_symbol(&self, symbol: &str) -> Option<String> {
         Some(self.repeat.as_ref()?.replace("{symbol}", symbol))
+    }
+
+    /// Whether a build may give a key that only some toolchains have.
+    pub(crate) fn takes(&self, key: &str) -> bool {
+        match key {
+            "lto" => !self.lto.is_empty(),
+            "pgo" => !self.pgo.is_empty(),
+            _ => self.keys.contains_key(key),
+        }
+    }
+
+    /// The arguments that `{keys}` stands for.
+    pub(crate) fn key_arguments(&self, build: &Build) -> Vec<String> {
+        let given = build.tool_keys();
+        let argument = |(key, KeyArgument { argument, default }): (&String, &KeyArgument)| {
+            Some(argument.replace("{value}", given.get(&**key).or(default.as_ref())?))
+        };
+        self.keys.iter().filter_map(argument).collect()
     }
 
     pub(crate) fn takes_sources(&self) -> bool {

@@ -1,5 +1,6 @@
 //! A manifest's build, with the command line's changes applied.
 
+use super::Optimisations;
 use crate::suite::{Build, Recipe};
 
 #[derive(Clone, Debug)]
@@ -10,6 +11,8 @@ pub struct Column {
     pub declared_as: String,
     pub profile: Profile,
     pub variant: Variant,
+    /// What the build's `lto` and `pgo` come to. The native backend fills this in.
+    pub(crate) optimisations: Optimisations,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -35,11 +38,20 @@ impl Column {
             build,
             profile: Profile::Release,
             variant: Variant::Plain,
+            optimisations: Optimisations::default(),
         }
     }
 
     pub fn name(&self) -> &str {
         &self.build.name
+    }
+
+    /// The same build under its name and one more word.
+    pub(crate) fn suffixed(&self, word: &str) -> Self {
+        let mut column = self.clone();
+        column.build.name = format!("{} {word}", self.name());
+        column.declared_as = column.build.name.clone();
+        column
     }
 
     /// The same build again, to be compiled independently.

@@ -7,7 +7,8 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result, ensure};
 
 use super::{
-    Built, Column, Compiler, Library, Placeholders, Runner, flags, link, mirror, sources, warnings,
+    Built, Column, Compiler, Library, Placeholders, Runner, TrainingFiles, flags, link, mirror,
+    sources, warnings,
 };
 use crate::elf;
 use crate::results::provenance::{CONTROL, Compilation, FileHash};
@@ -35,9 +36,16 @@ pub(crate) struct Prepared {
 impl Job<'_> {
     pub fn run(&self, work: &Path, timeout: Duration) -> Result<Built> {
         let (mut compilation, mut library) = match self.suite.recipe(&self.column.build) {
-            Some(recipe) => self.compile_and_link(recipe, work, timeout)?,
+            Some(recipe) => {
+                self.compile_and_link(recipe, &self.enter(work)?, timeout).map_err(|error| {
+                    self.training_files().iter().fold(error, |error, it| it.explained(error))
+                })?
+            }
             None => self.copy_finished(work)?,
         };
+        for file in library.images.iter_mut().chain(&mut library.described_in) {
+            *file = self.lasting_path(file)?;
+        }
         let images = &library.images;
         compilation.artefacts =
             images.iter().map(|image| FileHash::of(image)).collect::<Result<_>>()?;
@@ -47,7 +55,8 @@ impl Job<'_> {
             .map(|folder| folder.replace("${ORIGIN}", &origin).replace("$ORIGIN", &origin).into())
             .collect();
         library.kernel = self.kernel.map(|kernel| kernel.name.clone());
-        Ok(Built { compilation, libraries: vec![library] })
+        let optimisations = self.column.optimisations.clone();
+        Ok(Built { compilation, libraries: vec![library], optimisations })
     }
 
     pub fn sources(&self) -> &[PathBuf] {
@@ -87,7 +96,8 @@ impl Job<'_> {
             .with("work", work.display())
             .with("output", output_path(work, "output", recipe.output).display())
             .with("profile", self.column.profile.name())
-            .with("variant", self.column.variant.name());
+            .with("variant", self.column.variant.name())
+            .with_list("keys", recipe.key_arguments(build));
         let mut runner = Runner::new(work, timeout)?;
         if recipe.run_beside_source {
             runner = runner.running_in(source_dir);
@@ -185,13 +195,31 @@ impl Job<'_> {
         work: &Path,
         timeout: Duration,
     ) -> Result<(Compilation, Library)> {
-        let mut prepared = self.prepare(recipe, work, timeout, &[])?;
+        let training = self.training_files();
+        let is_instrumented = training.as_ref().is_some_and(TrainingFiles::is_instrumented);
+        let symbols = self.selected_symbols();
+        let mut added = self.optimisation_flags();
+        let open_work = training.as_ref().map(|_| fs_err::File::open(work)).transpose()?;
+        if let Some((files, work)) = training.as_ref().zip(open_work.as_ref()) {
+            added.extend(files.proof_flags(&symbols, work));
+        }
+        let mut prepared = self.prepare(recipe, work, timeout, &added)?;
         let mut version =
             prepared.compiler.version(recipe, &prepared.runner, &prepared.placeholders)?;
         let started = Instant::now();
         let outputs = self.compile(recipe, &mut prepared)?;
         let compile_seconds = started.elapsed().as_secs_f64();
-        let images = self.link(recipe, &mut prepared, outputs.clone(), &link::OFFSETS)?;
+        let steps_cpu = prepared.runner.cpu_time;
+        let offsets = if is_instrumented { &link::OFFSETS[..1] } else { &link::OFFSETS };
+        let images = self.link(recipe, &mut prepared, outputs.clone(), offsets)?;
+        let one_link = (prepared.runner.cpu_time - steps_cpu) / offsets.len() as u32;
+        let link_cpu = link::compiles(recipe, &prepared)?.then_some(one_link);
+        let mut without_profile = Vec::new();
+        if let Some(files) = training.filter(|_| !is_instrumented) {
+            let applied = files.applied(&prepared.runner.printed)?;
+            without_profile.extend(symbols.iter().map(|&symbol| symbol.to_owned()));
+            without_profile.retain(|symbol| !applied.contains(symbol));
+        }
         let warnings = warnings::in_output(&prepared.runner.printed, work);
         let fatal_warning = warnings::first_fatal(recipe, &prepared.runner.printed, work)?;
         let mut flags = flags::of(&Job { kernel: None, ..*self }, recipe, &prepared.compiler)?;
@@ -199,12 +227,15 @@ impl Job<'_> {
             let read = |name| fs_err::read_to_string(work.join(name));
             version = read(&chosen.version)?.lines().next().map(str::to_owned);
             flags = read(&chosen.flags)?.lines().map(str::to_owned).collect();
+            flags.retain(|flag| !added.contains(flag));
         }
+        flags.extend(self.column.optimisations.recorded_flags());
         let sources = sources::hashes(self.sources(), work)?;
         // A control has its subject's signatures. Some code compiles only with optimisation, and so
         // cannot be described.
-        let described = (!recipe.describe.is_empty() && self.column.name() != CONTROL)
-            .then(|| self.describe(recipe, &mut prepared).ok());
+        let described =
+            (!recipe.describe.is_empty() && self.column.name() != CONTROL && !is_instrumented)
+                .then(|| self.describe(recipe, &mut prepared).ok());
         let Prepared { compiler, runner, placeholders, .. } = prepared;
         // The work folder's name is new in every run, and would pass for a changed setting.
         let portable =
@@ -221,9 +252,22 @@ impl Job<'_> {
             warnings,
             artefacts: Vec::new(),
             compile_seconds,
+            compile_cpu_seconds: Some((steps_cpu + link_cpu.unwrap_or_default()).as_secs_f64()),
+            training: None,
         };
         let described_in = described.flatten().unwrap_or(outputs);
-        Ok((compilation, Library { images, described_in, fatal_warning, ..Library::default() }))
+        let library =
+            Library { images, described_in, fatal_warning, without_profile, ..Library::default() };
+        Ok((compilation, library))
+    }
+
+    /// The symbols of the selected kernels that this library may hold.
+    fn selected_symbols(&self) -> Vec<&str> {
+        let selected = self.suite.rows.iter().map(|row| &*row.kernel);
+        let kernels = self.kernel.map_or_else(|| selected.collect(), |kernel| vec![kernel]);
+        let mut symbols = Vec::from_iter(kernels.iter().map(|it| self.column.build.symbol(it)));
+        symbols.dedup();
+        symbols
     }
 
     /// Copies a prebuilt library, so that the file that is hashed is the file that runs.

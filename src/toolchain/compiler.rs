@@ -64,6 +64,17 @@ impl Compiler {
         runner: &Runner,
         placeholders: &Placeholders,
     ) -> Result<Option<String>> {
+        let printed = self.whole_version(recipe, runner, placeholders)?;
+        Ok(printed.map(|printed| printed.lines().next().unwrap_or_default().to_owned()))
+    }
+
+    /// All that the compiler prints for its version, which may name its maker on a later line.
+    pub(super) fn whole_version(
+        &self,
+        recipe: &Recipe,
+        runner: &Runner,
+        placeholders: &Placeholders,
+    ) -> Result<Option<String>> {
         if recipe.version.is_empty() {
             return Ok(None);
         }
@@ -71,7 +82,7 @@ impl Compiler {
         let printed = (runner.ask(&placeholders.step(&recipe.version))).with_context(|| {
             format!("`{}` does not give its version. {remedy}", self.command.join(" "))
         })?;
-        let version = printed.trim().lines().next().unwrap_or_default().to_owned();
+        let version = printed.trim().lines().next().unwrap_or_default();
         if let Some(fits) = &recipe.fits {
             let fits = recipe.pattern("fits", fits)?;
             ensure!(
@@ -79,7 +90,7 @@ impl Compiler {
                 "its toolchain entry does not fit version `{version}` (it needs {fits}). {remedy}"
             );
         }
-        Ok(Some(version))
+        Ok(Some(printed.trim().to_owned()))
     }
 
     /// Hashes of the program and of the entry's tracked files.
@@ -101,7 +112,7 @@ impl Compiler {
     }
 }
 
-fn tracked_files(
+pub(super) fn tracked_files(
     tracked: &Tracked,
     recipe: &Recipe,
     runner: &Runner,

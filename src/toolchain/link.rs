@@ -59,6 +59,7 @@ pub(crate) fn at_offsets(
         );
         command.extend(build.in_folder(&build.link));
         command.extend(prepared.placeholders.step(&recipe.link));
+        command.extend(job.training_files().iter().flat_map(|files| files.link()).cloned());
         command.extend(["-Wl,--as-needed", "-lm"].map(str::to_owned));
         let mut linked = prepared.runner.run_in_folder(&command);
         if linked.as_ref().is_err_and(|error| error.to_string().contains(GOLD_CANNOT_SORT)) {
@@ -70,6 +71,14 @@ pub(crate) fn at_offsets(
         images.push(work.join(image));
     }
     Ok(images)
+}
+
+/// Whether the link generates code, as it does under a C compiler's link-time optimisation.
+pub(super) fn compiles(recipe: &Recipe, prepared: &Prepared) -> Result<bool> {
+    let pattern = recipe.links.as_ref().and_then(|links| links.compiles.as_ref());
+    let Some(pattern) = pattern else { return Ok(false) };
+    let pattern = recipe.pattern("links", pattern)?;
+    Ok(prepared.flags.iter().chain(&prepared.compiler.command).any(|flag| pattern.is_match(flag)))
 }
 
 /// The command that links. It gets no compile flags unless it generates code, and never

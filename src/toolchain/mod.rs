@@ -9,6 +9,7 @@ mod group;
 mod link;
 mod mirror;
 mod native_build;
+mod optimisations;
 mod runner;
 pub mod sources;
 mod template;
@@ -27,6 +28,7 @@ pub use group::ProcessGroup;
 pub(crate) use link::{OFFSETS, TLS_MARKER};
 pub(crate) use mirror::MIRROR;
 pub use native_build::NativeBuild;
+pub(crate) use optimisations::{Optimisations, TrainingFiles};
 pub(crate) use runner::Runner;
 pub(crate) use template::Placeholders;
 
@@ -40,6 +42,9 @@ pub(crate) const DEFAULT_TIMEOUT: Duration = Duration::from_secs(600);
 pub struct Built {
     pub compilation: Compilation,
     pub libraries: Vec<Library>,
+    /// Those of its column, for compiling it again.
+    #[serde(skip)]
+    pub(crate) optimisations: Optimisations,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -56,6 +61,9 @@ pub struct Library {
     /// A warning which shows that it was not built as its flags asked.
     #[serde(default)]
     pub fatal_warning: Option<String>,
+    /// The symbols of the kernels that were to be compiled with a profile, and were not.
+    #[serde(skip)]
+    pub without_profile: Vec<String>,
 }
 
 impl Built {
@@ -76,6 +84,10 @@ impl Built {
         mine.warnings.extend(theirs.warnings);
         mine.artefacts.extend(theirs.artefacts);
         mine.compile_seconds += theirs.compile_seconds;
+        mine.compile_cpu_seconds = mine
+            .compile_cpu_seconds
+            .zip(theirs.compile_cpu_seconds)
+            .map(|(one, other)| one + other);
         for source in theirs.sources {
             if !mine.sources.contains(&source) {
                 mine.sources.push(source);

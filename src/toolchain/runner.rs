@@ -2,6 +2,7 @@
 
 use std::fs::File;
 use std::io::{Read, Seek};
+use std::os::unix::process::ExitStatusExt;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, ExitStatus, Stdio};
 use std::sync::mpsc;
@@ -53,6 +54,8 @@ pub(crate) struct Runner {
     pub commands: Vec<Vec<String>>,
     /// The combined output of those commands.
     pub printed: String,
+    /// The CPU time of those commands, and of the processes that they waited for.
+    pub cpu_time: Duration,
 }
 
 impl Runner {
@@ -68,6 +71,7 @@ impl Runner {
             env: IndexMap::new(),
             commands: Vec::new(),
             printed: String::new(),
+            cpu_time: Duration::ZERO,
         };
         runner.inherit_only(|name| !HIDDEN_FLAGS.iter().any(|prefix| name.starts_with(prefix)));
         Ok(runner)
@@ -89,7 +93,10 @@ impl Runner {
     /// Runs a step and records it. A failure's message holds the command and what it printed.
     pub fn run(&mut self, arguments: &[String]) -> Result<String> {
         self.commands.push(arguments.to_vec());
-        self.ask(arguments).inspect(|printed| self.printed += printed)
+        let (printed, cpu_time) = self.execute(arguments)?;
+        self.printed += &printed;
+        self.cpu_time += cpu_time;
+        Ok(printed)
     }
 
     /// [`Self::run`] in the work folder, wherever other commands run.
@@ -102,6 +109,10 @@ impl Runner {
 
     /// Runs a command without recording it, and returns its standard output and error together.
     pub fn ask(&self, arguments: &[String]) -> Result<String> {
+        self.execute(arguments).map(|(printed, _)| printed)
+    }
+
+    fn execute(&self, arguments: &[String]) -> Result<(String, Duration)> {
         let shown = shlex::try_join(arguments.iter().map(String::as_str))?;
         let (program, rest) = arguments.split_first().context("a command is empty")?;
         // The log is in memory. A pipe would stay open as long as any daemon that the tool started,
@@ -117,24 +128,24 @@ impl Runner {
         command.stdin(Stdio::null()).stdout(log.try_clone()?).stderr(log.try_clone()?);
         let child =
             self.group.spawn(&mut command).with_context(|| format!("cannot run {shown}"))?;
-        let (status, overrun) = self.wait(child, &log)?;
+        let (Ended { status, cpu_time }, overrun) = self.wait(child, &log)?;
 
         let mut printed = Vec::new();
         log.rewind()?;
         log.take(MAX_OUTPUT_KEPT).read_to_end(&mut printed)?;
         let printed = String::from_utf8_lossy(&printed).into_owned();
         if status.success() {
-            return Ok(printed);
+            return Ok((printed, cpu_time));
         }
         let outcome = overrun.unwrap_or_else(|| format!("failed ({status})"));
         bail!("this command {outcome}:\n  {shown}\n{}", abridged(&printed))
     }
 
     /// Waits for the child. If it was killed for exceeding a limit, also says which limit.
-    fn wait(&self, mut child: Child, log: &File) -> Result<(ExitStatus, Option<String>)> {
+    fn wait(&self, child: Child, log: &File) -> Result<(Ended, Option<String>)> {
         let (started, (finished, waiting)) = (Instant::now(), mpsc::channel());
         std::thread::scope(|scope| {
-            scope.spawn(move || finished.send(child.wait()));
+            scope.spawn(move || finished.send(reap(child)));
             let overrun = loop {
                 if let Ok(status) = waiting.recv_timeout(CHECK_EVERY.min(self.timeout)) {
                     return Ok((status?, None));
@@ -148,6 +159,28 @@ impl Runner {
             Ok((waiting.recv()??, Some(overrun)))
         })
     }
+}
+
+struct Ended {
+    status: ExitStatus,
+    cpu_time: Duration,
+}
+
+/// The standard library's `wait` does not give the CPU time, and `getrusage` would mix it with that
+/// of the compilers which other threads run.
+fn reap(child: Child) -> std::io::Result<Ended> {
+    // SAFETY: `rusage` holds only integers, for which zero is a value.
+    let (mut status, mut usage) = (0, unsafe { std::mem::zeroed::<libc::rusage>() });
+    // SAFETY: both pointers are to live values of the right types, and nothing else reaps this child.
+    while unsafe { libc::wait4(child.id() as i32, &mut status, 0, &mut usage) } < 0 {
+        let error = std::io::Error::last_os_error();
+        if error.kind() != std::io::ErrorKind::Interrupted {
+            return Err(error);
+        }
+    }
+    let time = |time: libc::timeval| Duration::new(time.tv_sec as u64, time.tv_usec as u32 * 1000);
+    let cpu_time = time(usage.ru_utime) + time(usage.ru_stime);
+    Ok(Ended { status: ExitStatus::from_raw(status), cpu_time })
 }
 
 /// Drops the middle of long output: compilers print the cause first, and scripts print it last.

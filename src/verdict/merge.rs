@@ -112,6 +112,11 @@ fn absorb_build(build: &mut Build, more: Build) {
         files.extend(more.into_iter().filter(|file| !known.contains(&file.sha256)));
     }
     mine.compile_seconds = mine.compile_seconds.max(theirs.compile_seconds);
+    mine.compile_cpu_seconds =
+        mine.compile_cpu_seconds.into_iter().chain(theirs.compile_cpu_seconds).reduce(f64::max);
+    if let (Some(mine), Some(theirs)) = (&mut mine.training, theirs.training) {
+        mine.on_timed_data.extend(theirs.on_timed_data);
+    }
 }
 
 /// Sorts the rows into selection order, and checks that each selected row appears exactly once.

@@ -40,6 +40,14 @@ fn assert_holds(read: &Value, stored: &Value, path: &str) {
     }
 }
 
+/// `merge` computes geomeans afresh, and 0.2.0's intervals for them were too narrow.
+fn without_geomean_intervals(mut results: Value) -> Value {
+    for mean in results["suites"][0]["geomeans"].as_array_mut().unwrap() {
+        mean.as_object_mut().unwrap().retain(|key, _| key != "low" && key != "high");
+    }
+    results
+}
+
 /// Each line of a CSV file as an object, so that a new column changes no other.
 fn csv_lines(text: &str) -> Value {
     let mut reader = csv::Reader::from_reader(text.as_bytes());
@@ -74,7 +82,11 @@ fn every_field_survives_a_read_and_a_write() {
         sandbox.write("shard.json", shard.to_string());
         let has_regression = run == "comparison";
         sandbox.run(&format!("merge shard.json --json {run}.json")).exits(has_regression.into());
-        assert_holds(&read_json(&sandbox, &format!("{run}.json")), &stored, run);
+        assert_holds(
+            &read_json(&sandbox, &format!("{run}.json")),
+            &without_geomean_intervals(stored),
+            run,
+        );
     }
 }
 
@@ -151,5 +163,5 @@ fn shards_merge_as_they_did() {
     let sandbox = Sandbox::copy_of(FIXTURES);
     sandbox.run("merge shards/1.json shards/2.json --json all.json").exits(0);
     let stored = read_json(&sandbox, "shards/merged.json");
-    assert_holds(&read_json(&sandbox, "all.json"), &stored, "merged");
+    assert_holds(&read_json(&sandbox, "all.json"), &without_geomean_intervals(stored), "merged");
 }

@@ -129,10 +129,10 @@ fn a_change_must_clear_both_runs_noise() {
 fn a_row_passes_only_if_its_noise_could_not_hide_the_threshold() {
     let with = |mine| run_with(&[("a", mine, 1000)], 9, 0.02);
     command(&with(1000), &with(1050), "").exits(0);
-    command(&with(1000), &with(1070), "")
+    command(&with(1000), &with(1080), "")
         .exits(3)
-        .prints("interval +2.9% to +11.3%, which does not rule out +10.0%");
-    command(&with(1000), &with(1070), "--allow-noisy").exits(0);
+        .prints("interval +5.0% to +11.1%, which does not rule out +10.0%");
+    command(&with(1000), &with(1080), "--allow-noisy").exits(0);
 }
 
 #[test]

@@ -65,3 +65,29 @@ fn its_toolchain_file_applies() {
     command.env_remove("RUSTUP_TOOLCHAIN").env_remove("LD_LIBRARY_PATH");
     Outcome::of(command.args(["--suite", ".", "--check"])).exits(0).prints("pinned rustc 1.75");
 }
+
+#[test]
+fn a_build_chooses_its_package_features_and_profile() {
+    let keys =
+        "package = 'below'\nfeatures = ['a', 'b']\nno_default_features = true\nprofile = 'tiny'";
+    let sandbox = suite(&(build("whole", "package = 'top'") + &build("chosen", keys)));
+    let features = "[features]\ndefault = ['wrong']\nwrong = []\na = []\nb = []";
+    let workspace = "\n[workspace]\n[profile.tiny]\ninherits = 'release'\nopt-level = 'z'";
+    let exported = r#"
+        #[cfg(all(feature = "a", feature = "b", not(feature = "wrong")))]
+        #[export_name = "answer"] pub extern "C" fn exported() -> i32 { 7 }"#;
+    let additions =
+        [("below/Cargo.toml", features), ("Cargo.toml", workspace), ("below/src/lib.rs", exported)];
+    for (file, more) in additions {
+        let file = format!("top/{file}");
+        sandbox.write(&file, sandbox.read(&file) + more);
+    }
+    sandbox
+        .run("--suite . --check")
+        .exits(0)
+        .prints("-Copt-level=z")
+        .prints("package below; profile tiny; features a,b; no_default_features true");
+
+    sandbox.write("yardstick.toml", sandbox.read("yardstick.toml").replace("'cargo'", "'rustc'"));
+    sandbox.run("--suite . --check").cannot_run("this build's toolchain has no `package`");
+}

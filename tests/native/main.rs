@@ -14,6 +14,7 @@ mod kernels;
 mod linking;
 mod long_runs;
 mod manifests;
+mod optimisations;
 mod options;
 mod own_files;
 mod secrets;

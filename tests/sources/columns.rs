@@ -62,6 +62,21 @@ fn rust_compilers_by_path_or_toolchain_at_two_lengths() {
 }
 
 #[test]
+fn lto_and_pgo_add_columns_even_for_wrapped_functions() {
+    let sandbox = sums();
+    sandbox.write("sum.cc", "#include <span>\nint top(std::span<const int> x) { int t = 0; for (int v : x) if (v > t) t = v; return t; }");
+    for file in ["sum.c", "sum.cc", "sum.rs"] {
+        if file != "sum.rs" || !lacks("llvm-profdata-19") {
+            sandbox.run(&format!("{file} --lto --pgo --check")).exits(0);
+            assert_eq!(
+                columns(&sandbox),
+                ["", " lto", " pgo"].map(|suffix| format!("{file}{suffix}"))
+            );
+        }
+    }
+}
+
+#[test]
 fn files_are_compared_with_a_revision() {
     let sandbox = sums();
     let script = "git init -q -b main && git add sum.c sum.rs && git -c user.name=t -c user.email=t@example.invalid commit -qm one";

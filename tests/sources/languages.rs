@@ -116,7 +116,7 @@ fn mistakes_on_the_command_line_are_named() {
         ("a.py", "is not C, C++, Rust or Zig"),
         (".", "to run a manifest, write `--suite .`"),
         ("sum.c sum.c", "named twice"),
-        ("sum.c:smu", "did you mean `sum`?"),
+        ("sum.c:summ", "did you mean `sum`?"),
         ("hidden.c", "it must not be static"),
         ("broken.c", "cannot build `broken.c`"),
         ("sum.c --suite codegen", "cannot be used with"),

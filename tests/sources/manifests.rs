@@ -40,7 +40,9 @@ fn a_kernel_asks_for_inference_and_may_bring_its_own_data() {
 #[test]
 fn defaults_and_patterns_give_way_to_an_entry_of_its_own() {
     let source = "int state; void init_one(void) { state = 1; } void init_two(void) { state = 2; }
-int one(void) { return state; } int two(void) { return state; } int three(void) { return 3; }";
+int one(void) { return state; }
+int two(void) { return state; }
+int three(void) { return 3; }";
     let manifest = "defaults = { returns = 'i32', group = 'usual' }
 [[kernel]]\nmatch = '*'\nreset = 'init_{name}'\nagainst = 'one'
 [[kernel]]\nname = 'three'\ngroup = 'own'\nexpect = 3

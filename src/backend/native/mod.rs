@@ -7,19 +7,21 @@ mod libraries;
 mod protocol;
 mod saving;
 mod stock;
+mod training;
 mod worker;
 
 use std::rc::Rc;
 
-use anyhow::Result;
+use anyhow::{Context as _, Result};
 
 pub(crate) use protocol::WORKER_FLAG;
 
 use self::saving::NativeSaver;
-use super::interface::{Backend, Capabilities, Context, Executors};
+use self::training::{Failures, Trainer};
+use super::interface::{Backend, Capabilities, Context, Executor, Executors};
 use crate::progress;
 use crate::suite::{Build, Source, Suite};
-use crate::toolchain::{self, Built, Column, NativeBuild, Variant};
+use crate::toolchain::{self, Built, Column, NativeBuild, Optimisations, Variant};
 
 pub(crate) struct NativeBackend;
 
@@ -37,16 +39,15 @@ impl Backend for NativeBackend {
         let generator = generator_position(suite, &mut wanted);
         let stock = stock::builds(context, &wanted);
         let is_embedded = stock.is_some();
+        choose_optimisations(context, &mut wanted)?;
         let built = stock.map_or_else(|| compile(context, &wanted), Ok)?;
-        let binary = |(column, built): (Column, Built)| {
-            let recipe = suite.recipe(&column.build).cloned().unwrap_or_default();
-            NativeBuild::new(column.build, recipe, built).map(Rc::new)
-        };
-        let binaries: Vec<_> = wanted.into_iter().zip(built).map(binary).collect::<Result<_>>()?;
+        let mut binaries = binaries(suite, &wanted, built)?;
+        let failures = apply_profiles(context, &wanted, &mut binaries, generator)?;
 
         let mut executors = Executors::default();
-        for binary in &binaries[..columns.len()] {
+        for (binary, failures) in binaries[..columns.len()].iter().zip(failures) {
             let mut executor = executor::new(context, binary)?;
+            refuse_untrained(suite, binary, failures, &mut executor);
             executor.description.embedded = is_embedded;
             executor.saver = Some(Rc::new(NativeSaver(binary.clone())));
             executors.columns.push(executor);
@@ -62,6 +63,74 @@ fn compile(context: &Context, columns: &[Column]) -> Result<Vec<Built>> {
     toolchain::build_all(suite, columns, &workspace.new_folder()?, compile_timeout, || bar.inc(1))
 }
 
+fn binaries(suite: &Suite, columns: &[Column], built: Vec<Built>) -> Result<Vec<Rc<NativeBuild>>> {
+    let binary = |(column, built): (&Column, Built)| {
+        let recipe = suite.recipe(&column.build).cloned().unwrap_or_default();
+        NativeBuild::new(column.build.clone(), recipe, built).map(Rc::new)
+    };
+    columns.iter().zip(built).map(binary).collect()
+}
+
+fn choose_optimisations(context: &Context, columns: &mut [Column]) -> Result<()> {
+    for column in columns.iter_mut().filter(|column| column.build.lto || column.build.pgo) {
+        let jobs = toolchain::jobs(context.suite, std::slice::from_ref(column));
+        let Some((_, job)) = jobs.first() else { continue };
+        let folder = context.workspace.new_folder()?;
+        column.optimisations = Optimisations::of(job, &folder, context.compile_timeout)
+            .with_context(|| format!("cannot build `{}`", column.declared_as))?;
+    }
+    Ok(())
+}
+
+/// Trains each instrumented binary, and replaces it with one that is built from its profile. Gives
+/// each column's failures in training.
+fn apply_profiles(
+    context: &Context,
+    columns: &[Column],
+    all: &mut [Rc<NativeBuild>],
+    generator: Option<usize>,
+) -> Result<Vec<Failures>> {
+    let mut failures = vec![Failures::new(); columns.len()];
+    if columns.iter().all(|column| column.optimisations.pgo.is_none()) {
+        return Ok(failures);
+    }
+    let mut trainer = Trainer::new(context, generator.map(|at| &all[at]))?;
+    let (mut positions, mut trained, mut records) = (Vec::new(), Vec::new(), Vec::new());
+    for (at, mut column) in columns.iter().cloned().enumerate() {
+        let Some(pgo) = &mut column.optimisations.pgo else { continue };
+        pgo.is_trained = true;
+        let outcome = (trainer.train(&column, &all[at]))
+            .with_context(|| format!("cannot train `{}`", column.declared_as))?;
+        failures[at] = outcome.failures;
+        records.push(outcome.record);
+        positions.push(at);
+        trained.push(column);
+    }
+    let mut built = compile(context, &trained)?;
+    for (built, record) in built.iter_mut().zip(records) {
+        built.compilation.training = Some(record);
+    }
+    for (at, binary) in positions.into_iter().zip(binaries(context.suite, &trained, built)?) {
+        all[at] = binary;
+    }
+    Ok(failures)
+}
+
+/// Refuses the rows that failed in training, and those whose profile the compiler did not use.
+fn refuse_untrained(suite: &Suite, binary: &NativeBuild, mut failed: Failures, to: &mut Executor) {
+    for row in &suite.rows {
+        let symbol = binary.build.symbol(&row.kernel);
+        let library = binary.built.library(&row.kernel);
+        let lacks_profile =
+            library.is_some_and(|it| it.without_profile.iter().any(|it| it == symbol));
+        let unapplied =
+            || format!("its profile was not applied: the compiler used none for `{symbol}`");
+        if let Some(reason) = failed.remove(&row.name).or_else(|| lacks_profile.then(unapplied)) {
+            to.cell(&row.name).refuse(reason);
+        }
+    }
+}
+
 /// Where the suite's first build is, if a row needs its generators. It is added if it is no column.
 fn generator_position(suite: &Suite, columns: &mut Vec<Column>) -> Option<usize> {
     let mut arrays = suite.rows.iter().flat_map(|row| row.arrays());
@@ -71,7 +140,7 @@ fn generator_position(suite: &Suite, columns: &mut Vec<Column>) -> Option<usize>
     let is_first =
         |column: &Column| (&column.build.origin, column.variant) == (&first.origin, Variant::Plain);
     columns.iter().position(is_first).or_else(|| {
-        columns.push(Column::new(first.clone()));
+        columns.push(Column::new(Build { lto: false, pgo: false, ..first.clone() }));
         Some(columns.len() - 1)
     })
 }

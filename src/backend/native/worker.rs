@@ -68,6 +68,11 @@ impl NativeWorker {
         })
     }
 
+    /// Lets the worker exit, which is when an instrumented build writes its counts.
+    pub(super) fn finish(self) -> Result<()> {
+        self.channel.finish()
+    }
+
     /// The position of a link offset among the images that the worker has loaded.
     fn image(&self, offset: usize) -> usize {
         if self.alone.is_some() { 0 } else { offset }

@@ -60,6 +60,9 @@ pub(super) fn summary(results: &Results) -> Result<String> {
     let headings = fixed.split(' ').map(str::to_owned).chain(others.iter().flat_map(of_ratio));
     let has_boundaries = results.suites.iter().any(|suite| suite.boundary.is_some());
     let headings = headings.chain(has_boundaries.then(|| "boundary".to_owned()));
+    let has_sizes = results.settings.inspecting.size;
+    let of_size = ["code_bytes", "compile_cpu_seconds"].map(str::to_owned);
+    let headings = headings.chain(of_size.into_iter().filter(|_| has_sizes));
 
     let line = |suite: &Suite, row: &Row, build: &str, cell: &Cell| {
         let median = row.time_ns.get(build).copied();
@@ -89,6 +92,11 @@ pub(super) fn summary(results: &Results) -> Result<String> {
         }
         let boundary = suite.boundary.as_ref().map(|boundary| &boundary.name);
         fields.extend(has_boundaries.then(|| Field::word(boundary)));
+        if has_sizes {
+            let compile_time = suite.build(build).and_then(|it| it.compilation.compile_cpu_seconds);
+            fields.push(row.code_bytes(build).map(Field::whole).unwrap_or_default());
+            fields.push(Field::number(compile_time));
+        }
         fields
     };
     let lines = results.rows().flat_map(|(suite, row)| {

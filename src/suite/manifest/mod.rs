@@ -126,8 +126,23 @@ pub struct Build {
     pub wrap: bool,
     /// The interpreter that a Python build is for, by name or path.
     pub python: Option<String>,
-    /// Replaces a Python toolchain's pinned compiler: a requirement, a wheel or a checkout.
+    /// For Cargo, a package of the workspace. For a Python toolchain, what replaces its pinned
+    /// compiler: a requirement, a wheel or a checkout.
     pub package: Option<String>,
+    /// The Cargo features to turn on.
+    #[serde(default)]
+    pub features: Vec<String>,
+    /// Turns the crate's default features off.
+    #[serde(default)]
+    pub no_default_features: bool,
+    /// The Cargo profile, in place of "release".
+    pub profile: Option<String>,
+    /// Builds with link-time optimisation.
+    #[serde(default)]
+    pub lto: bool,
+    /// Builds with profile-guided optimisation, trained on the selected rows with another seed.
+    #[serde(default)]
+    pub pgo: bool,
     #[serde(default)]
     pub sources: Vec<PathBuf>,
     #[serde(default)]
@@ -250,7 +265,20 @@ impl Build {
             ("link", self.link.clone()),
         ];
         let given = all.into_iter().filter(|(_, words)| !words.is_empty());
-        given.map(|(key, words)| (key.to_owned(), words.join(" "))).collect()
+        let given = given.map(|(key, words)| (key, words.join(" "))).chain(self.tool_keys());
+        given.map(|(key, value)| (key.to_owned(), value)).collect()
+    }
+
+    /// The keys given that a toolchain entry's `keys` turns into a build tool's arguments.
+    pub(crate) fn tool_keys(&self) -> IndexMap<&'static str, String> {
+        // A Python build has no sources of its own, and its `package` is its compiler.
+        let all = [
+            ("package", self.package.clone().filter(|_| !self.sources.is_empty())),
+            ("profile", self.profile.clone()),
+            ("features", (!self.features.is_empty()).then(|| self.features.join(","))),
+            ("no_default_features", self.no_default_features.then(|| true.to_string())),
+        ];
+        all.into_iter().filter_map(|(key, value)| Some((key, value?))).collect()
     }
 
     pub(crate) fn hook_symbol<'a>(&'a self, hook: &'a str) -> &'a str {

@@ -50,20 +50,19 @@ pub fn geomeans<'a>(suite: &Suite, comparison: &'a Comparison) -> Vec<GeomeanCha
         let squares: f64 =
             changes.iter().filter_map(|change| change.noise).map(|noise| noise * noise).sum();
         let has = |verdict| changes.iter().any(|change| change.verdict == verdict);
-        let verdict =
-            match direction(factor, squares.sqrt() / changes.len() as f64, comparison.threshold) {
-                // With baseline builds, only a slowdown confirmed on fresh rounds fails a run.
+        let noise = squares.sqrt() / changes.len() as f64;
+        let verdict = match direction(factor, (noise, factor * (1.0 + noise)), comparison.threshold)
+        {
+            // With baseline builds, only a slowdown confirmed on fresh rounds fails a run.
+            Verdict::Slower if comparison.basis != Basis::SavedBuilds || has(Verdict::Slower) => {
                 Verdict::Slower
-                    if comparison.basis != Basis::SavedBuilds || has(Verdict::Slower) =>
-                {
-                    Verdict::Slower
-                }
-                Verdict::Slower | Verdict::Noisy if has(Verdict::Slower) || has(Verdict::Noisy) => {
-                    Verdict::Noisy
-                }
-                Verdict::Faster => Verdict::Faster,
-                _ => Verdict::Level,
-            };
+            }
+            Verdict::Slower | Verdict::Noisy if has(Verdict::Slower) || has(Verdict::Noisy) => {
+                Verdict::Noisy
+            }
+            Verdict::Faster => Verdict::Faster,
+            _ => Verdict::Level,
+        };
         GeomeanChange { group, column, factor, rows: changes.len(), verdict }
     };
     members.into_iter().map(geomean).collect()

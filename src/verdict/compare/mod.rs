@@ -123,19 +123,14 @@ pub(crate) fn weight(verdict: Verdict) -> Outcome {
     }
 }
 
-/// The interval around a factor that is uncertain by `noise`.
-fn around(factor: f64, noise: f64) -> (f64, f64) {
-    (factor / (1.0 + noise), factor * (1.0 + noise))
-}
-
 /// A change counts when it exceeds both the noise and the threshold. One that does not count passes
-/// only if the noise could not hide a slowdown beyond the threshold.
-fn direction(factor: f64, noise: f64, threshold: f64) -> Verdict {
+/// only if its interval, which ends at `high`, rules out a slowdown beyond the threshold.
+fn direction(factor: f64, (noise, high): (f64, f64), threshold: f64) -> Verdict {
     let bar = 1.0 + noise.max(threshold);
     match factor {
         _ if factor > bar => Verdict::Slower,
         _ if factor < bar.recip() => Verdict::Faster,
-        _ if around(factor, noise).1 <= 1.0 + threshold => Verdict::Level,
+        _ if high <= 1.0 + threshold => Verdict::Level,
         _ => Verdict::Noisy,
     }
 }

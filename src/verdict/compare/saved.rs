@@ -5,7 +5,7 @@ use indexmap::IndexSet;
 
 use super::figures::{self, Figure};
 use super::rows::{self, ComparedBuilds, Scope};
-use super::{ComparisonRule, Side, around, conditions, direction};
+use super::{ComparisonRule, Side, conditions, direction};
 use crate::results::comparison::{Basis, Change, Comparison, Verdict};
 use crate::results::{CellStatus, Host, Method, Pair, Results, Row, Suite};
 use crate::stats::FEWEST_FOR_INTERVAL;
@@ -173,8 +173,10 @@ fn between(change: Change, old: Figure, new: Figure, threshold: f64) -> Change {
         (_, true, _) => change.with(Verdict::Noisy, "in the old run"),
         (_, _, true) => change.with(Verdict::Noisy, "in the new run"),
         (Some(noise), ..) => {
-            let interval = Some(around(factor, noise));
-            Change { verdict: direction(factor, noise, threshold), interval, ..change }
+            // The runs' errors are independent.
+            let spread = 1.0 + old.noise.unwrap_or_default().hypot(new.noise.unwrap_or_default());
+            let verdict = direction(factor, (noise, factor * spread), threshold);
+            Change { verdict, interval: Some((factor / spread, factor * spread)), ..change }
         }
     }
 }
