@@ -4,6 +4,10 @@ use super::estimate;
 use crate::results::{Geomean, Pair, Ratio, Row, Suite};
 use crate::stats;
 
+/// How far rows move together is estimated from as few as nine rounds, so that part of the variance
+/// is doubled. Without this, simulated intervals of such rows held 93% of the time.
+const SHARED_ERROR_MARGIN: f64 = 2.0;
+
 /// Each group's geomeans, then the overall ones.
 pub fn geomeans(suite: &Suite) -> Vec<Geomean> {
     let is_separate =
@@ -64,5 +68,6 @@ fn error_of_sum(rows: &[(f64, &[f64])]) -> f64 {
         by_round.iter_mut().zip(pulls).for_each(|(sum, pull)| *sum += scale * pull);
     }
     let independent: f64 = rows.iter().map(|(error, _)| error * error).sum();
-    squares(&by_round).max(independent).sqrt()
+    let shared = SHARED_ERROR_MARGIN * (squares(&by_round) - independent).max(0.0);
+    (independent + shared).sqrt().min(rows.iter().map(|(error, _)| error.abs()).sum())
 }
