@@ -53,6 +53,8 @@ enum Section {
     Periodic,
     /// The stock ratios that move with the length of a sample, beside a plain loop's
     StockTruth,
+    /// How many source files run with no option, and their ratios beside a plain loop's
+    Inferred,
 }
 
 fn main() -> Result<()> {
@@ -77,6 +79,7 @@ fn main() -> Result<()> {
             Section::Truth => truth::kernels::run(&lab, &options.truth)?,
             Section::Periodic => truth::periodic::run(&lab, &options.truth)?,
             Section::StockTruth => truth::stock::run(&lab, &options.truth)?,
+            Section::Inferred => truth::inferred::run(&lab, &options.truth, runs(4))?,
             Section::Known => accuracy::known(&lab, runs(10))?,
             Section::Regression => regression::run(&lab, runs(100).div_ceil(10).max(5), runs(100))?,
         }

@@ -9,7 +9,7 @@ use anyhow::{Result, bail, ensure};
 use super::Case;
 use super::manifest::{Argument, Build};
 
-fn c_type(scalar: &str) -> String {
+pub fn c_type(scalar: &str) -> String {
     match scalar.split_at(1) {
         ("f", "32") => "float".to_owned(),
         ("f", _) => "double".to_owned(),

@@ -67,6 +67,13 @@ impl Array {
             "zeros" => vec![0; self.len],
             "bits" => indices.map(|_| random.bits()).collect(),
             "unit" => indices.map(|_| float(random.below(256) as f64 / 256.0)).collect(),
+            fill @ ("signed" | "positive") => {
+                let element = |_| {
+                    let size = (random.bits() as f64 / 2f64.powi(63) - 1.0).exp2();
+                    float(if fill == "signed" && random.below(2) == 0 { -size } else { size })
+                };
+                indices.map(element).collect()
+            }
             "ramp" => indices.map(whole).collect(),
             "int" => {
                 let (min, max) = self.min.zip(self.max).context("`int` needs `min` and `max`")?;

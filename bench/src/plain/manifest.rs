@@ -31,7 +31,7 @@ pub struct Manifest {
     pub hints: BTreeMap<String, Hints>,
 }
 
-#[derive(Deserialize)]
+#[derive(Clone, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Array {
     #[serde(rename = "type")]
@@ -49,7 +49,7 @@ pub struct Kernel {
     pub name: String,
     symbol: Option<String>,
     #[serde(default)]
-    args: Vec<BTreeMap<String, Value>>,
+    pub args: Vec<BTreeMap<String, Value>>,
     pub returns: Option<String>,
     /// A function's name, or `true` in Python.
     pub setup: Option<Value>,

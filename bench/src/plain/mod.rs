@@ -5,6 +5,7 @@
 mod calls;
 mod data;
 pub mod figures;
+pub mod inferred;
 pub mod manifest;
 pub mod program;
 

@@ -28,9 +28,12 @@ enum Kind {
     Python { module: OsString },
 }
 
-/// `PATH`, followed by the folder in which the tests install Go and mypyc.
+/// `PATH`, followed by the folders in which the tests install Go, mypyc and Zig.
 pub fn search_path() -> String {
-    format!("{}:{ROOT}/target/tools/python/bin", std::env::var("PATH").unwrap_or_default())
+    format!(
+        "{}:{ROOT}/target/tools/python/bin:{ROOT}/target/tools/bin",
+        std::env::var("PATH").unwrap_or_default()
+    )
 }
 
 /// The interpreter that mypyc is installed for. Every Python build uses it, in yardstick too.
@@ -43,10 +46,16 @@ fn loop_source(name: &str) -> PathBuf {
     Path::new(ROOT).join("bench/truth/plain").join(name)
 }
 
-fn tool(program: impl AsRef<Path>, folder: &Path) -> Command {
+pub fn tool(program: impl AsRef<Path>, folder: &Path) -> Command {
     let mut command = Command::new(program.as_ref());
     command.current_dir(folder).env("PATH", search_path());
     command
+}
+
+/// Assembly that moves the next object to a random cache line, and the repeat's offset within it.
+pub fn padding(random: &mut Random, repeat: usize) -> String {
+    let bytes = 64 * (1 + random.below(64)) + 16 * (repeat % LINE_OFFSETS);
+    format!(".text\n.p2align 6\n.skip {bytes}\n.section .note.GNU-stack\n")
 }
 
 impl<'a> Program<'a> {
@@ -94,11 +103,9 @@ impl<'a> Program<'a> {
             tool(if self.build.toolchain == "c++" { "c++" } else { "cc" }, &self.folder);
         linker.arg("loop.o");
         for (number, object) in objects.iter().enumerate() {
-            let bytes = 64 * (1 + random.below(64)) + 16 * (repeat % LINE_OFFSETS);
-            let padding = format!("padding{number}.s");
-            let text = format!(".text\n.p2align 6\n.skip {bytes}\n.section .note.GNU-stack\n");
-            fs_err::write(self.folder.join(&padding), text)?;
-            linker.arg(padding).arg(object);
+            let file = format!("padding{number}.s");
+            fs_err::write(self.folder.join(&file), padding(&mut random, repeat))?;
+            linker.arg(file).arg(object);
         }
         linker.args(&self.build.link).args(self.build.libraries.iter().map(|l| format!("-l{l}")));
         output_of(linker.args(["-lm", "-Wl,--strip-debug", "-o"]).arg(executable))?;

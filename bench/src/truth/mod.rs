@@ -1,5 +1,7 @@
-//! The sections that hold yardstick to plain loops. bench/truth/README.md describes them.
+//! The sections that hold yardstick to plain loops. The READMEs in bench/truth and bench/inferred
+//! describe them.
 
+pub mod inferred;
 pub mod kernels;
 pub mod periodic;
 mod run;
@@ -14,16 +16,16 @@ use crate::plain::Case;
 use crate::plain::manifest::{Build, Manifest};
 
 #[derive(clap::Args)]
-#[command(next_help_heading = "For truth, periodic and stock-truth")]
+#[command(next_help_heading = "For truth, periodic, stock-truth and inferred")]
 #[group(id = "truth")]
 pub struct Options {
     /// Times this binary in place of the checkout's
     #[arg(long, value_name = "PATH")]
     yardstick: Option<PathBuf>,
-    /// Keeps the kernels whose `suite/kernel` name contains this
+    /// Keeps the kernels whose `suite/kernel` name, or the cases whose file name, contains this
     #[arg(long, value_name = "SUBSTRING")]
     only: Option<String>,
-    /// Reuses the plain loops' figures in this file, and adds those that it lacks
+    /// Reuses the plain loops' figures in this file, and adds those that it lacks. Not for inferred
     #[arg(long, value_name = "FILE")]
     plain: Option<PathBuf>,
 }
