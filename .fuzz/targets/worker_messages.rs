@@ -15,7 +15,10 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let _ = parse_reply::<Sample>(bytes);
     let mut answers = bytes.split(|&byte| byte == b'\n').filter_map(answer);
     if let Some((one, other)) = answers.next().zip(answers.next()) {
-        let agrees = |a, b| compare(a, b, "it", Tolerance { relative: 0.1, absolute: 0.0, ..Tolerance::default() }).is_ok();
+        let agrees = |a, b| {
+            compare(a, b, "it", Tolerance { relative: 0.1, absolute: 0.0, ..Tolerance::default() })
+                .is_ok()
+        };
         assert!(agrees(&one, &one));
         assert_eq!(agrees(&one, &other), agrees(&other, &one));
     }
