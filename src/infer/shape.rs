@@ -133,6 +133,9 @@ pub(super) fn roles<'a>(
         let is_table = text.is_table(&parameter.name, &scalars);
         let extent = match kind {
             Type::Pointer { is_reference: true, .. } => Extent::Fixed(scalars_in(of).unwrap_or(1)),
+            Type::Pointer { .. } if text.is_one_value(&parameter.name) && !has_end => {
+                Extent::Fixed(scalars_in(of).unwrap_or(1))
+            }
             _ if let Some(len) = declared => Extent::Fixed(len * scalars_in(of).unwrap_or(1)),
             _ if length.is_some_and(|at| is_square(parameter, &parameters[at].name)) => {
                 Extent::Square
@@ -153,7 +156,9 @@ pub(super) fn roles<'a>(
                 Extent::Times(per_item)
             }
             _ => {
-                let by_loop = text.loop_bound().map(|bound| bound * per_item);
+                // A pointer that is advanced by a stride walks over rows, as many as the loop has columns.
+                let rows = |bound| if text.is_advanced(&parameter.name) { bound } else { 1 };
+                let by_loop = text.loop_bound().map(|bound| bound * rows(bound) * per_item);
                 let guesses =
                     [by_loop, text.indexed_len(&parameter.name), is_table.then_some(TABLE_LEN)];
                 match guesses.into_iter().flatten().max().or((!text.has_loop()).then_some(per_item))
@@ -181,7 +186,7 @@ fn lengths(Offered { function, text, .. }: &Offered, is_side: impl Fn(&str) -> b
     };
     let is_named = |it: &Parameter| LENGTH_NAME.is_match(&it.name);
     let is_bound = |it: &Parameter| !it.name.is_empty() && text.is_loop_bound(&it.name);
-    if !parameters.iter().any(is_bare_pointer) {
+    if !parameters.iter().any(|it| is_bare_pointer(it) && !text.is_one_value(&it.name)) {
         return matching(&|it| is_side(&it.name) && (is_named(it) || is_bound(it)));
     }
     let found = matching(&|it| {

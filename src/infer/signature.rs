@@ -114,7 +114,7 @@ pub(super) fn add(
     )]);
     kernel.extend(returns.map(|kind| entry("returns", kind.to_string())));
     kernel.extend(tolerance(&roles, returns, &sizes).map(|it| entry("scaled_tolerance", it)));
-    kernel.extend([entry("strict", true)]);
+    kernel.extend([entry("strict", true), entry("long_runs", true)]);
 
     let mut summary = format!("({})", shown.join(", "));
     summary.extend(returns.map(|kind| format!(" -> {kind}")));
@@ -171,7 +171,7 @@ impl Writer<'_> {
         Ok((entry(access, name), format!(": {access} {}{contents}", usage.element)))
     }
 
-    /// A constant, unless it is given a range or the function has no array to vary.
+    /// A constant, unless it is given a range or the function has no long array to vary.
     fn scalar(&mut self, usage: Usage, given: Option<&Given>) -> Result<Argument> {
         let Usage { name, element, .. } = usage;
         let is_recursive = self.versions.iter().any(|it| it.text.is_recursive(&it.function.name));
@@ -184,8 +184,10 @@ impl Writer<'_> {
             }
             Some(&Given::Number(number)) => number,
             None => match self.first_spread {
-                Some(data) => usage.for_constant(data, self.constants),
-                None => return self.scalar_in(usage.for_varying_scalar(is_recursive), &usage),
+                Some(data) if !self.sizes.has_only_single_values() => {
+                    usage.for_constant(data, self.constants)
+                }
+                _ => return self.scalar_in(usage.for_varying_scalar(is_recursive), &usage),
             },
         };
         ensure!(

@@ -107,6 +107,10 @@ impl Sizes {
         self.extents.iter().map(|extent| extent.len(count)).max().unwrap_or(1)
     }
 
+    pub fn has_only_single_values(&self) -> bool {
+        self.extents.iter().all(|extent| *extent == Extent::Fixed(1))
+    }
+
     /// The length of the shortest array that has more than one element.
     pub fn shortest(&self, count: usize) -> usize {
         self.extents

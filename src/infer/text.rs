@@ -139,6 +139,20 @@ impl SourceText {
             .any(|found| !self.is_in_signature(&found))
     }
 
+    /// Whether a pointer is only ever used as `*name`, and so points to one value.
+    pub fn is_one_value(&self, name: &str) -> bool {
+        let pattern = format!(r"(\*?)\b{}\b(\+\+|--)?", regex_lite::escape(name));
+        let mut uses = self.finds(&pattern).filter(|found| !self.is_in_signature(found)).peekable();
+        !name.is_empty()
+            && uses.peek().is_some()
+            && uses.all(|found| !found[1].is_empty() && found.get(2).is_none())
+    }
+
+    /// Whether something is added to the pointer `name` itself.
+    pub fn is_advanced(&self, name: &str) -> bool {
+        self.finds(&format!(r"[^*\w]{}\s*\+=", regex_lite::escape(name))).next().is_some()
+    }
+
     /// Whether the index of `array` is itself read from an array or passed as one of `scalars`.
     pub fn is_table(&self, array: &str, scalars: &[&str]) -> bool {
         self.indices(array)

@@ -58,6 +58,10 @@ impl Usage<'_> {
             _ if is_recursive => Some(Spread::Range(1, 20)),
             _ if self.any(SourceText::is_loop_bound) => Some(Spread::Range(1, high.min(1000))),
             _ if self.any(SourceText::is_index) => Some(Spread::Range(0, 3)),
+            _ if self.is_named("i idx index pos") => Some(Spread::Range(0, 63)),
+            _ if self.is_named("size len length capacity") => {
+                Some(Spread::Range(64, high.min(1000)))
+            }
             _ => None,
         };
         self.by_type().or(by_role).or(self.by_operator()).unwrap_or(match self.element {

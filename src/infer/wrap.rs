@@ -1,13 +1,13 @@
 //! Writes a C entry point for a function that has none: an ordinary one in Rust, Zig or C++.
 //!
-//! A wrapper takes the kernel's arguments. It hides each length from the optimiser, which would
-//! otherwise know that two slices are equally long, and drop bounds checks that the function has.
+//! A wrapper takes the kernel's arguments, and jumps to the function. It must not inline it: that
+//! would change the code, since the optimiser would know other things of the arguments.
 
 use anyhow::{Context, Result, bail, ensure};
 
 use super::describe::Offered;
 use super::shape::{element, pointee, scalars_in};
-use crate::debuginfo::{Function, Type};
+use crate::debuginfo::{Function, Parameter, Type};
 use crate::inputs::Scalar;
 use crate::suite::manifest::{Arg, Manifest};
 use crate::suite::recipe::Language;
@@ -161,7 +161,17 @@ struct Call<'a> {
 }
 
 impl Call<'_> {
+    /// The function gets a second name in assembly, behind which the optimiser cannot see.
     fn in_rust(&self, is_2024: bool) -> String {
+        let (symbol, path) = (self.symbol, format!("crate::{}", self.path("::")));
+        let alias = |name: &str| {
+            format!(
+                "\n#[allow(warnings, unsafe_code)] mod {name}_alias {{ ::core::arch::global_asm!(\".globl {name}\", \".set {name}, {{}}\", sym {path}); }}\n"
+            )
+        };
+        if self.has_own_arguments() {
+            return alias(symbol);
+        }
         let parameters = self.parameters(|at, kind| {
             format!("yardstick_{at}: {}", kind.map_or("*mut u8".to_owned(), |it| it.to_string()))
         });
@@ -171,14 +181,14 @@ impl Call<'_> {
             Passed::Pointer(at) => format!("yardstick_{at}.cast()"),
             Passed::Reference { array, is_const } => format!("&{} *yardstick_{array}.cast()", if *is_const { "" } else { "mut" }),
             Passed::Slice { array, len, per_item, is_const, is_text } => {
-                let hidden = format!(
-                    "{{ let mut len = ({len} / {per_item}) as usize; ::core::arch::asm!(\"/* {{0}} */\", inout(reg) len, options(nomem, nostack, preserves_flags)); len }}"
+                let slice = format!(
+                    "::core::slice::from_raw_parts{}(yardstick_{array}.cast(), ({len} / {per_item}) as usize)",
+                    if *is_const { "" } else { "_mut" }
                 );
-                let slice = format!("::core::slice::from_raw_parts{}(yardstick_{array}.cast(), {hidden})", if *is_const { "" } else { "_mut" });
                 if *is_text { format!("::core::str::from_utf8_unchecked({slice})") } else { slice }
             }
         });
-        let call = format!("crate::{}({arguments})", self.path("::"));
+        let call = format!("yardstick_function({arguments})");
         let (returns, value) = match self.returns {
             Some(kind) if optional_integer(&self.function.returns) => {
                 (format!("-> {kind}"), format!("{call}.map_or(-1, |it| it as i64) as _"))
@@ -186,11 +196,41 @@ impl Call<'_> {
             Some(kind) => (format!("-> {kind}"), format!("{call} as _")),
             None => (String::new(), format!("{call};")),
         };
-        let attribute = if is_2024 { "unsafe(no_mangle)" } else { "no_mangle" };
+        let (attribute, block) =
+            if is_2024 { ("unsafe(no_mangle)", "unsafe extern") } else { ("no_mangle", "extern") };
+        let (body, holes) = (format!("{symbol}_body"), self.arguments(|_, _| "_".to_owned()));
         format!(
-            "\n#[allow(warnings, unsafe_code)] #[{attribute}] unsafe extern \"C\" fn {}({parameters}) {returns} {{ unsafe {{ {value} }} }}\n",
-            self.symbol
+            "{}#[allow(warnings, unsafe_code)] #[{attribute}] unsafe extern \"C\" fn {symbol}({parameters}) {returns} {{ \
+             {block} \"Rust\" {{ fn {body}(); }} let mut yardstick_function: unsafe fn({holes}) -> _ = {path}; \
+             unsafe {{ yardstick_function = ::core::mem::transmute({body} as unsafe fn()); {value} }} }}\n",
+            alias(&body)
         )
+    }
+
+    /// Whether the kernel's arguments are just what the function takes, so that it needs no wrapper.
+    /// Rust passes numbers and addresses as C does, and a slice as an address and a length.
+    fn has_own_arguments(&self) -> bool {
+        let mut next = 0..;
+        let is_in_place = |(passed, parameter): (&Passed, &Parameter)| match *passed {
+            Passed::Number(at) | Passed::Bool(at) => {
+                next.next() == Some(at)
+                    && parameter
+                        .kind
+                        .scalar()
+                        .zip(self.types[at])
+                        .is_some_and(|(own, given)| own.is_alike(given))
+            }
+            Passed::Pointer(at) | Passed::Reference { array: at, .. } => next.next() == Some(at),
+            Passed::Slice { array, len: Len::Argument(len), per_item: 1, .. } => {
+                [next.next(), next.next()] == [Some(array), Some(len)]
+            }
+            Passed::Slice { .. } => false,
+        };
+        let own = self.function.returns.scalar();
+        self.passed.iter().zip(&self.function.parameters).all(is_in_place)
+            && self.returns.map_or(self.function.returns == Type::Void, |wanted| {
+                own.is_some_and(|own| own.is_alike(wanted))
+            })
     }
 
     fn in_zig(&self) -> String {
@@ -198,17 +238,23 @@ impl Call<'_> {
         let parameters = self.parameters(|at, kind| {
             format!("yardstick_{at}: {}", kind.map_or("usize".to_owned(), |it| it.to_string()))
         });
+        let kind =
+            |position| format!("@typeInfo(@TypeOf({name})).@\"fn\".params[{position}].type.?");
         let arguments = self.arguments(|passed, position| match passed {
             Passed::Number(at) if self.types[*at].is_some_and(Scalar::is_float) => format!("yardstick_{at}"),
-            Passed::Number(at) => format!("@intCast(yardstick_{at})"),
+            Passed::Number(at) => format!("@as({}, @intCast(yardstick_{at}))", kind(position)),
             Passed::Bool(at) => format!("yardstick_{at} != 0"),
-            Passed::Pointer(array) | Passed::Reference { array, .. } => format!("@ptrFromInt(yardstick_{array})"),
+            Passed::Pointer(array) | Passed::Reference { array, .. } => format!("@as({}, @ptrFromInt(yardstick_{array}))", kind(position)),
+            // Zig's optimiser sees every caller, and would learn that two slices are equally long.
             Passed::Slice { array, len, per_item, .. } => format!(
-                "@as([*]@typeInfo(@typeInfo(@TypeOf({name})).@\"fn\".params[{position}].type.?).pointer.child, @ptrFromInt(yardstick_{array}))\
-                 [0..asm volatile (\"\" : [ret] \"=r\" (-> usize) : [len] \"0\" (@as(usize, {len} / {per_item})))]"
+                "@as([*]@typeInfo({}).pointer.child, @ptrFromInt(yardstick_{array}))\
+                 [0..asm volatile (\"\" : [ret] \"=r\" (-> usize) : [len] \"0\" (@as(usize, {len} / {per_item})))]",
+                kind(position)
             ),
         });
-        let call = format!("{name}({arguments})");
+        // A function of numbers alone compiles alike either way, and a jump would be much of its time.
+        let how = if self.types.contains(&None) { "never_inline" } else { "auto" };
+        let call = format!("@call(.{how}, {name}, .{{ {arguments} }})");
         let value = match (self.returns, &self.function.returns) {
             (None, _) => format!("_ = {call}"),
             (_, Type::Bool) => format!("return @intFromBool({call})"),
@@ -230,15 +276,22 @@ impl Call<'_> {
         // Asking the function for its parameters' types tells `long` from `long long`.
         let kind = |position| format!("yardstick::Parameter<decltype(&{path}), {position}>");
         let arguments = self.arguments(|passed, position| match passed {
-            Passed::Number(at) | Passed::Bool(at) | Passed::Pointer(at) => format!("({})yardstick_{at}", kind(position)),
-            Passed::Reference { array, .. } => format!("*(std::remove_reference_t<{}> *)yardstick_{array}", kind(position)),
+            Passed::Number(at) | Passed::Bool(at) | Passed::Pointer(at) => {
+                format!("({})yardstick_{at}", kind(position))
+            }
+            Passed::Reference { array, .. } => {
+                format!("*(std::remove_reference_t<{}> *)yardstick_{array}", kind(position))
+            }
             Passed::Slice { array, len, per_item, .. } => {
-                format!("{0}((typename {0}::pointer)yardstick_{array}, yardstick::hidden({len} / {per_item}))", kind(position))
+                format!(
+                    "{0}((typename {0}::pointer)yardstick_{array}, {len} / {per_item})",
+                    kind(position)
+                )
             }
         });
         let returns = self.returns.map_or("void".to_owned(), Scalar::c_name);
         format!(
-            "extern \"C\" {returns} {}({parameters}) {{ return ({returns}){path}({arguments}); }}\n",
+            "extern \"C\" {returns} {}({parameters}) {{ return ({returns})yardstick::hidden(&{path})({arguments}); }}\n",
             self.symbol
         )
     }
@@ -279,7 +332,7 @@ pub(super) fn preamble(Offered { source, language, .. }: &Offered) -> Result<Str
 namespace yardstick {
 template <class R, class... P> std::tuple<P...> *parameters(R (*)(P...));
 template <class F, int N> using Parameter = std::tuple_element_t<N, std::remove_pointer_t<decltype(parameters(F()))>>;
-static inline uint64_t hidden(uint64_t len) { __asm__ volatile(\"\" : \"+r\"(len)); return len; }
+template <class F> static inline F hidden(F function) { __asm__(\"\" : \"+r\"(function)); return function; }
 }
 ";
     Ok(match language {

@@ -73,7 +73,10 @@ impl<'a> Adaptive<'a> {
                 let patience = if is_rough { ROUGH_PATIENCE } else { 1.0 };
                 let least = experiment.highest(|it| it.min_extra_seconds) * patience;
                 // Rows that calibration moved to long runs are paid for out of this share.
-                let misread = self.plans.iter().filter(|plan| plan.is_misread);
+                let rows = self.plans.iter().zip(&experiment.suite.rows);
+                let misread = rows
+                    .filter(|(plan, row)| plan.is_misread && !row.kernel.long_runs)
+                    .map(|(plan, _)| plan);
                 let spent: f64 = misread.flat_map(|plan| &plan.round_seconds).sum();
                 now + ((now - began - spent) * EXTRA_SHARE - spent).max(least)
             });

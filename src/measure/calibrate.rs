@@ -35,6 +35,7 @@ struct Watched {
 
 pub fn row(visit: &mut Visit, plan: &mut Plan) {
     let mut unbroken = Vec::new();
+    plan.is_misread = visit.row.kernel.long_runs;
     for column in visit.experiment.shuffled(visit.columns()) {
         if matches!(visit.experiment.columns[column].role, Role::Control { .. }) {
             continue;
@@ -45,7 +46,10 @@ pub fn row(visit: &mut Visit, plan: &mut Plan) {
         plan.offset_settle_ns = plan.offset_settle_ns.max(offset_ns);
         unbroken.push((column, fresh.settled_call));
         let pace = &plan.columns[column];
-        if visit.sets() > 1 && visit.attempt(column, |it| has_uneven_sets(it, pace)) == Some(true) {
+        if visit.sets() > 1
+            && !plan.is_misread
+            && visit.attempt(column, |it| has_uneven_sets(it, pace)) == Some(true)
+        {
             plan.is_misread = true;
         }
     }

@@ -25,7 +25,7 @@ pub(crate) struct Plan {
     pub columns: Vec<Pace>,
     /// Whether every column is proved to keep nothing from one call to the next.
     pub is_stateless: bool,
-    /// Whether calibration showed that short samples would misread it all the same.
+    /// Whether calibration or the manifest says that short samples would misread it all the same.
     pub is_misread: bool,
     /// What each pass over the row has taken.
     pub round_seconds: Vec<f64>,

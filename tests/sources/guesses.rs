@@ -35,6 +35,7 @@ void count(const unsigned char *p, int n, unsigned counts[256]) { for (int i = 0
 int range(const int *begin, const int *end) { int s = 0; for (; begin != end; begin++) s += *begin; return s; }
 float roots(const float *x, int n) { float s = 0; for (int i = 0; i < n; i++) s += sqrtf(x[i]); return s; }
 int above(const int *x, int n, int threshold) { int c = 0; for (int i = 0; i < n; i++) if (x[i] > threshold) c++; return c; }
+void total(int n, const int *a, long *sum) { for (int i = 0; i < n; i++) *sum += a[i]; }
 int fib(int n) { return n < 2 ? n : fib(n - 1) + fib(n - 2); }";
     let mut outcome = files(&[("all.c", source)]).run("all.c --check").exits(0);
     for line in [
@@ -46,6 +47,7 @@ int fib(int n) { return n < 2 ? n : fib(n - 1) + fib(n - 2); }";
         "end = its end",
         "roots(x: in f32[4099] 0.5..2",
         "threshold = 1) -> i32; 32 sets",
+        "sum: inout i64[1]",
         "fib(n: i32 1..20)",
     ] {
         outcome = outcome.prints(line);

@@ -49,10 +49,15 @@ fn zig_with_slices() {
         return;
     }
     let source = "pub fn sum(x: []const f32) f32 { var s: f32 = 0; for (x) |v| s += v; return s; }
+pub fn pick(x: *const [4]u8, at: u8, is_last: bool) u32 { return x[if (is_last) 3 else at & 1]; }
 pub fn axpy(a: f32, x: []const f32, y: []f32) void { for (x, y) |v, *out| out.* += a * v; }";
     let sandbox = files(&[("sum.c", SUM_C), ("sum.zig", source)]);
     sandbox.run("sum.c sum.zig --check").exits(0).prints("2 kernels checked");
-    sandbox.run("sum.zig:sum --check").exits(0).prints("sum(x: in f32[4099]");
+    sandbox
+        .run("sum.zig --check")
+        .exits(0)
+        .prints("sum(x: in f32[4099]")
+        .prints("pick(x: in u8[4]");
 }
 
 #[test]
@@ -84,6 +89,19 @@ fn a_wrapper_keeps_the_functions_bounds_checks() {
     sandbox.run("dot.rs --check --asm").exits(0);
     let listing = sandbox.read("out/asm/dot/dot_rs/listing.txt");
     assert!(listing.contains("panic_bounds_check") && listing.contains("dot.rs:1"), "{listing}");
+}
+
+#[test]
+fn a_rust_function_has_the_code_that_it_has_in_a_library() {
+    // Inlined into a caller that does not know the reference's size, this is not vectorised.
+    let body = "for i in 0..4 { for j in 0..i { (m[i][j], m[j][i]) = (m[j][i], m[i][j]); } }";
+    let source = |prefix| format!("{prefix} fn flip(m: &mut [[f32; 4]; 4]) {{ {body} }}");
+    let sandbox =
+        files(&[("plain.rs", &source("pub")), ("exported.rs", &source("#[no_mangle] pub"))]);
+    sandbox.run("plain.rs exported.rs --check").exits(0);
+    let code = |build: &str| sandbox.row("flip")["builds"][build]["machine_code"].clone();
+    assert!(code("plain.rs")["fingerprint"].is_string());
+    assert_eq!(code("plain.rs"), code("exported.rs"));
 }
 
 #[test]

@@ -9,7 +9,7 @@ mod signal;
 mod tls;
 mod work;
 
-pub(crate) use call::{Arguments, Returned};
+pub(crate) use call::{Arguments, CallLoop, RETURN, Returned};
 pub use decode::{Instruction, decode};
 pub(crate) use float_mode::FloatMode;
 pub use isa::IsaLevel;

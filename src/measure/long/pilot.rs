@@ -22,6 +22,9 @@ const THREADED_SLICE_NS: f64 = 100e6;
 /// A stateless kernel has no horizon to cover. Its run is one slice, after a lead-in.
 const STATELESS_SLICE_NS: f64 = 4e6;
 const LEAD_IN_NS: f64 = 4e6;
+/// It is lengthened, up to this many times, until the calls take this share of the usual length.
+const MAX_STATELESS_SLICES: f64 = 6.0;
+const MIN_CLOCKED_SHARE: f64 = 0.1;
 /// From this share of a worker's time, its other threads are stopped between its slices.
 const OTHER_THREADS_SHARE: f64 = 0.005;
 /// A run lasts this many times its largest periodic cost, so that one more or fewer matters little.
@@ -80,6 +83,11 @@ pub(crate) fn pilot(visit: &mut Visit, plan: &Plan) -> RunPlan {
         other_threads_ns: vec![0.0; columns],
     };
     if plan.is_stateless {
+        // If restoring its data takes most of a slice, one interrupt could double the rest.
+        let clocked_shares = plan.columns.iter().map(|pace| pace.call_ns / pace.cost_ns);
+        let slices = (MIN_CLOCKED_SHARE / clocked_shares.fold(1.0, f64::min))
+            .clamp(1.0, MAX_STATELESS_SLICES);
+        run.min_slice_ns *= if settings.sample_ns.is_none() { slices } else { 1.0 };
         (run.horizon_ns, run.run_ns, run.lead_in_ns) = (0.0, run.min_slice_ns, LEAD_IN_NS);
     } else {
         pilot.settle(&mut run);

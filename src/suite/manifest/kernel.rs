@@ -25,6 +25,9 @@ pub struct Kernel {
     /// Refuse a build that reads outside an array, or meets an overflow or a denormal number.
     #[serde(default)]
     pub strict: bool,
+    /// Time it in unbroken runs even if it is stateless, so that branch predictors learn all they can.
+    #[serde(default)]
+    pub long_runs: bool,
     /// The exported function. Defaults to the name.
     pub symbol: Option<String>,
     pub group: Option<String>,
@@ -168,7 +171,8 @@ impl Kernel {
 
     /// Takes the keys that were inferred, where the entry does not give them.
     pub(crate) fn adopt(&mut self, inferred: Self) {
-        (self.args, self.strict) = (inferred.args, true);
+        (self.args, self.strict, self.long_runs) =
+            (inferred.args, inferred.strict, inferred.long_runs);
         self.returns = self.returns.or(inferred.returns);
         self.axes.extend(inferred.axes);
         if self.tolerance + self.abs_tolerance + self.scaled_tolerance == 0.0 {

@@ -2,7 +2,7 @@
 
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use rustix::time::{ClockId, clock_gettime};
 
@@ -12,6 +12,9 @@ use crate::backend::worker::Sample;
 /// Time that CPU time misses counts as waiting from this share of the sample.
 const WAITING_SHARE: u64 = 100;
 
+/// No other process gets a turn within a stretch this short.
+const UNBROKEN: Duration = Duration::from_micros(10);
+
 /// The CPU time of all other threads when the last sample ended.
 static OTHERS_SO_FAR: AtomicU64 = AtomicU64::new(0);
 
@@ -20,34 +23,53 @@ pub(crate) struct Stopwatch {
     usage: libc::rusage,
     process_ns: u64,
     thread_ns: u64,
+    /// The latest time at which CPU time was read, and that reading.
+    both: (Instant, u64),
+    last_stop: Instant,
 }
 
 impl Stopwatch {
     pub fn new() -> Self {
         let (usage, thread_ns) = (usage(), cpu_ns(ClockId::ThreadCPUTime));
+        let (process_ns, now) = (cpu_ns(ClockId::ProcessCPUTime), Instant::now());
         Self {
             sample: Sample::default(),
             usage,
             thread_ns,
-            process_ns: cpu_ns(ClockId::ProcessCPUTime),
+            process_ns,
+            both: (now, thread_ns),
+            last_stop: now,
         }
     }
 
-    /// The wall clock is innermost, because the other is a system call.
+    /// Reading CPU time is a system call, which leaves the next few hundred nanoseconds slow. So it is
+    /// read only after a stretch in which the thread may have lost the core.
     #[inline(always)]
     pub fn time<T>(&mut self, work: impl FnOnce() -> T) -> T {
         if observe::is_observing() {
             return observe::calls(work);
         }
-        let cpu = cpu_ns(ClockId::ThreadCPUTime);
-        let wall = Instant::now();
+        if self.last_stop.elapsed() > UNBROKEN {
+            self.lost_ns();
+        }
+        let start = Instant::now();
         let result = work();
-        let wall_ns = wall.elapsed().as_nanos() as u64;
-        // The difference is the cost of reading CPU time, unless the thread lost the core.
-        self.sample.cpu_ns += wall_ns.min(cpu_ns(ClockId::ThreadCPUTime) - cpu);
+        self.last_stop = Instant::now();
+        let wall = self.last_stop - start;
+        let wall_ns = wall.as_nanos() as u64;
+        self.sample.cpu_ns +=
+            wall_ns.saturating_sub(if wall > UNBROKEN { self.lost_ns() } else { 0 });
         self.sample.wall_ns += wall_ns;
         self.sample.readings += 1;
         result
+    }
+
+    /// How long the thread has been off the core since both clocks were last read together.
+    fn lost_ns(&mut self) -> u64 {
+        // The wall clock is innermost, so that the cost of the other does not count as lost.
+        let (wall, cpu) = (self.both.0.elapsed(), cpu_ns(ClockId::ThreadCPUTime));
+        let (_, earlier_cpu) = std::mem::replace(&mut self.both, (Instant::now(), cpu));
+        (wall.as_nanos() as u64).saturating_sub(cpu - earlier_cpu)
     }
 
     pub(crate) fn finish(self) -> Sample {

@@ -1,12 +1,15 @@
 //! A kernel bound to its data, and the loop that times it.
 
+use std::cell::RefCell;
+
 use anyhow::Result;
 
 use super::arrays::Arrays;
 use super::clock::Stopwatch;
 use super::loader::{Function, Loader};
+use super::near_code::NearCode;
 use super::observe;
-use crate::arch::{Arguments, FloatMode, Returned, Word, empty_function};
+use crate::arch::{Arguments, CallLoop, FloatMode, Returned, Word, empty_function};
 use crate::backend::native::protocol::{Called, NativeBinding};
 use crate::backend::worker::{Calls, Sample};
 use crate::counters::Counts;
@@ -24,6 +27,7 @@ pub(crate) struct BoundKernel {
 
 #[derive(Clone, Copy)]
 struct Functions {
+    near_code: &'static RefCell<NearCode>,
     kernel: Function,
     repeat: Option<Function>,
     empty: Option<Function>,
@@ -47,6 +51,7 @@ impl BoundKernel {
                 symbol.as_ref().map(|symbol| image.require(symbol, &symbols.providers)).transpose()
             };
             images.push(Functions {
+                near_code: image.near_code,
                 kernel: image.require(&symbols.symbol, &symbols.providers)?,
                 repeat: optional(&symbols.repeat),
                 empty: optional(&symbols.empty),
@@ -115,10 +120,19 @@ impl BoundKernel {
         };
         // The first call into an idle runtime wakes its threads, which is not the kernel's work.
         if let Some(empty) = functions.empty {
-            call(&[Arguments::new([])], empty, 1);
+            call([], empty);
         }
         let mut stopwatch = Stopwatch::new();
         let mut returned = Returned::default();
+        let mut time = |turn: &[Arguments], function, calls| {
+            let general = CallLoop::for_arguments(turn.first().unwrap_or(&Arguments::default()));
+            // A profile tells the harness's code from the kernel's by the file that it is in.
+            let direct = (!observe::is_observing())
+                .then(|| functions.near_code.borrow_mut().direct_loop(general, function));
+            let call_loop = direct.flatten().unwrap_or(general);
+            // SAFETY: as for `call`.
+            stopwatch.time(|| unsafe { call_loop.run(turn, function, calls) })
+        };
         if self.is_restored() {
             // The clock costs as much as a short kernel, so it is read once for a batch of copies.
             for done in (0..calls as usize).step_by(states.len()) {
@@ -129,15 +143,15 @@ impl BoundKernel {
                 };
                 let batch: Vec<Arguments> =
                     (0..states.len().min(calls as usize - done)).map(ready).collect();
-                returned = stopwatch.time(|| call(&batch, functions.kernel, batch.len() as u64));
+                returned = time(&batch, functions.kernel, batch.len() as u64);
             }
         } else if let Some(repeat) = functions.repeat.filter(|_| self.arrays.sets <= 1) {
             let arguments = [Arguments::new([Word::Integer(calls)].into_iter().chain(words(0, 0)))];
-            returned = stopwatch.time(|| call(&arguments, repeat, 1));
+            returned = time(&arguments, repeat, 1);
         } else {
             let sets = 0..self.arrays.sets.min(calls as usize);
             let turn: Vec<Arguments> = sets.map(|call| Arguments::new(words(0, call))).collect();
-            returned = stopwatch.time(|| call(&turn, functions.kernel, calls));
+            returned = time(&turn, functions.kernel, calls);
         }
         (stopwatch.finish(), returned)
     }
@@ -163,9 +177,7 @@ impl BoundKernel {
         let copies = if self.is_restored() && !keeps_globals { self.arrays.copies } else { 1 };
         let new_state = |copy| {
             self.arrays.restore(Access::Inout, copy, 0);
-            setup.map_or(0, |setup| {
-                call(&[Arguments::new(self.arrays.words(copy, 0, None))], setup, 1).integer
-            })
+            setup.map_or(0, |setup| call(self.arrays.words(copy, 0, None), setup).integer)
         };
         let mut states = Vec::new();
         for state in (0..copies).map(new_state) {
@@ -189,17 +201,13 @@ impl BoundKernel {
     ) -> Option<Returned> {
         let hook = hook?;
         let state = self.arrays.has_state().then_some(Word::Integer(self.states[offset][copy]));
-        Some(call(
-            &[Arguments::new(state.into_iter().chain(self.arrays.words(copy, set, None)))],
-            hook,
-            1,
-        ))
+        Some(call(state.into_iter().chain(self.arrays.words(copy, set, None)), hook))
     }
 }
 
-#[inline(always)]
-fn call(turn: &[Arguments], function: Function, calls: u64) -> Returned {
+/// Calls a function once, outside the clock.
+fn call(words: impl IntoIterator<Item = Word>, function: Function) -> Returned {
     // SAFETY: the manifest gives the function's signature. If it is wrong, only this worker
     // suffers, and the harness reports its crash or its wrong answer.
-    unsafe { Arguments::call(turn, function, calls) }
+    unsafe { Arguments::new(words).call(function) }
 }

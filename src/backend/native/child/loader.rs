@@ -1,5 +1,6 @@
 //! Loading libraries into fresh pages, and finding their functions.
 
+use std::cell::RefCell;
 use std::collections::HashMap;
 use std::ffi::{CStr, c_void};
 use std::fs::File;
@@ -17,6 +18,7 @@ use rustix::mm::{MapFlags, ProtFlags, mmap_anonymous};
 use rustix::process::{Resource, getrlimit, setrlimit};
 use rustix::thread::set_current_timer_slack;
 
+use super::near_code::NearCode;
 use super::thread_locals::ThreadLocals;
 use crate::arch::{FloatMode, write_shifted};
 use crate::elf;
@@ -33,6 +35,7 @@ pub(crate) struct Image {
     /// The name that it was loaded under, which is unique while its file is open.
     name: PathBuf,
     file: File,
+    pub(super) near_code: &'static RefCell<NearCode>,
 }
 
 impl Loader {
@@ -89,7 +92,7 @@ impl Image {
 
     fn open(file: File) -> Result<Self> {
         let name = PathBuf::from(format!("/proc/self/fd/{}", file.as_raw_fd()));
-        let mode = FloatMode::current();
+        let (mode, near_code) = (FloatMode::current(), NearCode::new()?);
         // Threads inherit the slack. Go's monitor thread, started on loading, would otherwise take
         // the core every few tens of microseconds, from this worker and from the others.
         set_current_timer_slack(NonZero::new(RUNTIME_TIMER_SLACK_NS))?;
@@ -102,7 +105,7 @@ impl Image {
             Some(changes) => Err(anyhow!(
                 "changed the floating-point mode ({changes}) on loading; link without -ffast-math"
             )),
-            None => Ok(Self { library, name, file }),
+            None => Ok(Self { library, name, file, near_code }),
         }
     }
 

@@ -5,6 +5,7 @@ mod clock;
 mod kernel;
 mod loader;
 mod mapping;
+mod near_code;
 mod observe;
 mod sampler;
 mod thread_locals;
@@ -130,7 +131,7 @@ fn generate(
             [(array.address() as usize + start) as u64, len as u64, next as *const () as u64]
                 .map(Word::Integer);
         // SAFETY: the manifest says that this symbol is a generator; if not, only this worker suffers.
-        unsafe { Arguments::call(&[Arguments::new(arguments)], function, 1) };
+        unsafe { Arguments::new(arguments).call(function) };
     }
     Ok(())
 }
