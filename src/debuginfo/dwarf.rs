@@ -84,13 +84,17 @@ fn in_object(bytes: &[u8], is_wanted: &dyn Fn(&str) -> bool) -> Result<Vec<Funct
     while let Some(header) = headers.next()? {
         functions.extend(Unit(dwarf.unit(header)?.unit_ref(&dwarf)).functions()?);
     }
-    // Zig describes an export under a private name, whose symbol has the same address.
+    // Zig describes an export under a private name, whose symbol, if it has one, has the same address.
     let defined = file.symbols().filter(ObjectSymbol::is_definition);
     let places: HashMap<&str, _> = defined
         .filter_map(|it| Some((it.name().ok()?, (it.section_index(), it.address()))))
         .collect();
     for function in functions.iter_mut().filter(|it| it.symbol != it.name) {
-        if places.get(&*function.name).is_some_and(|at| places.get(&*function.symbol) == Some(at)) {
+        let is_same = |at| match places.get(&*function.symbol) {
+            Some(own) => own == at,
+            None => function.may_omit_parameters,
+        };
+        if places.get(&*function.name).is_some_and(is_same) {
             (function.symbol, function.is_external) = (function.name.clone(), true);
         }
     }

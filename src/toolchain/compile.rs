@@ -199,9 +199,11 @@ impl Job<'_> {
         let is_instrumented = training.as_ref().is_some_and(TrainingFiles::is_instrumented);
         let symbols = self.selected_symbols();
         let mut added = self.optimisation_flags();
-        let open_work = training.as_ref().map(|_| fs_err::File::open(work)).transpose()?;
-        if let Some((files, work)) = training.as_ref().zip(open_work.as_ref()) {
-            added.extend(files.proof_flags(&symbols, work));
+        let trained = training.as_ref().filter(|_| !is_instrumented);
+        let names = trained.map(|files| files.names_of(&symbols)).transpose()?.unwrap_or_default();
+        let open_work = trained.map(|_| fs_err::File::open(work)).transpose()?;
+        if let Some((files, work)) = trained.zip(open_work.as_ref()) {
+            added.extend(files.proof_flags(&names.concat(), work));
         }
         let mut prepared = self.prepare(recipe, work, timeout, &added)?;
         let mut version =
@@ -215,10 +217,13 @@ impl Job<'_> {
         let one_link = (prepared.runner.cpu_time - steps_cpu) / offsets.len() as u32;
         let link_cpu = link::compiles(recipe, &prepared)?.then_some(one_link);
         let mut without_profile = Vec::new();
-        if let Some(files) = training.filter(|_| !is_instrumented) {
+        if let Some(files) = trained {
             let applied = files.applied(&prepared.runner.printed)?;
-            without_profile.extend(symbols.iter().map(|&symbol| symbol.to_owned()));
-            without_profile.retain(|symbol| !applied.contains(symbol));
+            let lacking = symbols.iter().zip(&names);
+            let lacking = lacking.filter(|(_, names)| !names.iter().any(|it| applied.contains(it)));
+            without_profile.extend(lacking.map(|(&symbol, _)| symbol.to_owned()));
+        } else if let Some(files) = &training {
+            files.keep_symbols(&images[0])?;
         }
         let warnings = warnings::in_output(&prepared.runner.printed, work);
         let fatal_warning = warnings::first_fatal(recipe, &prepared.runner.printed, work)?;

@@ -10,6 +10,7 @@ use walkdir::WalkDir;
 
 use super::compiler::tracked_files;
 use super::{Job, Placeholders, Prepared, Runner};
+use crate::elf;
 use crate::suite::Recipe;
 use crate::suite::recipe::PgoTable;
 
@@ -155,12 +156,33 @@ impl TrainingFiles<'_> {
         if self.is_instrumented() { &self.pgo.table.link } else { &[] }
     }
 
+    /// Keeps the instrumented library's symbols, for `names_of`.
+    pub(super) fn keep_symbols(&self, library: &Path) -> Result<()> {
+        fs_err::copy(library, self.instrumented_library())?;
+        Ok(())
+    }
+
+    /// Every name of each symbol's code. A compiler knows an alias only by what it stands for.
+    pub(super) fn names_of(&self, symbols: &[&str]) -> Result<Vec<Vec<String>>> {
+        let all = elf::symbols(&fs_err::read(self.instrumented_library())?)?;
+        let names = |&symbol: &&str| {
+            let others =
+                all.iter().filter(|(name, at)| *name != symbol && all.get(symbol) == Some(at));
+            let mut names = Vec::from_iter(others.map(|(name, _)| name.clone()));
+            names.push(symbol.to_owned());
+            names.sort();
+            names
+        };
+        Ok(symbols.iter().map(names).collect())
+    }
+
+    fn instrumented_library(&self) -> PathBuf {
+        self.training.with_file_name("instrumented.so")
+    }
+
     /// The flags that make the compiler say which of `symbols` it had a profile for. They name the
     /// work folder by an open descriptor, because rustc splits LLVM's arguments at any space.
-    pub(super) fn proof_flags(&self, symbols: &[&str], work: &impl AsRawFd) -> Vec<String> {
-        if self.is_instrumented() {
-            return Vec::new();
-        }
+    pub(super) fn proof_flags(&self, symbols: &[String], work: &impl AsRawFd) -> Vec<String> {
         let work = format!("/proc/{}/fd/{}", std::process::id(), work.as_raw_fd());
         let placeholders = self.placeholders().with("symbols", symbols.join(","));
         placeholders.with("work", work).step(&self.pgo.table.proof.flags)

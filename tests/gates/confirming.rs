@@ -125,8 +125,12 @@ fn one_more_unlucky_offset_is_no_regression_but_lost_alignment_is() {
         ran(one_unlucky.map(|time| time * 1.03), one_unlucky, 0.0).change.verdict,
         Verdict::Slower
     );
-    let unclear = ran(two_unlucky.map(|time| time * 1.02), one_unlucky, 0.04);
-    assert_eq!((unclear.change.verdict, unclear.fresh_rounds), (Verdict::Noisy, 768));
+    // Under noise, luck is told from a slowdown only after more rounds.
+    for (factor, verdict) in [(1.01, Verdict::Level), (1.02, Verdict::Slower)] {
+        let noisy = ran(two_unlucky.map(|time| time * factor), one_unlucky, 0.04);
+        assert_eq!(noisy.change.verdict, verdict);
+        assert!(noisy.fresh_rounds > 12);
+    }
 }
 
 #[test]

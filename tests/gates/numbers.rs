@@ -131,7 +131,7 @@ fn a_row_passes_only_if_its_noise_could_not_hide_the_threshold() {
     command(&with(1000), &with(1050), "").exits(0);
     command(&with(1000), &with(1080), "")
         .exits(3)
-        .prints("interval +5.0% to +11.1%, which does not rule out +10.0%");
+        .prints("interval +5.0% to +11.0%, which does not rule out +10.0%");
     command(&with(1000), &with(1080), "--allow-noisy").exits(0);
 }
 

@@ -107,11 +107,19 @@ fn geomean_intervals_hold_with_rows_that_stop_at_different_rounds() {
             .iter()
             .filter(|mean| mean.group.is_some())
             .map(|mean| mean.ratio.interval().unwrap());
-        let held = intervals.filter(|(low, high)| (low..=high).contains(&&1.0)).count() as f64
-            / GROUPS as f64;
-        println!("with {common} in common, {held} held");
-        // An interval that always held would be too wide to be of use.
-        assert!((0.94..1.0).contains(&held), "{held} with {common} in common");
+        let held = |share_of_width: f64| {
+            let holds = |(low, high): &(f64, f64)| {
+                ((low + high) / 2.0 - 1.0).abs() <= share_of_width * (high - low) / 2.0
+            };
+            intervals.clone().filter(holds).count() as f64 / GROUPS as f64
+        };
+        println!(
+            "with {common} in common, {} held, and {} at half the width",
+            held(1.0),
+            held(0.5)
+        );
+        assert!(held(1.0) >= 0.94, "{} with {common} in common", held(1.0));
+        assert!(held(0.5) < 0.94, "with {common} in common, half the width would do");
     }
 }
 
