@@ -1,6 +1,10 @@
-//! Relative paths.
+//! Paths as text, and relative ones.
 
 use std::path::{Component, Path, PathBuf};
+
+pub(crate) fn text(path: &Path) -> String {
+    path.display().to_string()
+}
 
 /// The way from `folder` to `path`, by their names alone.
 pub(crate) fn relative(path: impl AsRef<Path>, folder: &Path) -> PathBuf {

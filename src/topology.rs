@@ -1,7 +1,8 @@
-//! The kinds of core in this machine, as Linux lists them.
+//! This machine's cores: their kinds, as Linux lists them, and sets of them.
 
 use std::path::Path;
 
+use rustix::thread::CpuSet;
 use serde::{Deserialize, Serialize};
 
 use crate::arch::{HYBRID_PMUS, PERFORMANCE_PMU};
@@ -103,6 +104,16 @@ fn core_list(text: &str) -> Vec<usize> {
         Some(first.parse::<usize>().ok()?..=last.parse().ok()?)
     };
     text.split(',').filter_map(range).flatten().collect()
+}
+
+pub(crate) fn members(set: CpuSet) -> impl Iterator<Item = usize> {
+    (0..CpuSet::MAX_CPU).filter(move |&id| set.is_set(id))
+}
+
+pub(crate) fn set_of(cores: impl IntoIterator<Item = usize>) -> CpuSet {
+    let mut set = CpuSet::new();
+    cores.into_iter().for_each(|id| set.set(id));
+    set
 }
 
 #[cfg(test)]

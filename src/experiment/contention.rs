@@ -6,7 +6,6 @@ use std::time::{Duration, Instant};
 use anyhow::Result;
 use rustix::thread::{sched_getaffinity, sched_setaffinity};
 
-use super::pin::set_of;
 use crate::results::SHARED_CORE_WAITING;
 use crate::topology;
 
@@ -19,7 +18,7 @@ const FULL_PROBE: Duration = Duration::from_millis(40);
 /// workers may be busy meanwhile.
 pub(super) fn waiting_share(core: usize) -> Result<f64> {
     let before = sched_getaffinity(None)?;
-    sched_setaffinity(None, &set_of([core]))?;
+    sched_setaffinity(None, &topology::set_of([core]))?;
     // Yielding shows a rival at once, but overstates its share.
     let share = match waiting_during(QUICK_PROBE, std::thread::yield_now) {
         share if share > SHARED_CORE_WAITING => waiting_during(FULL_PROBE, std::hint::spin_loop),

@@ -9,9 +9,10 @@ use rustix::process::Pid;
 use rustix::thread::sched_setaffinity;
 
 use super::contention::waiting_share;
-use super::pin::{Claim, Core, members, set_of};
+use super::pin::{Claim, Core};
 use crate::inputs::Stream;
 use crate::results::SHARED_CORE_WAITING;
+use crate::topology::{members, set_of};
 
 /// A core is probed again after one to two times this long. The time is random, so that two runs
 /// which share a core do not keep moving together.

@@ -7,7 +7,7 @@ use std::time::Duration;
 use anyhow::{Context, Result, ensure};
 use rustix::thread::{CpuSet, sched_getaffinity, sched_setaffinity};
 
-use crate::topology::CoreKinds;
+use crate::topology::{CoreKinds, members, set_of};
 
 /// While this lives, the thread and the children that it starts run on one core, which no other
 /// run of yardstick will take. The harness shares that core: it sleeps while a worker runs, and
@@ -84,16 +84,6 @@ impl Core {
             .with_context(|| format!("cannot pin to CPU {id}"))?;
         Ok(Self { id, allowed, may_move: wanted.is_none(), kinds, claim: Some(claim) })
     }
-}
-
-pub(super) fn members(set: CpuSet) -> impl Iterator<Item = usize> {
-    (0..CpuSet::MAX_CPU).filter(move |&id| set.is_set(id))
-}
-
-pub(super) fn set_of(cores: impl IntoIterator<Item = usize>) -> CpuSet {
-    let mut set = CpuSet::new();
-    cores.into_iter().for_each(|id| set.set(id));
-    set
 }
 
 impl Drop for Core {

@@ -10,8 +10,7 @@ const SHARED_ERROR_MARGIN: f64 = 2.0;
 
 /// Each group's geomeans, then the overall ones.
 pub fn geomeans(suite: &Suite) -> Vec<Geomean> {
-    let is_separate =
-        |row: &&Row| row.group.as_ref().is_some_and(|group| suite.separate_groups.contains(group));
+    let is_separate = |row: &&Row| suite.is_separate(row.group.as_ref());
     let mut groups = suite.groups();
     groups.shift_remove(&None);
     groups.insert(None, suite.rows.iter().filter(|row| !is_separate(row)).collect());

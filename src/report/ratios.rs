@@ -82,8 +82,7 @@ fn times_and_ratios(suite: &Suite) -> Grid {
 }
 
 pub(crate) fn overall_label(suite: &Suite) -> String {
-    let mut groups = suite.rows.iter().filter_map(|row| row.group.as_ref());
-    match groups.any(|group| suite.separate_groups.contains(group)) {
+    match suite.rows.iter().any(|row| suite.is_separate(row.group.as_ref())) {
         true => format!("geomean (no {})", suite.separate_groups.join(", ")),
         false => "geomean (all)".to_owned(),
     }

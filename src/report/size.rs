@@ -43,8 +43,7 @@ fn table(suite: &Suite) -> Grid {
     let mut lines = grouped(suite, cells, |_| None);
 
     let mean = |pair: &Pair| {
-        let is_separate = |group: &String| suite.separate_groups.contains(group);
-        let rows = suite.rows.iter().filter(|row| !row.group.as_ref().is_some_and(is_separate));
+        let rows = suite.rows.iter().filter(|row| !suite.is_separate(row.group.as_ref()));
         let sizes = Vec::from_iter(rows.filter_map(|row| size_ratio(row, pair)));
         let time = suite.geomean(None, pair).map(|mean| &mean.ratio);
         let time = ratio_cell(suite, time, time.and_then(|ratio| ratio.half_width()));

@@ -188,6 +188,11 @@ impl Suite {
         self.builds.iter().filter(|build| build.name != CONTROL)
     }
 
+    /// Whether a group is left out of the overall geomean.
+    pub(crate) fn is_separate(&self, group: Option<&String>) -> bool {
+        group.is_some_and(|group| self.separate_groups.contains(group))
+    }
+
     /// The rows of each group, in the order that the groups first appear.
     pub fn groups(&self) -> IndexMap<Option<&str>, Vec<&Row>> {
         let mut groups = IndexMap::<_, Vec<_>>::new();

@@ -10,6 +10,7 @@ use super::prepare::Preparation;
 use super::request::Request;
 use crate::baseline::revision::{Export, Git};
 use crate::baseline::{Comparing, SavedBuilds};
+use crate::paths::text;
 use crate::results::comparison::Revision;
 use crate::results::redact::{PrivatePaths, rewrite_strings};
 use crate::results::{Results, Settings};
@@ -277,10 +278,6 @@ fn use_todays_paths(results: &mut Results, export: &Export) -> Result<()> {
 
 fn as_in_results(path: &Path) -> String {
     PrivatePaths::of_this_user().replace(&text(path), "~", "USER")
-}
-
-fn text(path: &Path) -> String {
-    path.display().to_string()
 }
 
 /// Goes back to the earlier current folder when it is dropped.

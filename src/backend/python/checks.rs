@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use anyhow::{Result, ensure};
 use rustix::process::Pid;
-use rustix::thread::{CpuSet, sched_getaffinity, sched_setaffinity};
+use rustix::thread::{sched_getaffinity, sched_setaffinity};
 
 use super::build::entry_point;
 use super::launch::PythonColumn;
@@ -18,6 +18,7 @@ use crate::backend::worker::Worker;
 use crate::progress;
 use crate::results::{Cell, CellStatus};
 use crate::suite::Row;
+use crate::topology::{members, set_of};
 
 const IDLE_SETUP: &str =
     "its `setup` makes no difference when withheld, so its inputs are built inside the clock";
@@ -37,9 +38,7 @@ pub fn run(
         if !context.settings.check_only
             && let Some(process) = worker.started()
         {
-            let (mut cores, ids) =
-                (CpuSet::new(), (0..CpuSet::MAX_CPU).filter(|&id| allowed.is_set(id)));
-            ids.take(row.kernel.cores.unwrap_or(1)).for_each(|id| cores.set(id));
+            let cores = set_of(members(allowed).take(row.kernel.cores.unwrap_or(1)));
             sched_setaffinity(Pid::from_raw(process as i32), &cores)?;
         }
         anyhow::Ok(worker)

@@ -36,8 +36,7 @@ pub fn geomeans<'a>(suite: &Suite, comparison: &'a Comparison) -> Vec<GeomeanCha
         if !is_compared || is_folded {
             continue;
         }
-        let is_separate =
-            change.group.as_ref().is_some_and(|group| suite.separate_groups.contains(group));
+        let is_separate = suite.is_separate(change.group.as_ref());
         for group in
             change.group.as_deref().map(Some).into_iter().chain((!is_separate).then_some(None))
         {

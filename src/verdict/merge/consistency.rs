@@ -159,10 +159,10 @@ fn folder(suite: &Suite) -> &Path {
 }
 
 /// Fails unless both values are equal. For structs, the error names the first differing field.
-fn same<'a, T, ShardResults: Serialize>(
+fn same<'a, T, Part: Serialize>(
     what: &str,
     both: [&'a T; 2],
-    part: impl Fn(&'a T) -> ShardResults,
+    part: impl Fn(&'a T) -> Part,
 ) -> Result<()> {
     let (one, other) = (serde_json::to_value(part(both[0]))?, serde_json::to_value(part(both[1]))?);
     if let (Value::Object(mine), Value::Object(theirs)) = (&one, &other)

@@ -16,7 +16,7 @@ mod sources;
 mod tools;
 mod versions;
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::time::Duration;
 
 use anyhow::{Result, ensure};
@@ -32,6 +32,7 @@ pub(crate) use pruning::{CacheLock, mark_used};
 pub(crate) use sources::{copy_folder, entry_point, unlisted_programs};
 pub(crate) use versions::Versions;
 
+use crate::paths::text;
 use crate::results::provenance::{Compilation, FileHash};
 use crate::results::python::Runtime;
 use crate::toolchain::Runner;
@@ -138,10 +139,6 @@ impl Folders {
         fs_err::create_dir_all(&self.work)?;
         Ok(tempfile::Builder::new().prefix("python-").tempdir_in(&self.work)?)
     }
-}
-
-fn text(path: &Path) -> String {
-    path.display().to_string()
 }
 
 /// Hashes any serialisable value into a cache key.
