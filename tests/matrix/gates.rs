@@ -64,7 +64,15 @@ fn a_gate_shows_its_code_and_compares_by_time() {
     let sandbox = native("threshold = 1e-3\ncalls = 3");
     sandbox.run("--suite . --asm --noise-limit 1e9 --json old.json").exits(0);
     assert!(sandbox.row("sum[size=1000]")["code"]["cc"]["bytes"].as_u64().unwrap() > 0);
-    sandbox.run("compare old.json old.json").exits(0);
+    // Three real calls have any noise, and the verdict depends on it.
+    for (noise, code) in [(0.2, 3), (0.01, 0)] {
+        let mut old: serde_json::Value = serde_json::from_str(&sandbox.read("old.json")).unwrap();
+        for row in old["suites"][0]["rows"].as_array_mut().unwrap() {
+            row["noise"] = noise.into();
+        }
+        sandbox.write("old.json", old.to_string());
+        sandbox.run("compare old.json old.json").exits(code);
+    }
     sandbox
         .write("yardstick.toml", sandbox.read("yardstick.toml").replace("calls = 3", "calls = 4"));
     sandbox.run("--suite . --baseline old.json").exits(3).prints("with the same workloads");
